@@ -1,0 +1,137 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/engine_id.hpp"
+#include "support/error.hpp"
+#include "support/pci_address.hpp"
+
+// The one interface that backends implement. They report raw counters; src/engine turns those
+// into time that keeps the promises of docs/api.md.
+namespace zes {
+
+using Clock = std::chrono::steady_clock;
+using Time = Clock::time_point;
+
+// The fastest that the link can run; 0 is unknown.
+struct PciLink {
+  std::uint32_t generation = 0;
+  std::uint32_t width = 0;
+};
+
+// What never changes about a card.
+struct CardInfo {
+  PciAddress address;
+  std::uint16_t vendor_id = 0;
+  std::uint16_t device_id = 0;
+  std::uint16_t revision = 0;
+  std::string driver;  // the kernel's name: "xe"
+  std::string name;    // empty: look it up by the ids
+  bool integrated = false;
+  std::uint32_t tiles = 1;
+  PciLink link;
+};
+
+// One reading of every engine of a card.
+struct RawCounters {
+  Time taken;
+  // Differs from the previous reading's whenever their ticks cannot be compared: after a change
+  // of VF count, a rebind, or counters that were opened anew.
+  std::uint64_t epoch = 0;
+  // Enabled VFs + 1, with the PF first; or 1, the whole device, if VFs cannot be told apart.
+  std::uint32_t functions = 1;
+  // Busy ticks at [engine * functions + function]. They may wrap, jump and step back.
+  std::vector<std::uint64_t> ticks;
+  std::vector<double> ticks_per_second;  // for each engine
+};
+
+// Who holds a function. The name is text from outside and may hold any bytes.
+struct Owner {
+  std::string kind;  // "vm"
+  std::string name;
+
+  bool operator==(const Owner&) const = default;
+};
+
+struct FunctionInfo {
+  PciAddress address;
+  std::optional<std::uint64_t> vram_quota_bytes;
+};
+
+struct MemoryUse {
+  bool on_device = true;  // false: system memory
+  std::uint64_t used_bytes = 0;
+};
+
+// A physical function. `info`, `now` and `changes` may be called from any thread at any time; the
+// caller makes all other calls on one card in turn. Cards never wait for each other.
+class Card {
+ public:
+  virtual ~Card() = default;
+
+  virtual const CardInfo& info() const = 0;
+
+  // The card's monotonic clock, at least 1 µs past its epoch.
+  virtual Time now() const { return Clock::now(); }
+
+  // Moves when the backend knows that earlier answers are out of date, so that none is reused.
+  virtual std::uint64_t changes() const { return 0; }
+
+  // The physical engines, sorted. Needs no perf rights. Once it has succeeded, it is not asked
+  // again, and readings follow its order.
+  virtual Result<std::vector<EngineId>> engines() = 0;
+
+  // Checks that the driver is still bound, and gives the number of enabled VFs. It may block while
+  // that number changes. The calls below come only after it succeeded, and go by what it found.
+  virtual Result<std::uint32_t> check_binding() = 0;
+
+  // Fails with `unsupported` if the enabled VFs have no counters of their own. Asked before every
+  // per-VF call, so it must be cheap. It succeeds when it cannot tell for lack of rights.
+  virtual Result<> check_vf_counters() = 0;
+
+  // Overwrites `out`, the same object every time, so that a steady read allocates nothing.
+  virtual Result<> read(RawCounters& out) = 0;
+
+  // These take 0 for the PF, or the number of an enabled VF.
+  virtual Result<FunctionInfo> function_info(std::uint32_t function) = 0;
+  virtual Result<std::optional<Owner>> owner(std::uint32_t function) = 0;
+  virtual Result<MemoryUse> memory_use(std::uint32_t function) = 0;
+};
+
+struct Scan {
+  // The cards that are there now, in any order. A card that was seen before is the same object.
+  std::vector<std::shared_ptr<Card>> cards;
+  // Why there is none, if so.
+  std::optional<Error> absence;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // The first word of its ZES_SHIM_BACKEND value.
+  virtual std::string_view name() const = 0;
+
+  // Whether its numbers are made up.
+  virtual bool simulated() const { return false; }
+
+  // Called by one thread at a time, while others use the cards. It never waits for a card.
+  virtual Result<Scan> scan() = 0;
+
+  // A C function that the backend offers to programs, or null.
+  virtual void* find_function(std::string_view /*name*/) { return nullptr; }
+};
+
+struct BackendSettings {
+  std::string argument;    // what follows the colon in ZES_SHIM_BACKEND
+  std::string root = "/";  // ZES_SHIM_ROOT
+  bool let_sleep = false;  // ZES_SHIM_POWER=sleep
+};
+
+}  // namespace zes

@@ -1,0 +1,11 @@
+add_library(zes_support STATIC
+  engine_id.cpp
+  error.cpp
+  pci_address.cpp
+  text.cpp)
+target_include_directories(zes_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(zes_support PUBLIC fmt::fmt tl::expected)
+
+# Apart from the rest, so that zes-top does not load spdlog.
+add_library(zes_log STATIC log.cpp)
+target_link_libraries(zes_log PUBLIC zes_support PRIVATE spdlog::spdlog)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <tl/expected.hpp>
+
+namespace zes {
+
+// Why a value is missing. The driver turns each cause into one Level Zero result.
+enum class Cause : std::uint8_t {
+  permission,   // the kernel refused
+  lost,         // the device is unbound or removed
+  unsupported,  // the kernel, firmware or device has no such value
+  exhausted,    // out of file descriptors; worth a retry
+  unavailable,  // not there at the moment
+  invalid,      // a wrong setting, file or argument
+  failed,       // anything else
+};
+
+// Both texts are one line for an operator, in lower case and without a full stop.
+struct Error {
+  Cause cause = Cause::failed;
+  std::string reason;
+  std::string remedy;  // empty when there is none
+};
+
+template <typename T = void>
+using Result = tl::expected<T, Error>;
+
+inline tl::unexpected<Error> fail(Error error) { return tl::unexpected{std::move(error)}; }
+
+inline tl::unexpected<Error> fail(Cause cause, std::string reason, std::string remedy = {}) {
+  return fail(Error{cause, std::move(reason), std::move(remedy)});
+}
+
+// The error for a system call on `subject` that set errno to `code`.
+Error error_from_errno(int code, std::string_view subject);
+
+// "reason; remedy"
+std::string describe(const Error& error);
+
+}  // namespace zes

@@ -1,0 +1,52 @@
+#include "support/log.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <memory>
+#include <string>
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "support/text.hpp"
+
+namespace zes::log {
+namespace {
+
+// Never destroyed: a program's atexit handlers run after our static destructors.
+spdlog::logger& logger() {
+  static auto* const instance = [] {
+    auto* made = new spdlog::logger{"zes-shim", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
+    made->set_pattern("%n: %l: %v");
+    made->set_level(spdlog::level::err);
+    return made;
+  }();
+  return *instance;
+}
+
+void write(spdlog::level::level_enum level, std::string_view message) {
+  if (logger().should_log(level)) logger().log(level, printable(message));
+}
+
+}  // namespace
+
+Result<> set_level(std::string_view name) {
+  if (name.empty()) return {};
+  std::string lower{name};
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  // spdlog reads any unknown name as "off".
+  const auto level = spdlog::level::from_str(lower);
+  if (level == spdlog::level::off && lower != "off") {
+    return fail(Cause::invalid, fmt::format("ZES_SHIM_LOG: unknown level '{}'", name),
+                "use trace, debug, info, warn, error, critical or off");
+  }
+  logger().set_level(level);
+  return {};
+}
+
+void error(std::string_view message) { write(spdlog::level::err, message); }
+void warn(std::string_view message) { write(spdlog::level::warn, message); }
+void info(std::string_view message) { write(spdlog::level::info, message); }
+void debug(std::string_view message) { write(spdlog::level::debug, message); }
+
+}  // namespace zes::log

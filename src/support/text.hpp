@@ -1,0 +1,31 @@
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace zes {
+
+// `text` without white space at either end.
+std::string_view trim(std::string_view text);
+
+// The number that is all of `text`, if it fits. No prefix, plus sign or space is accepted.
+template <std::integral T>
+std::optional<T> parse_number(std::string_view text, int base = 10) {
+  T value{};
+  const char* end = text.data() + text.size();
+  auto [stop, status] = std::from_chars(text.data(), end, value, base);
+  if (status != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+// Text from outside as valid UTF-8 that cannot steer a terminal: control characters, direction
+// overrides and broken sequences each become U+FFFD.
+std::string printable(std::string_view text);
+
+// The longest prefix of at most `max_bytes` that does not cut a UTF-8 sequence.
+std::string_view utf8_prefix(std::string_view text, std::size_t max_bytes);
+
+}  // namespace zes

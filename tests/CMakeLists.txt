@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Test code spends its time in the compiler, not in running.
+add_compile_options(-O0)
+
+# zes_test(NAME SOURCES ... [LIBRARIES ...]): a GoogleTest program. ctest runs each of its tests in
+# a process of its own, with NAME as the label.
+function(zes_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE zes_test_support GTest::gmock_main ${arg_LIBRARIES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(unit/core)
+add_subdirectory(unit/mock)
+add_subdirectory(unit/sysfs)
+add_subdirectory(loader)
+add_subdirectory(cli)
+add_subdirectory(kernel)
