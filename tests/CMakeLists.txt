@@ -15,6 +15,14 @@ function(zes_test name)
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
+# The real loader, as tools/test fetches it. CMake gives a program that links it an rpath, which
+# LD_LIBRARY_PATH overrides.
+add_library(level_zero_loader SHARED IMPORTED)
+set_target_properties(level_zero_loader PROPERTIES
+  IMPORTED_LOCATION "${ZES_SHIM_DEPS}/loader-1.29/lib/libze_loader.so.1"
+  IMPORTED_SONAME libze_loader.so.1)
+target_link_libraries(level_zero_loader INTERFACE level_zero_headers)
+
 add_subdirectory(support)
 add_subdirectory(unit/core)
 add_subdirectory(unit/mock)

@@ -1,0 +1,182 @@
+# shellcheck shell=bash
+# Set-up steps, to be sourced by a script that runs under `set -euo pipefail`.
+#
+# A step does nothing if its result is there, and marks it as there last, so an interrupted step
+# runs again. Messages go to stderr, and no step reads stdin. Only install_packages writes outside
+# the repository.
+
+repo_dir=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd)
+deps_dir=$repo_dir/.deps
+debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# locked NAME COMMAND...: runs COMMAND in a subshell, after any other holder of the lock NAME.
+locked() (
+  mkdir -p "$deps_dir/locks"
+  exec 9>"$deps_dir/locks/$1"
+  flock 9
+  "${@:2}" </dev/null
+)
+
+# install_packages PACKAGE...: installs those that are missing. Without apt it can only check for
+# the build tools; CMake then names any library that is missing.
+install_packages() {
+  local package installed missing=() as_root=()
+  if ! have apt-get || ! have dpkg-query; then
+    have c++ && have cmake && have ninja && return
+    die "this system has no apt. Install its equivalents of these Debian packages: $*"
+  fi
+
+  installed=$(dpkg-query -W -f '${db:Status-Status}:${Package}\n' "$@" 2>/dev/null || true)
+  for package; do
+    [[ $'\n'$installed$'\n' == *$'\n'"installed:$package"$'\n'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    have sudo || die "sudo is missing. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq)
+  # One broken source, such as Proxmox's enterprise one with no subscription, fails the update.
+  "${apt[@]}" update </dev/null >&2 || say "going on with the package lists that there are"
+  "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" </dev/null >&2 ||
+    die "could not install these Debian 12 packages: ${missing[*]}"
+}
+
+# Prints the mirror that this system takes Debian from, or else Debian's own.
+debian_mirror() {
+  local codename
+  # shellcheck source=/dev/null
+  codename=$(. /etc/os-release && [[ $ID == debian ]] && echo "${VERSION_CODENAME-}") || true
+  # shellcheck disable=SC2016  # apt expands these.
+  apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
+    awk -v codename="$codename" '
+      $2 != "main" { next }
+      # Other vendors name their suites after the release too, but have no "-updates".
+      $1 == codename "-updates" && !updates { updates = $3 }
+      $1 == codename && !release { release = $3 }
+      END { print updates ? updates : release }'
+}
+
+# private_apt SUITE PROGRAM ARGUMENT...: runs an apt program that sees SUITE alone and keeps its
+# state in .deps. The system's proxy settings apply; its sources and update hooks do not.
+private_apt() {
+  local state=$deps_dir/apt/$1
+  "$2" -c "$state/apt.conf" "${@:3}"
+}
+
+# Fetches the package lists of a suite, unless they are less than an hour old.
+update_suite() {
+  local suite=$1 state=$deps_dir/apt/$1
+  [[ -z $(find "$state/updated" -mmin -60 2>/dev/null) ]] || return 0
+  if ! have apt-get || [[ ! -r $debian_keyring ]]; then
+    die "fetching from Debian's $suite needs apt and the package debian-archive-keyring"
+  fi
+
+  mkdir -p "$state"/{lists/partial,cache/archives/partial,empty}
+  : >"$state/status"
+  echo "deb [signed-by=$debian_keyring] $(debian_mirror) $suite main" >"$state/sources.list"
+  cat >"$state/apt.conf" <<EOF
+Dir::Etc::SourceList "$state/sources.list";
+Dir::Etc::SourceParts "$state/empty";
+Dir::Etc::Preferences "$state/empty/preferences";
+Dir::Etc::PreferencesParts "$state/empty";
+Dir::State::Lists "$state/lists";
+Dir::State::status "$state/status";
+Dir::Cache "$state/cache";
+Acquire::Languages "none";
+Acquire::Retries "3";
+APT::Sandbox::User "$(id -un)";
+#clear APT::Default-Release;
+#clear APT::Update;
+EOF
+  say "fetching the package list of Debian's $suite"
+  private_apt "$suite" apt-get -qq --error-on=any update >&2 ||
+    die "could not fetch the package list of Debian's $suite"
+  touch "$state/updated"
+}
+
+unpack_package() {
+  local suite=$1 dest=$2 package=$3 download=$deps_dir/apt/$1/download
+  update_suite "$suite"
+  say "unpacking $package from Debian's $suite"
+  rm -rf "$download"
+  mkdir -p "$download" "$dest/.unpacked"
+  (cd "$download" && private_apt "$suite" apt-get -qq download "$package" >&2) ||
+    die "could not download $package from Debian's $suite"
+  dpkg-deb -x "$download"/*.deb "$dest" || die "could not unpack $package into $dest"
+  rm -r "$download"
+  touch "$dest/.unpacked/$package"
+}
+
+# unpack_debian SUITE DEST PACKAGE...: unpacks the packages, without what they depend on, into DEST.
+unpack_debian() {
+  local suite=$1 dest=$2 package
+  for package in "${@:3}"; do
+    [[ -e $dest/.unpacked/$package ]] ||
+      locked "apt-$suite" unpack_package "$suite" "$dest" "$package"
+  done
+}
+
+# debian_depends SUITE PACKAGE: prints the names that PACKAGE depends on, one a line. Of
+# alternatives it prints the first.
+debian_depends() {
+  local record
+  locked "apt-$1" update_suite "$1" || exit
+  record=$(private_apt "$1" apt-cache show --no-all-versions "$2") ||
+    die "Debian's $1 has no package $2"
+  sed -n 's/^Depends: //p' <<<"$record" | tr , '\n' | awk '{ sub(/:.*/, "", $1); print $1 }'
+}
+
+has_header() { [[ -e $deps_dir/include/$1 || -e /usr/include/$1 || -e /usr/local/include/$1 ]]; }
+
+# unpack_headers PACKAGE FOLDER PROBE FILE...: unless the header FOLDER/PROBE exists, fills
+# .deps/include/FOLDER with the FILEs from Debian 13's PACKAGE.
+unpack_headers() {
+  local package=$1 folder=$2 probe=$3 work=$deps_dir/headers.partial
+  has_header "$folder/$probe" && return
+  have apt-get || die "$folder/$probe is missing. Install the equivalent of Debian 13's $package."
+  rm -rf "$work" "$deps_dir/include/$folder"
+  unpack_debian trixie "$work" "$package"
+  mkdir -p "$work/$folder" "$deps_dir/include"
+  (cd "$work/usr/include/$folder" && cp -RL "${@:4}" "$work/$folder")
+  mv "$work/$folder" "$deps_dir/include/"
+  rm -r "$work"
+}
+
+# Provides the headers that Debian 12 lacks. cmake/dependencies.cmake looks for the same two.
+set_up_headers() {
+  locked headers unpack_headers libze-dev level_zero ze_ddi_common.h .
+  locked headers unpack_headers linux-libc-dev drm xe_drm.h drm.h drm_mode.h xe_drm.h i915_drm.h
+}
+
+# install_loader VERSION [MICROMAMBA OPTION...]: puts a Level Zero loader in .deps/loader-VERSION.
+install_loader() {
+  local version=$1 dest=$deps_dir/loader-$1
+  [[ -e $dest/lib/libze_loader.so.1 ]] && return
+  have micromamba || die "micromamba is missing. The tests take three Level Zero loaders from" \
+    "conda-forge with it: see https://mamba.readthedocs.io. tools/run works without it."
+  say "fetching Level Zero loader $version from conda-forge"
+  rm -rf "$dest" "$dest.partial"
+  micromamba create --quiet --yes --root-prefix "$deps_dir/mamba" --prefix "$dest.partial" \
+    --override-channels --channel conda-forge "${@:2}" "level-zero=$version" >&2 ||
+    die "could not fetch Level Zero loader $version"
+  mv "$dest.partial" "$dest"
+}
+
+set_up_loaders() {
+  locked loaders install_loader 1.21 --no-deps
+  locked loaders install_loader 1.29 --no-deps
+  # This one needs a newer libstdc++ than Debian 12's, so it brings its own.
+  locked loaders install_loader 1.33
+}
