@@ -1,0 +1,12 @@
+add_library(zes_backend_sysfs STATIC
+  dir.cpp
+  discovery.cpp
+  pci_function.cpp
+  perf_counters.cpp
+  pmu.cpp
+  syscalls.cpp
+  sysfs_backend.cpp
+  sysfs_card.cpp
+  xe.cpp
+  xe_query.cpp)
+target_link_libraries(zes_backend_sysfs PUBLIC zes_support PRIVATE zes_log drm_headers)

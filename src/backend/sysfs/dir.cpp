@@ -1,0 +1,102 @@
+#include "backend/sysfs/dir.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <memory>
+
+#include <fmt/core.h>
+
+namespace zes::sysfs {
+namespace {
+
+constexpr std::size_t max_attribute_bytes = 4096;
+constexpr std::size_t max_quoted_bytes = 32;
+
+struct CloseDir {
+  void operator()(DIR* stream) const { ::closedir(stream); }
+};
+
+}  // namespace
+
+Dir Dir::root(std::string_view path) {
+  std::string full{path};
+  if (!path.empty() && !path.starts_with('/')) {
+    std::array<char, PATH_MAX> current{};
+    if (::getcwd(current.data(), current.size()) != nullptr) {
+      full = fmt::format("{}/{}", current.data(), path);
+    }
+  }
+  while (full.ends_with('/')) full.pop_back();
+  return Dir{std::move(full)};
+}
+
+std::string Dir::path(std::string_view name) const {
+  if (name.empty() && !path_.empty()) return path_;
+  return fmt::format("{}/{}", path_, name);
+}
+
+Result<UniqueFd> Dir::open(std::string_view name) const {
+  const auto file = path(name);
+  UniqueFd fd{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+  if (!fd) return fail(error_from_errno(errno, file));
+  return fd;
+}
+
+Result<std::string> Dir::read_text(std::string_view name) const {
+  const auto fd = open(name);
+  if (!fd) return fail(fd.error());
+
+  // sysfs hands over a whole attribute in the first read.
+  std::array<char, max_attribute_bytes + 1> buffer;
+  const auto bytes = TEMP_FAILURE_RETRY(::read(fd->get(), buffer.data(), buffer.size()));
+  if (bytes < 0) {
+    const int code = errno;
+    return fail(error_from_errno(code, path(name)));
+  }
+  const std::string_view text{buffer.data(), static_cast<std::size_t>(bytes)};
+  if (text.size() > max_attribute_bytes) {
+    return fail(Cause::failed,
+                fmt::format("{}: longer than {} bytes", path(name), max_attribute_bytes));
+  }
+  return std::string{trim(text)};
+}
+
+Result<std::string> Dir::link_name(std::string_view name) const {
+  const auto link = path(name);
+  std::array<char, PATH_MAX> buffer;
+  const auto bytes = ::readlink(link.c_str(), buffer.data(), buffer.size());
+  if (bytes < 0) return fail(error_from_errno(errno, link));
+  const std::string_view target{buffer.data(), static_cast<std::size_t>(bytes)};
+  return std::string{target.substr(target.rfind('/') + 1)};
+}
+
+std::optional<std::uint64_t> Dir::inode(std::string_view name) const {
+  struct stat status {};
+  if (::lstat(path(name).c_str(), &status) != 0) return std::nullopt;
+  return status.st_ino;
+}
+
+Result<std::vector<std::string>> Dir::list() const {
+  const auto folder = path();
+  const std::unique_ptr<DIR, CloseDir> stream{::opendir(folder.c_str())};
+  if (!stream) return fail(error_from_errno(errno, folder));
+
+  std::vector<std::string> names;
+  while (const dirent* entry = ::readdir(stream.get())) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  return names;
+}
+
+Error Dir::garbage(std::string_view name, std::string_view text) const {
+  return {Cause::failed, fmt::format("{}: unexpected content '{}'", path(name),
+                                     printable(utf8_prefix(text, max_quoted_bytes)))};
+}
+
+}  // namespace zes::sysfs

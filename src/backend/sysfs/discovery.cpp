@@ -1,0 +1,119 @@
+#include "backend/sysfs/discovery.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/xe.hpp"
+
+namespace zes::sysfs {
+namespace {
+
+struct KnownDriver {
+  std::string_view name;
+  std::unique_ptr<KernelDriver> (*make)(const Host&, const PciFunction&);
+};
+
+constexpr std::array known_drivers{KnownDriver{"xe", make_xe_driver}};
+
+constexpr std::uint32_t display_class = 0x03;
+
+// Where every Intel processor has its graphics.
+constexpr PciAddress integrated_address{.device = 2};
+
+const KnownDriver* find_driver(std::string_view name) {
+  const auto* found = std::ranges::find(known_drivers, name, &KnownDriver::name);
+  return found == known_drivers.end() ? nullptr : found;
+}
+
+// A file that cannot be read counts as `benefit_of_doubt`.
+Result<bool> is_intel_gpu(const PciFunction& function, bool benefit_of_doubt) {
+  const auto is_display = [](auto code) { return code >> 16U == display_class; };
+  const auto is_intel = [](auto vendor) { return vendor == intel_vendor_id; };
+  const auto& dir = function.dir();
+  auto display =
+      unless_unreadable(dir.read_number<std::uint32_t>("class").map(is_display), benefit_of_doubt);
+  if (!display || !*display) return display;
+  return unless_unreadable(dir.read_number<std::uint16_t>("vendor").map(is_intel),
+                           benefit_of_doubt);
+}
+
+Error explain_driver(const PciFunction& gpu) {
+  const auto subject = fmt::format("the Intel GPU at {}", gpu.address().str());
+  const auto driver = gpu.driver();
+  if (driver.empty()) {
+    return {Cause::unavailable, fmt::format("{} has no driver", subject),
+            "load xe (modprobe xe), and see the kernel log if it does not bind"};
+  }
+  const auto bound = fmt::format("{} is bound to {}", subject, printable(driver));
+  if (driver.find("vfio") != std::string::npos) {
+    return {Cause::unavailable, bound + ", which hands it to a virtual machine",
+            "measure it in that machine, or bind it to xe"};
+  }
+  return {Cause::unsupported, bound + ", which is not supported",
+          "bind it to xe, if xe supports it"};
+}
+
+}  // namespace
+
+Result<std::vector<PciFunction>> select_gpus(std::span<const PciFunction> functions) {
+  std::vector<PciFunction> gpus;
+  for (const auto& function : functions) {
+    // A server has hundreds of functions, and the driver's name costs one system call for each.
+    if (find_driver(function.driver()) == nullptr || function.has_parent_function()) continue;
+    const auto gpu = is_intel_gpu(function, true);
+    if (!gpu) return fail(gpu.error());
+    // A VF that is being disabled loses its physfn link before its driver (drivers/pci/iov.c).
+    // It would come right after its PF.
+    if (*gpu && (gpus.empty() || !gpus.back().reserves(function.address()))) {
+      gpus.push_back(function);
+    }
+  }
+  return gpus;
+}
+
+Result<Error> explain_absence(std::span<const PciFunction> functions) {
+  std::vector<Error> findings;
+  for (const auto& function : functions) {
+    const auto gpu = is_intel_gpu(function, false);
+    if (!gpu) return fail(gpu.error());
+    if (*gpu && !function.has_parent_function()) findings.push_back(explain_driver(function));
+  }
+  if (findings.empty()) {
+    return Error{Cause::unavailable, "there is no Intel GPU on the PCI bus",
+                 "check that lspci lists one; a virtual machine needs one passed in"};
+  }
+  auto absence = findings.front();
+  for (const auto& other : std::span{findings}.subspan(1)) {
+    absence.reason += ", and " + other.reason;
+  }
+  return absence;
+}
+
+Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction& function) {
+  const auto* known = find_driver(function.driver());
+  if (known == nullptr) return nullptr;
+  auto driver = known->make(host, function);
+
+  const auto device_id = unless_unreadable(function.dir().read_number<std::uint16_t>("device"), 0);
+  if (!device_id) return fail(device_id.error());
+  const auto revision = unless_unreadable(function.dir().read_number<std::uint8_t>("revision"), 0);
+  if (!revision) return fail(revision.error());
+  const auto link = function.link();
+  if (!link) return fail(link.error());
+  const auto tiles = unless_unreadable(driver->tiles(), 1);
+  if (!tiles) return fail(tiles.error());
+
+  CardInfo info{.address = function.address(),
+                .vendor_id = intel_vendor_id,
+                .device_id = *device_id,
+                .revision = *revision,
+                .driver = std::string{known->name},
+                .integrated = function.address() == integrated_address,
+                .tiles = *tiles,
+                .link = *link};
+  return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver));
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/syscalls.hpp"
+
+namespace zes::sysfs {
+
+// All that the backend sees of the machine.
+struct Host {
+  Dir root;
+  std::shared_ptr<Syscalls> syscalls;
+};
+
+}  // namespace zes::sysfs

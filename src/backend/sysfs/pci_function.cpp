@@ -1,0 +1,92 @@
+#include "backend/sysfs/pci_function.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+namespace zes::sysfs {
+namespace {
+
+// "16.0 GT/s PCIe", or "16 GT/s" from older kernels.
+std::optional<std::uint32_t> parse_link_generation(std::string_view text) {
+  constexpr std::array<std::string_view, 6> whole_gigatransfers{"2", "5", "8", "16", "32", "64"};
+  const auto* found =
+      std::ranges::find(whole_gigatransfers, text.substr(0, text.find_first_of(". ")));
+  if (found == whole_gigatransfers.end()) return std::nullopt;
+  return static_cast<std::uint32_t>(found - whole_gigatransfers.begin() + 1);
+}
+
+Result<PciLink> read_link(const Dir& dir) {
+  constexpr std::uint32_t widest = 32;  // a function without a link says 255
+  const auto generation = unless_unreadable(dir.read("max_link_speed", parse_link_generation), 0);
+  if (!generation) return fail(generation.error());
+  const auto width = unless_unreadable(dir.read_number<std::uint32_t>("max_link_width"), 0);
+  if (!width) return fail(width.error());
+  return PciLink{.generation = *generation, .width = *width <= widest ? *width : 0};
+}
+
+std::uint32_t routing_id(const PciAddress& address) {
+  return address.bus << 8U | address.device << 3U | address.function;
+}
+
+std::string vf_link(std::uint32_t vf) { return fmt::format("virtfn{}", vf - 1); }
+
+}  // namespace
+
+Result<std::vector<PciFunction>> PciFunction::list(const Dir& root) {
+  const auto devices = root / "sys/bus/pci/devices";
+  const auto names = devices.list();
+  if (!names) return fail(names.error());
+
+  std::vector<PciFunction> functions;
+  for (const auto& name : *names) {
+    if (const auto address = PciAddress::parse(name)) {
+      functions.push_back({*address, devices / name});
+    }
+  }
+  std::ranges::sort(functions, {}, &PciFunction::address);
+  return functions;
+}
+
+Result<PciLink> PciFunction::link() const {
+  auto own = read_link(dir_);
+  if (!own || own->generation != 1 || own->width != 1) return own;
+
+  // Arc cards carry a PCIe switch, behind which the GPU claims one lane of the first generation.
+  // The slot's link ends at the switch's upstream port, two levels up.
+  const auto port = dir_ / "../..";
+  const auto vendor = unless_unreadable(port.read_number<std::uint16_t>("vendor"), 0);
+  if (!vendor) return fail(vendor.error());
+  return *vendor == intel_vendor_id ? read_link(port) : own;
+}
+
+bool PciFunction::reserves(const PciAddress& other) const {
+  if (other.domain != address_.domain) return false;
+  const auto offset = dir_.read_number<std::uint16_t>("sriov_offset");
+  if (!offset || *offset == 0 || routing_id(other) < routing_id(address_) + *offset) return false;
+
+  const auto distance = routing_id(other) - routing_id(address_) - *offset;
+  const auto stride = dir_.read_number<std::uint16_t>("sriov_stride").value_or(0);
+  const auto total = dir_.read_number<std::uint16_t>("sriov_totalvfs").value_or(0);
+  return stride != 0 && distance % stride == 0 && distance / stride < total;
+}
+
+std::uint32_t PciFunction::enabled_vfs() const {
+  // Intel GPUs have at most 63, so a count that needs more than a byte is garbage.
+  if (const auto count = dir_.read_number<std::uint8_t>("sriov_numvfs")) return *count;
+
+  // The links need no descriptor, but they do not wait for a change to end.
+  std::uint32_t count = 0;
+  while (dir_.has(vf_link(count + 1))) ++count;
+  return count;
+}
+
+Result<PciAddress> PciFunction::vf_address(std::uint32_t vf) const {
+  const auto name = dir_.link_name(vf_link(vf));
+  if (!name) return fail(Cause::unavailable, name.error().reason);
+  if (const auto parsed = PciAddress::parse(*name)) return *parsed;
+  return fail(Cause::failed, fmt::format("{}: not a link to a PCI device", dir_.path(vf_link(vf))));
+}
+
+}  // namespace zes::sysfs

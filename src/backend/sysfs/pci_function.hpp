@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/sysfs/dir.hpp"
+
+namespace zes::sysfs {
+
+inline constexpr std::uint16_t intel_vendor_id = 0x8086;
+
+// One folder of sys/bus/pci/devices: what the PCI core tells, whichever driver is bound.
+class PciFunction {
+ public:
+  // In order of address.
+  static Result<std::vector<PciFunction>> list(const Dir& root);
+
+  const PciAddress& address() const { return address_; }
+  const Dir& dir() const { return dir_; }
+
+  // Empty if none is bound.
+  std::string driver() const { return dir_.link_name("driver").value_or(""); }
+
+  Result<PciLink> link() const;
+
+  // False for a VF that was passed into this machine, whose PF is out of sight.
+  bool has_parent_function() const { return dir_.has("physfn"); }
+
+  // Whether one of this function's VFs has, or would have, that address.
+  bool reserves(const PciAddress& other) const;
+
+  // It blocks while the number changes, and while a driver is being bound or unbound.
+  std::uint32_t enabled_vfs() const;
+
+  // Differs each time that VFs are enabled.
+  std::optional<std::uint64_t> vf_generation() const { return dir_.inode("virtfn0"); }
+
+  // VFs count from 1.
+  Result<PciAddress> vf_address(std::uint32_t vf) const;
+
+ private:
+  PciFunction(PciAddress address, Dir dir) : address_{address}, dir_{std::move(dir)} {}
+
+  PciAddress address_;
+  Dir dir_;
+};
+
+// Gives `fallback` for a file that is missing or garbage, which costs only that value. A lack of
+// descriptors stays an error, since the answer would be different a moment later.
+template <typename T>
+Result<T> unless_unreadable(Result<T> value, std::type_identity_t<T> fallback) {
+  if (value || value.error().cause == Cause::exhausted) return value;
+  return fallback;
+}
+
+}  // namespace zes::sysfs

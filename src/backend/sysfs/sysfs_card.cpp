@@ -1,0 +1,94 @@
+#include "backend/sysfs/sysfs_card.hpp"
+
+#include <fmt/core.h>
+
+#include "support/log.hpp"
+
+namespace zes::sysfs {
+
+bool SysfsCard::is_present() const {
+  if (pci_.driver() != info_.driver) return false;
+  // Hot plug can put another model at the same address.
+  const auto device_id = pci_.dir().read_number<std::uint16_t>("device");
+  return !device_id || info_.device_id == 0 || *device_id == info_.device_id;
+}
+
+Result<std::vector<EngineId>> SysfsCard::engines() {
+  auto found = driver_->engines();
+  if (!found) return fail(unless_unbound(found.error()));
+  return found;
+}
+
+// Reads cannot be trusted to show an unbind: on older kernels they go on, with frozen values.
+Result<std::uint32_t> SysfsCard::check_binding() {
+  const auto binding = current_binding();
+  if (binding != binding_) {
+    binding_ = binding;
+    start_epoch();
+    log::info(binding.driver_inode ? fmt::format("{}: bound to {}, with {} VFs",
+                                                 info_.address.str(), info_.driver, binding.vfs)
+                                   : unbound().reason);
+  }
+  if (!binding_.driver_inode) return fail(unbound());
+  return binding_.vfs;
+}
+
+SysfsCard::Binding SysfsCard::current_binding() const {
+  // First, since it waits until the driver has finished with any change.
+  const auto vfs = pci_.enabled_vfs();
+  const auto inode = pci_.dir().inode("driver");
+  if (!inode || (inode != binding_.driver_inode && !is_present())) return {};
+  return {inode, vfs, vfs > 0 ? pci_.vf_generation() : std::nullopt};
+}
+
+Result<> SysfsCard::check_vf_counters() {
+  if (binding_.vfs == 0) return {};
+  auto checked = driver_->check_vf_counters();
+  if (!checked) return fail(unless_unbound(checked.error()));
+  return {};
+}
+
+Result<> SysfsCard::read(RawCounters& out) {
+  if (auto done = driver_->read(binding_.vfs, out); !done) {
+    log::debug(describe(done.error()));
+    start_epoch();  // the next call opens the counters anew
+    return fail(unless_unbound(done.error()));
+  }
+  out.taken = now();
+  out.epoch = epoch_;
+  return {};
+}
+
+Result<FunctionInfo> SysfsCard::function_info(std::uint32_t function) {
+  const auto address = function == 0 ? info_.address : pci_.vf_address(function);
+  if (!address) return fail(unless_unbound(address.error()));
+  const auto quota = driver_->vram_quota_bytes(function);
+  if (!quota) return fail(quota.error());
+  return FunctionInfo{.address = *address, .vram_quota_bytes = *quota};
+}
+
+Result<std::optional<Owner>> SysfsCard::owner(std::uint32_t /*function*/) { return std::nullopt; }
+
+Result<MemoryUse> SysfsCard::memory_use(std::uint32_t function) {
+  return driver_->memory_use(function);
+}
+
+void SysfsCard::start_epoch() {
+  driver_->close_counters();
+  ++epoch_;
+}
+
+Error SysfsCard::unbound() const {
+  return {Cause::lost,
+          fmt::format("{} was removed or unbound from {}", info_.address.str(), info_.driver),
+          "bind the driver again"};
+}
+
+// An unbind since the last check takes files away, which must not pass for a missing feature.
+Error SysfsCard::unless_unbound(Error error) {
+  if (pci_.driver() != info_.driver) error = unbound();
+  if (error.cause == Cause::lost) changes_.fetch_add(1, std::memory_order_relaxed);
+  return error;
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "backend/backend.hpp"
+#include "backend/sysfs/kernel_driver.hpp"
+#include "backend/sysfs/pci_function.hpp"
+
+namespace zes::sysfs {
+
+// A card under any kernel driver. It watches the binding and the VFs, and keeps the epoch.
+class SysfsCard final : public Card {
+ public:
+  SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver)
+      : info_{std::move(info)}, pci_{std::move(pci)}, driver_{std::move(driver)} {}
+
+  // Whether this card is what is at its address now. Any thread may ask.
+  bool is_present() const;
+
+  const CardInfo& info() const override { return info_; }
+  std::uint64_t changes() const override { return changes_.load(std::memory_order_relaxed); }
+  Result<std::vector<EngineId>> engines() override;
+  Result<std::uint32_t> check_binding() override;
+  Result<> check_vf_counters() override;
+  Result<> read(RawCounters& out) override;
+  Result<FunctionInfo> function_info(std::uint32_t function) override;
+  Result<std::optional<Owner>> owner(std::uint32_t function) override;
+  Result<MemoryUse> memory_use(std::uint32_t function) override;
+
+ private:
+  // Counters that were opened under one binding mean nothing under another.
+  struct Binding {
+    std::optional<std::uint64_t> driver_inode;  // none: unbound
+    std::uint32_t vfs = 0;
+    std::optional<std::uint64_t> vf_generation;
+
+    bool operator==(const Binding&) const = default;
+  };
+
+  Binding current_binding() const;
+  void start_epoch();
+  Error unbound() const;
+  Error unless_unbound(Error error);
+
+  const CardInfo info_;
+  const PciFunction pci_;
+  const std::unique_ptr<KernelDriver> driver_;
+  Binding binding_;
+  std::uint64_t epoch_ = 0;
+  std::atomic<std::uint64_t> changes_ = 0;
+};
+
+}  // namespace zes::sysfs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/sysfs/host.hpp"
+#include "backend/sysfs/pci_function.hpp"
+#include "support/engine_id.hpp"
+
+namespace zes::sysfs {
+
+struct XeEngine {
+  EngineId id;
+  // How xe and its PMU name the engine. Instances count per GT, and a tile can have two GTs.
+  std::uint16_t gt = 0;
+  std::uint16_t gt_instance = 0;
+  std::uint32_t clock_hz = 0;
+};
+
+// Asks the render node, which wakes the card, and closes it again. The result is sorted by id.
+Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFunction& function);
+
+}  // namespace zes::sysfs
