@@ -1,0 +1,37 @@
+#include "device/device.hpp"
+
+#include "device/pci_names.hpp"
+#include "support/text.hpp"
+
+namespace zes {
+
+const std::string& Device::name() {
+  std::call_once(name_once_, [&] {
+    name_ = printable(info().name.empty() ? device_name(info().vendor_id, info().device_id)
+                                          : info().name);
+  });
+  return name_;
+}
+
+Result<const EngineSet*> Device::engines() {
+  if (engines_found_) return &*engines_;
+
+  const std::lock_guard lock{engines_mutex_};
+  if (!engines_) {
+    auto ids = binding_.engines();
+    if (!ids) return fail(std::move(ids.error()));
+    engines_.emplace(binding_, meter_, std::move(*ids));
+    engines_found_ = true;
+  }
+  return &*engines_;
+}
+
+const DeviceFunction& Device::vf(std::uint32_t number) {
+  const std::lock_guard lock{vfs_mutex_};
+  while (vfs_.size() < number) {
+    vfs_.push_back({this, Function{binding_, static_cast<std::uint32_t>(vfs_.size() + 1)}});
+  }
+  return vfs_[number - 1];
+}
+
+}  // namespace zes

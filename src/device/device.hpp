@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "engine/engine.hpp"
+#include "vf/function.hpp"
+
+namespace zes {
+
+class Device;
+
+// What a VF handle stands for.
+struct DeviceFunction {
+  Device* device;
+  Function function;
+};
+
+// What a device handle stands for. It owns what the other handles stand for, and moves none of it.
+class Device {
+ public:
+  explicit Device(std::shared_ptr<Card> card) : binding_{std::move(card)}, meter_{binding_} {}
+
+  const Card& card() const { return binding_.card(); }
+  const CardInfo& info() const { return card().info(); }
+  Binding& binding() { return binding_; }
+  Meter& meter() { return meter_; }
+
+  const std::string& name();
+
+  // Found on first use, and again after a failure.
+  Result<const EngineSet*> engines();
+
+  const DeviceFunction& vf(std::uint32_t number);
+
+ private:
+  Binding binding_;
+  Meter meter_;
+
+  std::once_flag name_once_;
+  std::string name_;
+
+  std::mutex engines_mutex_;
+  std::optional<EngineSet> engines_;
+  std::atomic<bool> engines_found_{false};
+
+  std::mutex vfs_mutex_;
+  std::deque<DeviceFunction> vfs_;
+};
+
+}  // namespace zes

@@ -1,0 +1,93 @@
+#include "device/pci_names.hpp"
+
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "support/log.hpp"
+
+#ifdef ZES_SHIM_LIBPCI
+extern "C" {
+#include <pci/pci.h>
+}
+#endif
+
+namespace zes {
+namespace {
+
+#ifdef ZES_SHIM_LIBPCI
+
+struct DamagedDatabase {};
+
+// libpci's own handler exits the process, and ours must not return either. It is called after the
+// file is closed, so unwinding through libpci leaks nothing.
+[[noreturn]] void on_pci_error(char* /*format*/, ...) { throw DamagedDatabase{}; }
+void on_pci_message(char* /*format*/, ...) {}
+
+// pci_init is left out, as it would look for a way to the hardware; the handlers are null without
+// it.
+std::optional<std::string> look_up(std::uint16_t vendor_id, std::uint16_t device_id,
+                                   const char* ids_file) {
+  const std::unique_ptr<pci_access, decltype(&pci_cleanup)> access{pci_alloc(), pci_cleanup};
+  access->error = on_pci_error;
+  access->warning = on_pci_message;
+  access->debug = on_pci_message;
+  int flags = PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_NUMBERS;
+  if (ids_file != nullptr) {
+    pci_set_name_list_path(access.get(), const_cast<char*>(ids_file), 0);
+    flags |= PCI_LOOKUP_NO_HWDB;
+  }
+  try {
+    std::array<char, 256> buffer{};
+    const char* name =
+        pci_lookup_name(access.get(), buffer.data(), buffer.size(), flags, vendor_id, device_id);
+    if (name != nullptr) return name;
+  } catch (const DamagedDatabase&) {
+    log::warn("pci.ids is damaged, so devices are named by their ids");
+  }
+  return std::nullopt;
+}
+
+#else
+
+std::optional<std::string> look_up(std::uint16_t, std::uint16_t, const char*) {
+  return std::nullopt;
+}
+
+#endif
+
+// pci.ids gives the chip, then the product in brackets: "DG2 [Arc A770]".
+std::string product_of(const std::string& entry) {
+  const auto open = entry.find('[');
+  if (open == std::string::npos || !entry.ends_with(']')) return entry;
+  return entry.substr(open + 1, entry.size() - open - 2);
+}
+
+}  // namespace
+
+std::string device_name(std::uint16_t vendor_id, std::uint16_t device_id, const char* ids_file) {
+  // Like cards share one look-up, and the parsed database is not kept. Never destroyed, for the
+  // sake of atexit handlers.
+  struct Names {
+    std::mutex mutex;
+    std::map<std::string, std::string> by_key;
+  };
+  static auto* const names = new Names;
+
+  const auto ids = fmt::format("{:04x}:{:04x}", vendor_id, device_id);
+  const std::lock_guard lock{names->mutex};
+  auto& name = names->by_key[ids + (ids_file != nullptr ? ids_file : "")];
+  if (name.empty()) {
+    const auto entry = look_up(vendor_id, device_id, ids_file);
+    name = entry ? product_of(*entry)
+                 : fmt::format("{}GPU [{}]", vendor_id == intel_vendor_id ? "Intel " : "", ids);
+  }
+  return name;
+}
+
+}  // namespace zes

@@ -1,0 +1,46 @@
+#include "engine/binding.hpp"
+
+namespace zes {
+namespace {
+
+constexpr std::chrono::milliseconds binding_life{100};
+
+}  // namespace
+
+Result<Binding::Turn> Binding::take_turn() {
+  Turn turn{std::unique_lock{mutex_}, card_.get(), vfs_, card_->now(), card_->changes()};
+  if (!fresh(turn.now, turn.changes)) {
+    if (auto checked = recheck(turn); !checked) return fail(std::move(checked.error()));
+  }
+  return turn;
+}
+
+Result<std::vector<EngineId>> Binding::engines() {
+  const std::lock_guard lock{mutex_};
+  return card_->engines();
+}
+
+Result<> Binding::recheck(Turn& turn) {
+  auto vfs = card_->check_binding();
+  if (!vfs) {
+    fresh_until_ = Time::min();
+    return fail(std::move(vfs.error()));
+  }
+  turn.vfs = *vfs;
+  turn.now = card_->now();  // the check may have waited for a change to end
+  vfs_ = turn.vfs;
+  fresh_until_ = turn.now + binding_life;
+  changes_ = turn.changes;
+  return {};
+}
+
+Result<std::uint32_t> Binding::enabled_vfs() {
+  if (fresh(card_->now(), card_->changes())) return vfs_.load();
+  return take_turn().map([](const Turn& turn) { return turn.vfs; });
+}
+
+bool Binding::fresh(Time now, std::uint64_t changes) const {
+  return changes == changes_ && now < fresh_until_.load();
+}
+
+}  // namespace zes

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "backend/backend.hpp"
+
+namespace zes {
+
+// The way to a card: it makes calls take turns, and checks the driver binding and the VF count
+// again once they are 100 ms old (N7). A failed check is repeated by the next call.
+class Binding {
+ public:
+  // The right to call the card, which was bound and had `vfs` VFs at the last check.
+  struct Turn {
+    std::unique_lock<std::mutex> lock;
+    Card* card;
+    std::uint32_t vfs;
+    Time now;
+    std::uint64_t changes;  // the card's, when the turn began
+  };
+
+  explicit Binding(std::shared_ptr<Card> card) : card_{std::move(card)} {}
+
+  const Card& card() const { return *card_; }
+
+  Result<Turn> take_turn();
+
+  // Needs no binding, and does not wait for a change of VF count unless another call does.
+  Result<std::vector<EngineId>> engines();
+
+  // Checks at once, for a caller who has seen something odd.
+  Result<> recheck(Turn& turn);
+
+  // Takes no lock while the last check is fresh.
+  Result<std::uint32_t> enabled_vfs();
+
+ private:
+  bool fresh(Time now, std::uint64_t changes) const;
+
+  std::shared_ptr<Card> card_;
+  std::mutex mutex_;
+  // Written under the mutex and in this order, so that a reader who finds the later ones fresh
+  // also finds the count that belongs to them.
+  std::atomic<std::uint32_t> vfs_{0};
+  std::atomic<Time> fresh_until_{Time::min()};
+  std::atomic<std::uint64_t> changes_{0};
+};
+
+}  // namespace zes

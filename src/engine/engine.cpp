@@ -1,0 +1,81 @@
+#include "engine/engine.hpp"
+
+#include <array>
+#include <set>
+#include <utility>
+
+namespace zes {
+namespace {
+
+struct ClassTypes {
+  zes_engine_group_t single;
+  zes_engine_group_t group;
+};
+
+ClassTypes types_of(EngineClass engine_class) {
+  constexpr std::array<ClassTypes, engine_classes.size()> types{{
+      {ZES_ENGINE_GROUP_RENDER_SINGLE, ZES_ENGINE_GROUP_RENDER_ALL},
+      {ZES_ENGINE_GROUP_COPY_SINGLE, ZES_ENGINE_GROUP_COPY_ALL},
+      {ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE, ZES_ENGINE_GROUP_MEDIA_ALL},
+      {ZES_ENGINE_GROUP_MEDIA_ENHANCEMENT_SINGLE, ZES_ENGINE_GROUP_MEDIA_ALL},
+      {ZES_ENGINE_GROUP_COMPUTE_SINGLE, ZES_ENGINE_GROUP_COMPUTE_ALL},
+  }};
+  return types.at(static_cast<std::size_t>(engine_class));
+}
+
+constexpr std::array group_order{ZES_ENGINE_GROUP_RENDER_ALL, ZES_ENGINE_GROUP_COPY_ALL,
+                                 ZES_ENGINE_GROUP_COMPUTE_ALL, ZES_ENGINE_GROUP_MEDIA_ALL,
+                                 ZES_ENGINE_GROUP_ALL};
+
+std::vector<std::uint32_t> members_of(zes_engine_group_t group, std::uint32_t tile,
+                                      std::span<const EngineId> ids) {
+  std::vector<std::uint32_t> members;
+  for (std::uint32_t index = 0; index < ids.size(); ++index) {
+    const bool fits =
+        group == ZES_ENGINE_GROUP_ALL || group == types_of(ids[index].engine_class).group;
+    if (fits && ids[index].tile == tile) members.push_back(index);
+  }
+  return members;
+}
+
+}  // namespace
+
+Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place place,
+               std::vector<std::uint32_t> members)
+    : binding_{&binding},
+      meter_{&meter},
+      type_{type},
+      place_{place},
+      members_{std::move(members)} {}
+
+zes_engine_stats_t Engine::activity(const Ledger& ledger) const {
+  std::uint64_t sum_us = 0;
+  for (auto member : members_) sum_us += ledger.active_us(member);
+  return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};
+}
+
+zes_engine_stats_t Engine::activity(const Ledger& ledger, std::uint32_t function) const {
+  std::uint64_t sum_us = 0;
+  for (auto member : members_) sum_us += ledger.active_us(member, function);
+  return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};
+}
+
+EngineSet::EngineSet(Binding& binding, Meter& meter, std::vector<EngineId> ids)
+    : ids_{std::move(ids)} {
+  const auto add = [&](zes_engine_group_t type, std::uint32_t tile,
+                       std::vector<std::uint32_t> members) {
+    const Engine::Place place{.tile = tile, .on_subdevice = binding.card().info().tiles > 1};
+    if (!members.empty()) engines_.emplace_back(binding, meter, type, place, std::move(members));
+  };
+
+  std::set<std::uint32_t> tiles;
+  for (std::uint32_t index = 0; index < ids_.size(); ++index) {
+    add(types_of(ids_[index].engine_class).single, ids_[index].tile, {index});
+    tiles.insert(ids_[index].tile);
+  }
+  for (auto tile : tiles) {
+    for (auto group : group_order) add(group, tile, members_of(group, tile, ids_));
+  }
+}
+
+}  // namespace zes

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <level_zero/zes_api.h>
+
+#include "engine/meter.hpp"
+
+namespace zes {
+
+// What an engine handle stands for: one physical engine, or the mean of several (N4).
+class Engine {
+ public:
+  struct Place {
+    std::uint32_t tile;
+    bool on_subdevice;
+  };
+
+  // `members` are indices into the card's physical engines.
+  Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place place,
+         std::vector<std::uint32_t> members);
+
+  Binding& binding() const { return *binding_; }
+  Meter& meter() const { return *meter_; }
+  zes_engine_group_t type() const { return type_; }
+  Place place() const { return place_; }
+
+  // Of all functions together.
+  zes_engine_stats_t activity(const Ledger& ledger) const;
+  zes_engine_stats_t activity(const Ledger& ledger, std::uint32_t function) const;
+
+ private:
+  Binding* binding_;
+  Meter* meter_;
+  zes_engine_group_t type_;
+  Place place_;
+  std::vector<std::uint32_t> members_;
+};
+
+// A card's engines in the order of their handles: the physical ones, then each tile's groups.
+class EngineSet {
+ public:
+  EngineSet(Binding& binding, Meter& meter, std::vector<EngineId> ids);
+
+  std::span<const EngineId> ids() const { return ids_; }
+  std::span<const Engine> physical() const { return all().first(ids_.size()); }
+  std::span<const Engine> all() const { return engines_; }
+
+ private:
+  std::vector<EngineId> ids_;
+  std::vector<Engine> engines_;
+};
+
+}  // namespace zes

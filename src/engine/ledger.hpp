@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace zes {
+
+// Turns one card's raw counters into busy time that never falls and never outruns the clock
+// (N3, N5, N6, N8).
+//
+// Firmware updates come in lumps and can step back a little, so clamping each interval would give
+// wrong sums. Instead each function and engine keeps a signed balance of raw time that is not yet
+// reported, and each reading pays out as much of it as fits into the time that has passed.
+class Ledger {
+ public:
+  enum class Finding : std::uint8_t {
+    ordinary,
+    dropped_step,  // a counter jumped or was reset
+    fell_silent,   // all counters stopped at once, as they also do when the driver is unbound
+  };
+
+  Finding post(const RawCounters& raw);
+
+  std::uint64_t timestamp_us() const { return timestamp_us_; }
+  std::uint64_t discontinuities() const { return discontinuities_; }
+
+  // Includes the time of functions that are gone.
+  std::uint64_t active_us(std::size_t engine) const { return books_[engine].paid_us; }
+
+  // A function that was never enabled has 0.
+  std::uint64_t active_us(std::size_t engine, std::uint32_t function) const {
+    const auto& accounts = books_[engine].accounts;
+    return function < accounts.size() ? accounts[function].paid_us : 0;
+  }
+
+ private:
+  struct Interval {
+    std::uint64_t start_us;
+    std::uint64_t length_us;
+  };
+
+  // One function on one engine.
+  struct Account {
+    std::uint64_t ticks = 0;
+    std::uint64_t paid_us = 0;
+    double step_us = 0;  // of the reading that is being posted
+    double balance_us = 0;
+    double worked_until_us = 0;          // at least, going by the size of its last step
+    std::uint64_t in_debt_since_us = 0;  // 0: not in debt
+
+    void book_step(Interval interval);
+    std::uint64_t due_us() const;
+    void pay(std::uint64_t amount_us);
+  };
+
+  // One engine.
+  struct Book {
+    std::vector<Account> accounts;
+    std::uint64_t paid_us = 0;
+  };
+
+  struct Steps {
+    bool moved = false;
+    bool dropped = false;
+  };
+
+  void restart(const RawCounters& raw);
+  static void take_steps(std::span<Account> accounts, std::span<const std::uint64_t> ticks,
+                         double us_per_tick, Interval interval, Steps& steps);
+  static std::uint64_t pay_out(std::span<Account> accounts, Interval interval);
+
+  std::vector<Book> books_;
+  std::optional<std::uint64_t> epoch_;
+  std::uint32_t functions_ = 0;
+  std::uint64_t timestamp_us_ = 1;  // N1: never 0
+  std::uint64_t discontinuities_ = 0;
+  bool moving_ = false;
+};
+
+}  // namespace zes
