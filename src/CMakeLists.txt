@@ -5,3 +5,41 @@ target_link_libraries(zes_public_headers INTERFACE level_zero_headers)
 add_subdirectory(support)
 add_subdirectory(backend/mock)
 add_subdirectory(backend/sysfs)
+
+# Everything between the backends and the C boundary.
+add_library(zes_core STATIC
+  device/device.cpp
+  device/driver.cpp
+  device/identity.cpp
+  device/pci_names.cpp
+  engine/binding.cpp
+  engine/engine.cpp
+  engine/ledger.cpp
+  engine/meter.cpp
+  vf/function.cpp)
+target_link_libraries(zes_core PUBLIC zes_log level_zero_headers Threads::Threads)
+if(ZES_SHIM_LIBPCI)
+  target_compile_definitions(zes_core PUBLIC ZES_SHIM_LIBPCI)
+  target_link_libraries(zes_core PRIVATE PkgConfig::libpci)
+endif()
+
+add_library(zes_shim SHARED
+  backend/choice.cpp
+  icd/abi.cpp
+  icd/core_calls.cpp
+  icd/device_calls.cpp
+  icd/driver_calls.cpp
+  icd/engine_calls.cpp
+  icd/entry.cpp
+  icd/exports.cpp
+  icd/instance.cpp
+  icd/shim_calls.cpp
+  icd/stubs.cpp
+  icd/vf_calls.cpp)
+target_compile_definitions(zes_shim PRIVATE ZES_SHIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(zes_shim PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_sysfs)
+# nodelete: newer loaders unload their drivers, but handles stay valid for the life of the process.
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/icd/exports.map")
+target_link_options(zes_shim PRIVATE
+  "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:--as-needed)
+set_target_properties(zes_shim PROPERTIES SOVERSION 1 LINK_DEPENDS "${exports}")

@@ -1,0 +1,48 @@
+#include "icd/abi.hpp"
+#include "icd/entry.hpp"
+#include "icd/tables.hpp"
+
+namespace zes::icd {
+namespace {
+
+Result<> get_engine_properties(const Engine& engine, zes_engine_properties_t& properties) {
+  auto link = find_in_chain(properties.pNext, ZES_STRUCTURE_TYPE_ENGINE_EXT_PROPERTIES);
+  if (!link) return fail(std::move(link.error()));
+
+  if (auto* extension = static_cast<zes_engine_ext_properties_t*>(*link)) {
+    auto vfs = engine.binding().enabled_vfs();
+    if (!vfs) return fail(std::move(vfs.error()));
+    extension->countOfVirtualFunctionInstance = *vfs;
+  }
+  properties.type = engine.type();
+  properties.onSubdevice = engine.place().on_subdevice;
+  properties.subdeviceId = engine.place().tile;
+  return {};
+}
+
+Result<> get_activity(const Engine& engine, zes_engine_stats_t& stats) {
+  return engine.meter().read().map(
+      [&](const Meter::Reading& reading) { stats = engine.activity(*reading.ledger); });
+}
+
+Result<> get_activity_by_function(const Engine& engine, uint32_t& count, zes_engine_stats_t* out) {
+  if (asks_for_count(count, out)) {
+    return engine.meter().count_functions().map([&](uint32_t functions) { count = functions; });
+  }
+  return engine.meter().read_functions().and_then([&](const Meter::Reading& reading) {
+    return count_or_fill(count, out, reading.turn.vfs + 1, [&](auto& stats, uint32_t function) {
+      stats = engine.activity(*reading.ledger, function);
+    });
+  });
+}
+
+}  // namespace
+
+void fill_table(zes_engine_dditable_t& table, Version version) {
+  table.pfnGetProperties = Entry<get_engine_properties>::call;
+  table.pfnGetActivity = Entry<get_activity>::call;
+  if (version < ZE_API_VERSION_1_7) return;
+  table.pfnGetActivityExt = Entry<get_activity_by_function>::call;
+}
+
+}  // namespace zes::icd

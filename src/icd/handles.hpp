@@ -1,0 +1,34 @@
+#pragma once
+
+#include <level_zero/zes_api.h>
+
+#include "device/driver.hpp"
+
+// A handle is the address of its object. The loader keys its wrappers on that address, so no such
+// object is ever moved or freed.
+namespace zes::icd {
+
+template <typename H>
+struct ObjectOf;
+
+// clang-format off
+template <> struct ObjectOf<zes_driver_handle_t> { using Type = Driver; };
+template <> struct ObjectOf<zes_device_handle_t> { using Type = Device; };
+template <> struct ObjectOf<zes_engine_handle_t> { using Type = const Engine; };
+template <> struct ObjectOf<zes_vf_handle_t> { using Type = const DeviceFunction; };
+// clang-format on
+
+template <typename H>
+concept Handle = requires { typename ObjectOf<H>::Type; };
+
+template <Handle H>
+typename ObjectOf<H>::Type& from_handle(H handle) {
+  return *reinterpret_cast<typename ObjectOf<H>::Type*>(handle);
+}
+
+template <Handle H>
+void set_handle(H& handle, typename ObjectOf<H>::Type& object) {
+  handle = static_cast<H>(const_cast<void*>(static_cast<const void*>(&object)));
+}
+
+}  // namespace zes::icd
