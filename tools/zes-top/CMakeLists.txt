@@ -1,0 +1,27 @@
+include(GNUInstallDirs)
+file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+
+# All but main, so that tests can call it.
+add_library(zes_top STATIC
+  console.cpp
+  device_choice.cpp
+  device_reader.cpp
+  exec.cpp
+  library_path.cpp
+  monitor.cpp
+  options.cpp
+  privileges.cpp
+  sampler.cpp
+  sysman.cpp
+  views/columns.cpp
+  views/json.cpp
+  views/table.cpp)
+target_include_directories(zes_top PUBLIC "${PROJECT_SOURCE_DIR}/tools")
+target_link_libraries(zes_top
+  PUBLIC zes_public_headers zes_support
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
+
+add_executable(zes-top main.cpp)
+target_link_libraries(zes-top PRIVATE zes_top)
+target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")

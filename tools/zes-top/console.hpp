@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string_view>
+
+#include "support/error.hpp"
+
+// The process's standard streams and signals.
+namespace zes::top {
+
+inline constexpr int exit_no_data = 1;
+inline constexpr int exit_usage = 2;
+
+// Writes the error to stderr, unless its reason is empty, and gives the exit code for it.
+int report(const Error& error);
+
+// Writes all of `text` to stdout, unbuffered. A closed pipe is no error, but a request to stop.
+Result<> write_out(std::string_view text);
+
+// The terminal's columns, or 80 when stdout is no terminal.
+std::size_t output_width();
+
+// From now on SIGINT and SIGTERM are requests to stop.
+void catch_stop_signals();
+
+// Returns false, at once, on a request to stop or when nobody reads stdout any more.
+bool sleep_until(std::chrono::steady_clock::time_point deadline);
+
+}  // namespace zes::top

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace zes::top {
+
+// The loader's comma-separated list of drivers, which replaces its built-in one.
+inline constexpr const char* drivers_variable = "ZE_ENABLE_ALT_DRIVERS";
+inline constexpr const char* backend_variable = "ZES_SHIM_BACKEND";
+
+inline constexpr const char* library_soname = "libzes_shim.so.1";
+
+// The libzes_shim that was built or installed with this executable, or else its soname. With
+// `root_only`, a copy that anyone else could have planted is passed over.
+std::string find_library(bool root_only);
+
+}  // namespace zes::top

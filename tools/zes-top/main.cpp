@@ -1,0 +1,44 @@
+#include <exception>
+#include <variant>
+
+#include <fmt/core.h>
+
+#include "zes-top/console.hpp"
+#include "zes-top/exec.hpp"
+#include "zes-top/monitor.hpp"
+#include "zes-top/options.hpp"
+#include "zes-top/sysman.hpp"
+
+namespace zes::top {
+namespace {
+
+int show(std::string_view text) {
+  const auto written = write_out(text);
+  return written ? 0 : report(written.error());
+}
+
+int run(const HelpCommand& command) { return show(command.text); }
+
+int run(const VersionCommand& /*command*/) {
+  if (const int code = show("zes-top " ZES_TOP_VERSION "\n"); code != 0) return code;
+  const auto route = find_route();
+  if (!route) return report(route.error());
+  return show(fmt::format("driver: {}\nloader: {}\n", route->library, route->loader));
+}
+
+int run_arguments(const std::vector<std::string>& arguments) {
+  const auto command = parse_command(arguments);
+  if (!command) return report(command.error());
+  return std::visit([](const auto& chosen) { return run(chosen); }, *command);
+}
+
+}  // namespace
+}  // namespace zes::top
+
+int main(int argc, char** argv) {
+  try {
+    return zes::top::run_arguments({argv + (argc > 0 ? 1 : 0), argv + argc});
+  } catch (const std::exception& error) {
+    return zes::top::report({zes::Cause::failed, error.what()});
+  }
+}

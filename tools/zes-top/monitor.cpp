@@ -1,0 +1,82 @@
+#include "zes-top/monitor.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "zes-top/console.hpp"
+#include "zes-top/library_path.hpp"
+#include "zes-top/privileges.hpp"
+#include "zes-top/sampler.hpp"
+#include "zes-top/views/json.hpp"
+#include "zes-top/views/table.hpp"
+
+namespace zes::top {
+namespace {
+
+// With raised privileges the library ignores its settings, and would show the real GPUs in place
+// of what was asked for.
+Result<> check_settings_apply() {
+  if (!is_privileged()) return {};
+  for (const auto& [name, usual] : {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}}) {
+    const char* value = std::getenv(name);
+    if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
+    return fail(Cause::invalid,
+                fmt::format("{}={} does not apply with raised privileges", name, value),
+                "for --demo, --backend and that variable, use a copy of zes-top that has no "
+                "setuid bit or file capabilities");
+  }
+  return {};
+}
+
+std::string render(Format format, const Sample& sample) {
+  switch (format) {
+    case Format::table: return table_view(sample, output_width());
+    case Format::json: return json_view(sample);
+  }
+  return {};
+}
+
+Result<> stream(Sampler& sampler, const MonitorCommand& command) {
+  auto due = std::chrono::steady_clock::now() + command.interval;
+  for (std::uint64_t done = 0; done != command.count && sleep_until(due); ++done) {
+    due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
+    if (auto written = write_out(render(command.format, sampler.next())); !written) return written;
+  }
+  return {};
+}
+
+Result<> watch(const MonitorCommand& command) {
+  // Otherwise a file that the driver opens would take stdout's number.
+  if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) {
+    return fail(error_from_errno(errno, "cannot write the output"));
+  }
+  if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
+  if (auto checked = check_settings_apply(); !checked) return checked;
+
+  catch_stop_signals();
+  const auto sysman = Sysman::open();
+  if (!sysman) return fail(sysman.error());
+  Sampler sampler{*sysman};
+  if (auto started = sampler.start(command.device); !started) return started;
+  return stream(sampler, command);
+}
+
+}  // namespace
+
+std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::time_point due,
+                                                    std::chrono::steady_clock::time_point taken,
+                                                    std::chrono::nanoseconds interval) {
+  return (taken - due <= interval / 4 ? due : taken) + interval;
+}
+
+int run(const MonitorCommand& command) {
+  const auto result = watch(command);
+  return result ? 0 : report(result.error());
+}
+
+}  // namespace zes::top

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <chrono>
+
+#include "zes-top/options.hpp"
+
+namespace zes::top {
+
+// When the next sample is due, if the one that was `due` was `taken`. A little lateness is made up
+// for, so that nothing drifts. After a stall the beat starts afresh, so that no sample is cut
+// short.
+std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::time_point due,
+                                                    std::chrono::steady_clock::time_point taken,
+                                                    std::chrono::nanoseconds interval);
+
+// Writes samples to stdout until the count is reached or a stop is asked for. Gives the exit code.
+int run(const MonitorCommand& command);
+
+}  // namespace zes::top

@@ -1,0 +1,126 @@
+#include "zes-top/options.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include <fmt/core.h>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "support/text.hpp"
+
+namespace zes::top {
+namespace {
+
+constexpr std::uint64_t max_count = 1'000'000'000;
+constexpr std::uint64_t max_interval_ms = 3'600'000;
+
+constexpr const char* monitor_examples = R"(Examples:
+  zes-top                      every GPU, once a second
+  zes-top --demo               a simulated GPU with a few VMs
+  zes-top -d 03:00.0 -s 250    one GPU, four times a second
+  zes-top --json -n 1          one line for a script
+  zes-top exec -- PROGRAM      a Sysman program, with this driver
+
+Exit codes: 0 success, 1 no device or no data, 2 wrong usage.)";
+
+constexpr const char* exec_examples = R"(Examples:
+  zes-top exec -- PROGRAM [ARGUMENT...]
+  zes-top exec --demo -- PROGRAM [ARGUMENT...]
+
+The exit code is the program's; 127 if it is missing, 126 if it cannot be run.)";
+
+tl::unexpected<Error> wrong_usage(std::string reason) {
+  return fail(Cause::invalid, std::move(reason), "see zes-top --help");
+}
+
+// CLI11 itself would read -1 as 2^64 - 1, and 010 as 8.
+std::uint64_t bounded_number(const char* option, const std::string& text, std::uint64_t max) {
+  const auto number = parse_number<std::uint64_t>(text);
+  if (number && *number >= 1 && *number <= max) return *number;
+  throw CLI::ValidationError{option,
+                             fmt::format("'{}' is not a whole number from 1 to {}", text, max)};
+}
+
+CLI::Option* add_value(CLI::App& app, const char* names, const char* value_name, const char* help,
+                       const std::function<void(const std::string&)>& take) {
+  return app.add_option_function<std::string>(names, take, help)->option_text(value_name);
+}
+
+void add_backend_options(CLI::App& app, std::optional<std::string>& backend) {
+  const auto choose = [&backend](const std::string& spec) {
+    if (spec.empty()) throw CLI::ValidationError{"--backend", "the value is empty"};
+    if (backend) throw CLI::ValidationError{"give only one of --backend and --demo"};
+    backend = spec;
+  };
+  add_value(app, "--backend", "SPEC", "auto, sysfs, mock, mock:PRESET or mock:FILE", choose);
+  app.add_flag_callback(
+      "--demo", [choose] { choose("mock"); }, "Simulate a GPU: the same as --backend mock");
+}
+
+// Returns the options that mean nothing to a subcommand.
+std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
+  const auto device = [&monitor](const std::string& text) {
+    monitor.device = parse_device_choice(text);
+    if (monitor.device) return;
+    throw CLI::ValidationError{
+        "-d", fmt::format("'{}' is neither a PCI address (03:00.0) nor an index (0)", text)};
+  };
+  const auto count = [&monitor](const std::string& text) {
+    monitor.count = bounded_number("-n", text, max_count);
+  };
+  const auto interval = [&monitor](const std::string& text) {
+    monitor.interval = std::chrono::milliseconds{bounded_number("-s", text, max_interval_ms)};
+  };
+  const auto json = [&monitor] { monitor.format = Format::json; };
+  return {
+      add_value(app, "-d", "DEVICE", "Only this GPU: its or a VF's address, or an index", device),
+      add_value(app, "-n", "COUNT", "Stop after this many samples", count),
+      add_value(app, "-s", "MILLISECONDS", "The length of a sample (default: 1000)", interval),
+      app.add_flag_callback("--json", json, "Write one JSON object a line")};
+}
+
+}  // namespace
+
+Result<Command> parse_command(const std::vector<std::string>& arguments) {
+  CLI::App app{"Show how busy each engine of an Intel GPU is, for the PF and every SR-IOV VF.",
+               "zes-top"};
+  app.get_formatter()->column_width(24);
+  app.set_help_flag("-h,--help", "Show this help");
+  MonitorCommand monitor;
+  const auto monitor_options = add_monitor_options(app, monitor);
+  add_backend_options(app, monitor.backend);
+  const auto* version = app.add_flag("--version")->description("Show the version, the driver and the loader");
+  app.footer(monitor_examples);
+
+  auto* exec = app.add_subcommand("exec", "Run a Level Zero program with this driver");
+  add_backend_options(*exec, monitor.backend);
+  for (auto* option : monitor_options) exec->excludes(option);
+  exec->prefix_command()->footer(exec_examples);
+
+  // The program's words never pass through CLI11, which would split "[a,b]".
+  const auto dashes = std::ranges::find(arguments, "--");
+  std::vector<std::string> program{dashes == arguments.end() ? dashes : dashes + 1,
+                                   arguments.end()};
+  try {
+    app.parse(std::vector<std::string>{std::make_reverse_iterator(dashes), arguments.rend()});
+  } catch (const CLI::CallForHelp&) {
+    return HelpCommand{app.help()};
+  } catch (const CLI::ParseError& error) {
+    return wrong_usage(error.what());
+  }
+
+  if (*version) return VersionCommand{};
+  if (!*exec) {
+    if (!program.empty()) return wrong_usage("only exec takes a program after --");
+    return monitor;
+  }
+  if (program.empty() || exec->remaining_size() != 0) {
+    return wrong_usage("usage: zes-top exec [--backend SPEC | --demo] -- PROGRAM [ARGUMENT...]");
+  }
+  return ExecCommand{.backend = monitor.backend, .program = std::move(program)};
+}
+
+}  // namespace zes::top

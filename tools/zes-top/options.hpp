@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "support/error.hpp"
+#include "zes-top/device_choice.hpp"
+
+namespace zes::top {
+
+enum class Format : std::uint8_t { table, json };
+
+struct MonitorCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::uint64_t> count;  // none: until stopped
+  std::chrono::milliseconds interval{1000};
+  Format format = Format::table;
+};
+
+struct ExecCommand {
+  std::optional<std::string> backend;
+  std::vector<std::string> program;  // with its arguments; never empty
+};
+
+struct HelpCommand {
+  std::string text;
+};
+
+struct VersionCommand {};
+
+using Command = std::variant<MonitorCommand, ExecCommand, HelpCommand, VersionCommand>;
+
+// `arguments` lacks the program's own name. Wrong usage is `invalid`.
+Result<Command> parse_command(const std::vector<std::string>& arguments);
+
+}  // namespace zes::top

@@ -1,0 +1,156 @@
+#include "zes-top/sampler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace zes::top {
+namespace {
+
+Share unknown_share(const char* reason) { return fail(Cause::unavailable, reason); }
+
+Share share_between(const zes_engine_stats_t& before, const zes_engine_stats_t& after) {
+  if (after.timestamp <= before.timestamp) return unknown_share("no time passed between readings");
+  return std::min(1.0, static_cast<double>(after.activeTime - before.activeTime) /
+                           static_cast<double>(after.timestamp - before.timestamp));
+}
+
+// Why the `counters` of two readings give no shares, if so.
+template <typename Counters>
+std::optional<Error> obstacle(const std::optional<DeviceReading>& before,
+                              const DeviceReading& after, Counters DeviceReading::*counters) {
+  if (!(after.*counters)) return (after.*counters).error();
+  if (!before) return Error{Cause::unavailable, "the device appeared during the interval"};
+  if (!(*before.*counters)) {
+    return Error{Cause::unavailable, "the counters became readable during the interval"};
+  }
+  if (before->discontinuities_before != after.discontinuities_after) {
+    return Error{Cause::unavailable, "the counters were reset or the VFs changed in the interval"};
+  }
+  return std::nullopt;
+}
+
+Share function_share(const std::vector<zes_engine_stats_t>& before,
+                     const std::vector<zes_engine_stats_t>& after, std::uint32_t function) {
+  if (function >= before.size()) return unknown_share("the VF appeared during the interval");
+  if (function >= after.size()) return unknown_share("the VF was disabled during the interval");
+  return share_between(before[function], after[function]);
+}
+
+bool has_function(const DeviceReader& reader, const PciAddress& address) {
+  const auto functions = reader.functions();
+  return functions && std::ranges::any_of(*functions, [&](const FunctionIdentity& function) {
+           return function.address == address;
+         });
+}
+
+}  // namespace
+
+DeviceSample sample_between(const std::optional<DeviceReading>& before,
+                            const DeviceReading& after) {
+  DeviceSample sample{.identity = after.identity, .problem = after.problem};
+  const std::size_t engines = after.identity.engines.size();
+
+  const auto no_totals = obstacle(before, after, &DeviceReading::totals);
+  for (std::size_t engine = 0; engine < engines; ++engine) {
+    sample.busy.push_back(no_totals
+                              ? fail(*no_totals)
+                              : share_between((*before->totals)[engine], (*after.totals)[engine]));
+  }
+
+  const auto no_functions = obstacle(before, after, &DeviceReading::by_function);
+  for (const auto& identity : after.functions) {
+    auto& busy = sample.functions.emplace_back(FunctionSample{.identity = identity}).busy;
+    for (std::size_t engine = 0; engine < engines; ++engine) {
+      busy.push_back(no_functions ? fail(*no_functions)
+                                  : function_share((*before->by_function)[engine],
+                                                   (*after.by_function)[engine], identity.number));
+    }
+  }
+  return sample;
+}
+
+Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
+  discover();
+  if (devices_.empty()) {
+    auto error = sysman_.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
+    if (!error.remedy.empty()) error.remedy += '\n';
+    error.remedy += "to see zes-top at work on a simulated GPU, add --demo";
+    return fail(error);
+  }
+  if (choice) {
+    const auto address = resolve(*choice);
+    if (!address) return fail(address.error());
+    std::erase_if(devices_, [&](const auto& device) { return device.first != *address; });
+    chosen_ = true;
+  }
+
+  // The first reading opens counters and looks up names, so the second begins the interval.
+  for (auto& [address, device] : devices_) device.reader.read();
+  next();
+  return check_for_data();
+}
+
+Sample Sampler::next() {
+  const auto now = std::chrono::steady_clock::now();
+  zes_shim_info_t info{.size = sizeof info};
+  sysman_.get_info(&info);
+  Sample sample{.time = std::chrono::system_clock::now(),
+                .interval = std::chrono::round<std::chrono::microseconds>(
+                    now - std::exchange(interval_start_, now)),
+                .backend = printable(info.backend),
+                .simulated = info.simulated != 0};
+
+  if (!chosen_) discover();
+  for (auto& [address, device] : devices_) {
+    auto reading = device.reader.read();
+    sample.devices.push_back(sample_between(device.last, reading));
+    device.last = std::move(reading);
+  }
+  return sample;
+}
+
+void Sampler::discover() {
+  std::vector<zes_device_handle_t> handles;
+  enumerate(handles, [&](std::uint32_t* count, zes_device_handle_t* out) {
+    return sysman_.api.Device.pfnGet(sysman_.driver, count, out);
+  });
+  for (auto* handle : handles) {
+    zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
+    if (sysman_.api.Device.pfnPciGetProperties(handle, &pci) != ZE_RESULT_SUCCESS) continue;
+    devices_.try_emplace(to_pci_address(pci.address), Watched{{sysman_, handle, pci.address}});
+  }
+}
+
+Result<PciAddress> Sampler::resolve(const DeviceChoice& choice) const {
+  const auto* wanted = std::get_if<PciAddress>(&choice);
+  std::string known;
+  std::uint32_t index = 0;
+  for (const auto& [address, device] : devices_) {
+    if (wanted ? address == *wanted || has_function(device.reader, *wanted)
+               : index == std::get<std::uint32_t>(choice)) {
+      return address;
+    }
+    known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", index++, address.str());
+  }
+  return fail(Cause::unavailable,
+              wanted ? fmt::format("no GPU or VF at {}", wanted->str())
+                     : fmt::format("no GPU with index {}", std::get<std::uint32_t>(choice)),
+              "choose from " + known);
+}
+
+Result<> Sampler::check_for_data() const {
+  std::string causes;
+  for (const auto& [address, device] : devices_) {
+    if (device.last->totals) return {};
+    const Error& error = device.last->totals.error();
+    causes += fmt::format("\n{}: {}", address.str(), error.reason);
+    if (!error.remedy.empty()) causes += "\n  " + error.remedy;
+  }
+  return fail(Cause::unavailable, "no engine data" + causes);
+}
+
+}  // namespace zes::top

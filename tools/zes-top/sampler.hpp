@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+
+#include "zes-top/device_choice.hpp"
+#include "zes-top/device_reader.hpp"
+#include "zes-top/sample.hpp"
+#include "zes-top/sysman.hpp"
+
+namespace zes::top {
+
+// The one source of samples. It neither sleeps nor prints: the caller sets the pace.
+class Sampler {
+ public:
+  // `sysman` must outlive the sampler.
+  explicit Sampler(const Sysman& sysman) : sysman_{sysman} {}
+
+  // Begins the first interval. Fails if there is no such device, or none with engine data.
+  // Without a choice, devices that appear later join in. One that goes stays, as lost.
+  Result<> start(const std::optional<DeviceChoice>& choice);
+
+  // Ends the interval and begins the next.
+  Sample next();
+
+ private:
+  struct Watched {
+    DeviceReader reader;
+    std::optional<DeviceReading> last;
+  };
+
+  void discover();
+  Result<PciAddress> resolve(const DeviceChoice& choice) const;
+  Result<> check_for_data() const;
+
+  const Sysman& sysman_;
+  std::map<PciAddress, Watched> devices_;
+  bool chosen_ = false;
+  std::chrono::steady_clock::time_point interval_start_;
+};
+
+// What happened between two readings. `before` is empty for a device that is new.
+DeviceSample sample_between(const std::optional<DeviceReading>& before, const DeviceReading& after);
+
+}  // namespace zes::top

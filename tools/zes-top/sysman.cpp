@@ -1,0 +1,200 @@
+#include "zes-top/sysman.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <tuple>
+
+#include <fmt/core.h>
+#include <level_zero/loader/ze_loader.h>
+
+#include "support/text.hpp"
+#include "zes-top/library_path.hpp"
+#include "zes-top/privileges.hpp"
+
+namespace zes::top {
+namespace {
+
+constexpr const char* loader_soname = "libze_loader.so.1";
+
+template <typename Function>
+bool find_symbol(void* library, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(::dlsym(library, name));
+  return function != nullptr;
+}
+
+// Every Sysman call that zes-top makes. A new one goes here, and its table into `take_tables`.
+bool take_functions(void* loader, zes_dditable_t& api) {
+  const auto take = [&](const char* name, auto& entry) { return find_symbol(loader, name, entry); };
+  return take("zesInit", api.Global.pfnInit) && take("zesDriverGet", api.Driver.pfnGet) &&
+         take("zesDriverGetExtensionFunctionAddress", api.Driver.pfnGetExtensionFunctionAddress) &&
+         take("zesDeviceGet", api.Device.pfnGet) &&
+         take("zesDeviceGetProperties", api.Device.pfnGetProperties) &&
+         take("zesDevicePciGetProperties", api.Device.pfnPciGetProperties) &&
+         take("zesDeviceEnumEngineGroups", api.Device.pfnEnumEngineGroups) &&
+         take("zesDeviceEnumEnabledVFExp", api.DeviceExp.pfnEnumEnabledVFExp) &&
+         take("zesEngineGetProperties", api.Engine.pfnGetProperties) &&
+         take("zesEngineGetActivity", api.Engine.pfnGetActivity) &&
+         take("zesEngineGetActivityExt", api.Engine.pfnGetActivityExt) &&
+         take("zesVFManagementGetVFCapabilitiesExp2", api.VFManagementExp.pfnGetVFCapabilitiesExp2);
+}
+
+bool take_tables(void* library, zes_dditable_t& api) {
+  const auto take = [&]<typename Table>(const char* name, Table& table) {
+    ze_result_t (*getter)(ze_api_version_t, Table*) = nullptr;
+    return find_symbol(library, name, getter) &&
+           getter(ZE_API_VERSION_CURRENT, &table) == ZE_RESULT_SUCCESS;
+  };
+  return take("zesGetGlobalProcAddrTable", api.Global) &&
+         take("zesGetDriverProcAddrTable", api.Driver) &&
+         take("zesGetDeviceProcAddrTable", api.Device) &&
+         take("zesGetDeviceExpProcAddrTable", api.DeviceExp) &&
+         take("zesGetEngineProcAddrTable", api.Engine) &&
+         take("zesGetVFManagementExpProcAddrTable", api.VFManagementExp);
+}
+
+std::string loaded_file(void* library) {
+  link_map* map = nullptr;
+  return ::dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+
+// The file's real name comes first: some loaders list their version only after initialisation.
+std::optional<zel_version_t> loader_version(void* loader) {
+  std::error_code ignored;
+  const auto name = std::filesystem::canonical(loaded_file(loader), ignored).filename();
+  zel_version_t version{};
+  if (std::sscanf(name.c_str(), "libze_loader.so.%4d.%4d.%4d", &version.major, &version.minor,
+                  &version.patch) == 3) {
+    return version;
+  }
+
+  decltype(&zelLoaderGetVersions) get_versions = nullptr;
+  std::size_t count = 0;
+  if (!find_symbol(loader, "zelLoaderGetVersions", get_versions) ||
+      get_versions(&count, nullptr) != ZE_RESULT_SUCCESS) {
+    return std::nullopt;
+  }
+  std::vector<zel_component_version_t> components(count);
+  if (get_versions(&count, components.data()) != ZE_RESULT_SUCCESS) return std::nullopt;
+  for (const auto& component : components) {
+    if (component.component_name == std::string_view{"loader"}) {
+      return component.component_lib_version;
+    }
+  }
+  return std::nullopt;
+}
+
+Result<Route> direct_route() {
+  void* library = ::dlopen(find_library(is_privileged()).c_str(), RTLD_NOW);
+  if (library == nullptr) {
+    return fail(Cause::failed, fmt::format("cannot load the driver: {}", ::dlerror()),
+                is_privileged() ? "with raised privileges, it must be where only root can write"
+                                : "install it with zes-top, or add its folder to LD_LIBRARY_PATH");
+  }
+  Route route{.library = loaded_file(library)};
+  if (!take_tables(library, route.api)) {
+    return fail(Cause::failed, fmt::format("{} is not a Sysman driver", route.library));
+  }
+  return route;
+}
+
+Result<Route> loader_route(const std::string& library) {
+  // The loader would load any library that the environment names.
+  if (is_privileged()) return fail(Cause::permission, "zes-top has raised privileges");
+  if (library.find(',') != std::string::npos) {
+    return fail(Cause::unsupported, "it cannot take a path with a comma");
+  }
+
+  ::setenv(drivers_variable, library.c_str(), 1);
+  void* loader = ::dlopen(loader_soname, RTLD_NOW);
+  if (loader == nullptr) return fail(Cause::unavailable, ::dlerror());
+
+  const auto file = loaded_file(loader);
+  const auto version = loader_version(loader);
+  if (!version) return fail(Cause::unsupported, fmt::format("{} has no known version", file));
+  Route route{
+      .library = library,
+      .loader = fmt::format("{}.{}.{} ({})", version->major, version->minor, version->patch, file)};
+  if (std::tuple{version->major, version->minor} < std::tuple{1, 20}) {
+    return fail(Cause::unsupported, fmt::format("{} is older than 1.20", route.loader));
+  }
+  if (!take_functions(loader, route.api)) {
+    return fail(Cause::unsupported, fmt::format("{} lacks a Sysman call", route.loader));
+  }
+  return route;
+}
+
+bool take_extensions(Sysman& sysman) {
+  const auto take = [&]<typename Function>(const char* name, Function& function) {
+    void* address = nullptr;
+    const auto result =
+        sysman.api.Driver.pfnGetExtensionFunctionAddress(sysman.driver, name, &address);
+    function = reinterpret_cast<Function>(address);
+    return result == ZE_RESULT_SUCCESS && address != nullptr;
+  };
+  return take("zesShimGetInfo", sysman.get_info) && take("zesShimGetDevice", sysman.get_device) &&
+         take("zesShimGetEngine", sysman.get_engine) && take("zesShimGetOwner", sysman.get_owner) &&
+         take("zesShimExplain", sysman.explain);
+}
+
+Error error_from_result(ze_result_t result) {
+  switch (result) {
+    case ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS: return {Cause::permission, "permission denied"};
+    case ZE_RESULT_ERROR_DEVICE_LOST: return {Cause::lost, "the device is unbound or removed"};
+    case ZE_RESULT_ERROR_UNSUPPORTED_FEATURE: return {Cause::unsupported, "not supported"};
+    case ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE: return {Cause::exhausted, "out of descriptors"};
+    case ZE_RESULT_ERROR_NOT_AVAILABLE: return {Cause::unavailable, "not available"};
+    default:
+      return {Cause::failed, fmt::format("Sysman error {:#x}", static_cast<unsigned>(result))};
+  }
+}
+
+}  // namespace
+
+Result<Route> find_route() {
+  auto direct = direct_route();
+  if (!direct) return direct;
+  auto loaded = loader_route(direct->library);
+  if (loaded) return loaded;
+  direct->loader = "none, the driver is called directly: " + loaded.error().reason;
+  return direct;
+}
+
+Result<Sysman> Sysman::open() {
+  const auto route = find_route();
+  if (!route) return fail(route.error());
+  Sysman sysman{.api = route->api};
+
+  std::vector<zes_driver_handle_t> drivers;
+  if (sysman.api.Global.pfnInit(0) == ZE_RESULT_SUCCESS) {
+    enumerate(drivers, sysman.api.Driver.pfnGet);
+  } else if (const auto direct = direct_route();
+             direct && direct->api.Global.pfnInit(0) != ZE_RESULT_SUCCESS) {
+    return fail(Cause::invalid, "");
+  }
+  for (auto* driver : drivers) {
+    sysman.driver = driver;
+    if (take_extensions(sysman)) return sysman;
+  }
+  return fail(Cause::failed,
+              fmt::format("cannot reach {}; loader: {}", route->library, route->loader),
+              "check the ZE_ variables in the environment");
+}
+
+Error Sysman::why(ze_result_t result, zes_shim_topic_t topic,
+                  const zes_pci_address_t* address) const {
+  Error error = error_from_result(result);
+  // The cause may have passed since the call failed, and then the result is all that is known.
+  zes_shim_status_t status{.size = sizeof status};
+  if (explain(address, topic, &status) == ZE_RESULT_SUCCESS && status.reason[0] != '\0') {
+    error.reason = printable(status.reason);
+    error.remedy = printable(status.remedy);
+  }
+  return error;
+}
+
+}  // namespace zes::top

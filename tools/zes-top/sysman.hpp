@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <level_zero/zes_ddi.h>
+#include <zes/shim.h>
+
+#include "support/error.hpp"
+
+namespace zes::top {
+
+// A way to call libzes_shim: through the Level Zero loader, or directly. Nothing is ever unloaded.
+struct Route {
+  zes_dditable_t api{};  // only the entries that sysman.cpp lists are sure to be set
+  std::string library;   // the file that was loaded
+  std::string loader;    // the loader's version and file, or why it is not used
+};
+
+Result<Route> find_route();
+
+// The initialised driver, with the functions of shim.h.
+struct Sysman {
+  zes_dditable_t api{};
+  zes_driver_handle_t driver = nullptr;
+  zes_shim_get_info_fn get_info = nullptr;
+  zes_shim_get_device_fn get_device = nullptr;
+  zes_shim_get_engine_fn get_engine = nullptr;
+  zes_shim_get_owner_fn get_owner = nullptr;
+  zes_shim_explain_fn explain = nullptr;
+
+  // A wrong setting is `invalid` with no reason, since the library has written that to stderr.
+  static Result<Sysman> open();
+
+  // The error for a call on `topic` that gave `result`. `address` is null for the devices topic.
+  Error why(ze_result_t result, zes_shim_topic_t topic, const zes_pci_address_t* address) const;
+};
+
+// Runs a count-then-fill call, which gets the count and the array. On failure `items` is empty.
+template <typename T, typename Call>
+ze_result_t enumerate(std::vector<T>& items, Call call) {
+  std::uint32_t count = 0;
+  ze_result_t result = call(&count, nullptr);
+  if (result == ZE_RESULT_SUCCESS && count != 0) {
+    items.resize(count);
+    result = call(&count, items.data());
+  }
+  items.resize(result == ZE_RESULT_SUCCESS ? count : 0);
+  return result;
+}
+
+}  // namespace zes::top

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// Printable UTF-8 measured in terminal columns, whatever the user's locale.
+namespace zes::top {
+
+std::size_t columns_of(std::string_view text);
+
+// `text` in exactly `columns` (at least 1): padded with spaces, or cut and ended with '~'.
+std::string fit_columns(std::string_view text, std::size_t columns);
+
+}  // namespace zes::top

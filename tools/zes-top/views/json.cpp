@@ -1,0 +1,85 @@
+#include "zes-top/views/json.hpp"
+
+#include <cmath>
+#include <ctime>
+#include <utility>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace zes::top {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string utc_time(std::chrono::system_clock::time_point time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  const std::time_t whole = std::chrono::system_clock::to_time_t(seconds);
+  std::tm utc{};
+  ::gmtime_r(&whole, &utc);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900,
+                     utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
+                     std::chrono::floor<std::chrono::milliseconds>(time - seconds).count());
+}
+
+void add_reason(Json& object, const Error& error) {
+  object["reason"] = error.reason;
+  if (!error.remedy.empty()) object["remedy"] = error.remedy;
+}
+
+Json engines_json(const std::vector<EngineId>& engines, const std::vector<Share>& busy,
+                  bool with_class) {
+  auto list = Json::array();
+  for (std::size_t index = 0; index < engines.size(); ++index) {
+    Json& engine = list.emplace_back();
+    engine["name"] = engines[index].name();
+    engine["tile"] = engines[index].tile;
+    if (with_class) engine["class"] = class_name(engines[index].engine_class);
+    // Six places are a microsecond in a second.
+    engine["busy"] = busy[index] ? Json(std::round(*busy[index] * 1e6) / 1e6) : Json();
+    if (!busy[index]) add_reason(engine, busy[index].error());
+  }
+  return list;
+}
+
+Json function_json(const FunctionSample& function, const std::vector<EngineId>& engines) {
+  const auto& [number, address, owner] = function.identity;
+  Json object;
+  object["function"] = number;
+  object["address"] = address ? Json(address->str()) : Json();
+  object["owner"] = owner ? Json{{"kind", owner->kind}, {"name", owner->name}} : Json();
+  object["engines"] = engines_json(engines, function.busy, /*with_class=*/false);
+  return object;
+}
+
+Json device_json(const DeviceSample& device) {
+  Json object;
+  object["address"] = device.identity.address.str();
+  object["name"] = device.identity.name;
+  object["driver"] = device.identity.driver;
+  if (device.problem) add_reason(object, *device.problem);
+  object["engines"] = engines_json(device.identity.engines, device.busy, /*with_class=*/true);
+  auto functions = Json::array();
+  for (const auto& function : device.functions) {
+    functions.push_back(function_json(function, device.identity.engines));
+  }
+  object["functions"] = std::move(functions);
+  object["processes"] = Json::array();
+  return object;
+}
+
+}  // namespace
+
+std::string json_view(const Sample& sample) {
+  Json object;
+  object["schema"] = 1;
+  object["time"] = utc_time(sample.time);
+  object["interval_s"] = std::chrono::duration<double>{sample.interval}.count();
+  object["backend"] = sample.backend;
+  object["simulated"] = sample.simulated;
+  auto& devices = object["devices"] = Json::array();
+  for (const auto& device : sample.devices) devices.push_back(device_json(device));
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace zes::top
