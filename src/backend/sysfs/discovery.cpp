@@ -46,6 +46,9 @@ Error explain_driver(const PciFunction& gpu) {
     return {Cause::unavailable, fmt::format("{} has no driver", subject),
             "load xe (modprobe xe), and see the kernel log if it does not bind"};
   }
+  if (find_driver(driver) != nullptr) {
+    return {Cause::unavailable, fmt::format("{} got its driver just now", subject), "try again"};
+  }
   const auto bound = fmt::format("{} is bound to {}", subject, printable(driver));
   if (driver.find("vfio") != std::string::npos) {
     return {Cause::unavailable, bound + ", which hands it to a virtual machine",

@@ -46,10 +46,9 @@ Result<RenderNode> open_render_node(const Host& host, const PciFunction& functio
 }
 
 Result<> ask(const RenderNode& node, drm_xe_device_query& query) {
-  if (TEMP_FAILURE_RETRY(node.syscalls.ioctl(node.fd.get(), DRM_IOCTL_XE_DEVICE_QUERY, &query)) ==
-      0) {
+  const int fd = node.fd.get();
+  if (TEMP_FAILURE_RETRY(node.syscalls.ioctl(fd, DRM_IOCTL_XE_DEVICE_QUERY, &query)) == 0)
     return {};
-  }
   const int code = errno;
   if (code == ECANCELED) {
     return fail(Cause::lost, fmt::format("{}: xe has declared the device wedged", node.path),
