@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+
+// The files under /sys/kernel/debug/standin/ADDRESS/: controls that no real driver has.
+
+#include <linux/debugfs.h>
+#include <linux/uaccess.h>
+
+#include "card.h"
+
+static struct dentry* root;
+
+// Each write is one "FUNCTION TILE ENGINE PERMILLE", such as "2 0 ccs0 400".
+static ssize_t load_write(struct file* file, const char __user* text, size_t size, loff_t* offset) {
+  struct card* card = file->private_data;
+  char line[64] = {};
+  char name[16];
+  char excess;
+  u32 function, tile, permille;
+
+  if (size >= sizeof(line)) return -EINVAL;
+  if (copy_from_user(line, text, size)) return -EFAULT;
+  if (sscanf(line, "%u %u %15s %u %c", &function, &tile, name, &permille, &excess) != 4) {
+    return -EINVAL;
+  }
+
+  const int engine = layout_find_named_engine(card->layout, tile, name);
+  if (engine < 0) return engine;
+  return firmware_set_load(&card->firmware, function, engine, permille) ?: (ssize_t)size;
+}
+
+static const struct file_operations load_operations = {
+    .owner = THIS_MODULE,
+    .open = simple_open,
+    .write = load_write,
+};
+
+static void control_remove(void* folder) { debugfs_remove(folder); }
+
+void control_init(void) { root = debugfs_create_dir(KBUILD_MODNAME, NULL); }
+
+int control_add(struct card* card) {
+  struct dentry* folder = debugfs_create_dir(pci_name(card->pci), root);
+
+  if (IS_ERR(folder)) return PTR_ERR(folder);
+  debugfs_create_file("load", 0200, folder, card, &load_operations);
+  return devm_add_action_or_reset(&card->pci->dev, control_remove, folder);
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+
+#include "firmware.h"
+
+#include <linux/cleanup.h>
+#include <linux/math64.h>
+
+#define DEFAULT_QUANTUM_MS 16  // what xe's automatic provisioning sets
+
+static u64 meter_busy_ns(const struct meter* meter, ktime_t now) {
+  return meter->earlier_ns + mul_u64_u32_div(now - meter->since, meter->permille, FULL_LOAD);
+}
+
+static void meter_set(struct meter* meter, u32 permille, ktime_t now) {
+  *meter = (struct meter){permille, now, meter_busy_ns(meter, now)};
+}
+
+static int change_load(struct firmware* firmware, u32 function, u32 engine, u32 permille) {
+  struct meter* own = &firmware->functions[function][engine];
+  struct meter* device = &firmware->device[engine];
+  const u32 others = device->permille - own->permille;
+  const ktime_t now = ktime_get();
+
+  if (permille > FULL_LOAD - others) return -ERANGE;
+  meter_set(own, permille, now);
+  meter_set(device, others + permille, now);
+  return 0;
+}
+
+// A function is entitled to its quantum's part of one round, whether or not the others are busy.
+static u32 quanta_ratio(const struct firmware* firmware, u32 function) {
+  u64 round_ms = 0;
+
+  for (u32 i = 0; i <= firmware->vfs; i++) round_ms += firmware->quantum_ms[i];
+  return round_ms ? div64_u64((u64)firmware->quantum_ms[function] * FULL_RATIO, round_ms) : 0;
+}
+
+void firmware_init(struct firmware* firmware) {
+  raw_spin_lock_init(&firmware->lock);
+  for (u32 i = 0; i < MAX_FUNCTIONS; i++) firmware->quantum_ms[i] = DEFAULT_QUANTUM_MS;
+}
+
+void firmware_set_vfs(struct firmware* firmware, u32 vfs) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+
+  for (u32 function = vfs + 1; function <= firmware->vfs; function++) {
+    for (u32 engine = 0; engine < MAX_ENGINES; engine++) change_load(firmware, function, engine, 0);
+  }
+  firmware->vfs = vfs;
+}
+
+void firmware_count_functions(struct firmware* firmware, u32 count) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+  const ktime_t now = ktime_get();
+
+  for (u32 function = 0; function < count; function++) {
+    for (u32 engine = 0; engine < MAX_ENGINES; engine++) {
+      struct meter* meter = &firmware->functions[function][engine];
+
+      *meter = (struct meter){.permille = meter->permille, .since = now};
+    }
+  }
+  firmware->counted_functions = count;
+}
+
+int firmware_set_load(struct firmware* firmware, u32 function, u32 engine, u32 permille) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+
+  if (function > firmware->vfs) return -ENODEV;
+  return change_load(firmware, function, engine, permille);
+}
+
+u32 firmware_quantum_ms(struct firmware* firmware, u32 function) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+
+  return firmware->quantum_ms[function];
+}
+
+void firmware_set_quantum_ms(struct firmware* firmware, u32 function, u32 quantum_ms) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+
+  firmware->quantum_ms[function] = quantum_ms;
+}
+
+bool firmware_read(struct firmware* firmware, u32 function, u32 engine, struct record* record) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+  const ktime_t now = ktime_get();
+
+  if (!firmware->counted_functions) {
+    *record = (struct record){meter_busy_ns(&firmware->device[engine], now), FULL_RATIO};
+    return true;
+  }
+  if (function >= firmware->counted_functions) return false;
+  record->busy_ns = meter_busy_ns(&firmware->functions[function][engine], now);
+  record->quanta_ratio = quanta_ratio(firmware, function);
+  return true;
+}

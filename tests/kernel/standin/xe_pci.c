@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+
+// Binding and SR-IOV. sriov_numvfs, virtfnN and physfn are the PCI core's own.
+
+#include <linux/vmalloc.h>
+
+#include "xe.h"
+
+static int xe_probe(struct pci_dev* pci, const struct pci_device_id* id) {
+  card_disguise(pci);
+  if (pci->is_virtfn) return -ENODEV;
+
+  struct xe* xe = vzalloc(sizeof(*xe));
+  if (!xe) return -ENOMEM;
+  pci_set_drvdata(pci, xe);
+  xe_activity_init(xe);
+  return card_init(&xe->card, pci) ?: xe_query_add(xe) ?: xe_sysfs_add(xe) ?: xe_pmu_add(xe);
+}
+
+// In xe's order: functions are counted from after the VFs appear until before they go.
+static int xe_configure_sriov(struct pci_dev* pci, int vfs) {
+  struct xe* xe = pci_get_drvdata(pci);
+
+  if (!vfs) {
+    xe_activity_set_vfs(xe, 0);
+    card_disable_vfs(&xe->card);
+    return 0;
+  }
+
+  const int error = card_enable_vfs(&xe->card, vfs);
+  if (error) return error;
+  xe_activity_set_vfs(xe, vfs);
+  return vfs;
+}
+
+static void xe_remove(struct pci_dev* pci) { xe_configure_sriov(pci, 0); }
+
+struct pci_driver xe_pci_driver = {
+    .name = "xe",
+    .id_table = card_ids,
+    .probe = xe_probe,
+    .remove = xe_remove,
+    .sriov_configure = xe_configure_sriov,
+};
