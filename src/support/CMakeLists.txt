@@ -9,3 +9,7 @@ target_link_libraries(zes_support PUBLIC fmt::fmt tl::expected)
 # Apart from the rest, so that zes-top does not load spdlog.
 add_library(zes_log STATIC log.cpp)
 target_link_libraries(zes_log PUBLIC zes_support PRIVATE spdlog::spdlog)
+
+# The imported target is the compiled library: header-only toml++ aborts on some bad input.
+add_library(zes_toml STATIC toml_file.cpp toml_guard.cpp)
+target_link_libraries(zes_toml PUBLIC zes_support PRIVATE tomlplusplus::tomlplusplus)
