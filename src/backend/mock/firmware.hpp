@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/mock/workload.hpp"
+
+namespace zes::mock {
+
+// A card's raw counters: its workload in ticks, with the faults that real counters have.
+class Firmware {
+ public:
+  // A reference clock of Intel's GPUs.
+  static constexpr double ticks_per_second = 19'200'000;
+
+  explicit Firmware(std::size_t engines) : counters_(engines * slots) {}
+
+  // Brings the counters up to `now`, or to the latest lump. Call it before every change to the
+  // workload, which cannot tell afterwards what an earlier lump held.
+  void update(const Workload& workload, Duration now);
+
+  // Both ignore faults that are not about the values of counters.
+  void inject(const InjectFault& fault, Duration now);
+  void clear(Fault fault);
+
+  // As RawCounters has them: a single function is the whole device.
+  void read(std::uint32_t functions, std::vector<std::uint64_t>& ticks) const;
+
+ private:
+  struct Counter {
+    std::uint64_t worked = 0;
+    std::uint64_t error = 0;  // wraps
+
+    std::uint64_t value() const { return worked + error; }
+  };
+
+  static constexpr std::size_t whole_device = max_functions;
+  static constexpr std::size_t slots = max_functions + 1;
+
+  std::vector<Counter> counters_;  // at [engine * slots + function]
+  Duration updated_{};
+  Duration lump_{};  // 0: none
+  Duration first_lump_{};
+};
+
+}  // namespace zes::mock

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <bitset>
+#include <memory>
+#include <mutex>
+
+#include "backend/backend.hpp"
+#include "backend/mock/firmware.hpp"
+#include "backend/mock/scenario.hpp"
+#include "backend/mock/workload.hpp"
+
+namespace zes::mock {
+
+// One simulated card. It has no thread: each call first plays the events that are due, each at its
+// own time. Every call is safe from any thread.
+class MockCard final : public Card {
+ public:
+  MockCard(DeviceSpec spec, std::shared_ptr<const MockClock> clock);
+
+  const CardInfo& info() const override { return spec_.info; }
+  Time now() const override { return clock_->to_time(clock_->elapsed()); }
+  std::uint64_t changes() const override;
+  Result<std::vector<EngineId>> engines() override;
+  Result<std::uint32_t> check_binding() override;
+  Result<> check_vf_counters() override;
+  Result<> read(RawCounters& out) override;
+  Result<FunctionInfo> function_info(std::uint32_t function) override;
+  Result<std::optional<Owner>> owner(std::uint32_t function) override;
+  Result<MemoryUse> memory_use(std::uint32_t function) override;
+
+  const DeviceSpec& spec() const { return spec_; }
+  Result<> check_present();
+
+  // Makes a change now, unless it overloads an engine now or later in the scenario.
+  Result<> request(const Change& change);
+
+ private:
+  // Holds the lock, with the card brought up to `now`.
+  struct Moment {
+    std::unique_lock<std::mutex> lock;
+    Duration now;
+  };
+  [[nodiscard]] Moment catch_up();
+
+  Result<const FunctionSpec*> find_function(std::uint32_t function);
+
+  // The rest need the lock.
+  bool has(Fault fault) const { return faults_[static_cast<std::size_t>(fault)]; }
+  Result<> refuse_for(std::initializer_list<Fault> faults) const;
+  Result<> check_room_for(const SetLoad& change) const;
+  void play(const Event& event);
+  void apply(const SetLoad& change, Duration at);
+  void apply(const SetVfCount& change, Duration at);
+  void apply(const InjectFault& change, Duration at);
+  void apply(const ClearFault& change, Duration at);
+  void set_fault(Fault fault, bool in_force);
+
+  const DeviceSpec spec_;
+  const std::shared_ptr<const MockClock> clock_;
+  std::atomic<std::uint64_t> requests_ = 0;
+
+  std::mutex mutex_;
+  std::span<const Event> pending_;
+  Bookings bookings_;
+  Workload workload_;
+  Firmware firmware_;
+  std::bitset<fault_names.size()> faults_;
+  std::uint32_t bound_vfs_;  // what check_binding last found
+  std::uint64_t epoch_ = 0;
+};
+
+}  // namespace zes::mock

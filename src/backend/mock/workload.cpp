@@ -1,0 +1,31 @@
+#include "backend/mock/workload.hpp"
+
+#include <algorithm>
+
+namespace zes::mock {
+
+void Workload::set_load(const SetLoad& change, Duration at) {
+  settle(change.engine, change.function, at).load = change.load;
+}
+
+void Workload::set_vfs(std::uint32_t vfs, Duration at) {
+  for (std::size_t engine = 0; engine < tracks_.size() / max_functions; ++engine) {
+    for (auto vf = std::min(vfs, vfs_) + 1; vf <= std::max(vfs, vfs_); ++vf) settle(engine, vf, at);
+  }
+  vfs_ = vfs;
+}
+
+long double Workload::busy_ns(std::size_t engine, std::uint32_t function, Duration at) const {
+  const auto& track = tracks_[engine * max_functions + function];
+  if (function > vfs_ || track.load.percent == 0) return track.earlier_ns;
+  return track.earlier_ns + track.load.busy_ns(track.since, at);
+}
+
+Workload::Track& Workload::settle(std::size_t engine, std::uint32_t function, Duration at) {
+  auto& track = tracks_[engine * max_functions + function];
+  track.earlier_ns = busy_ns(engine, function, at);
+  track.since = at;
+  return track;
+}
+
+}  // namespace zes::mock

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/mock/scenario.hpp"
+
+namespace zes::mock {
+
+// The work that a card truly does, before any counter reports it. No call takes a time earlier
+// than that of the latest change.
+class Workload {
+ public:
+  Workload(std::size_t engines, std::uint32_t vfs) : tracks_(engines * max_functions), vfs_{vfs} {}
+
+  std::uint32_t vfs() const { return vfs_; }
+
+  void set_load(const SetLoad& change, Duration at);
+  void set_vfs(std::uint32_t vfs, Duration at);
+
+  // Since the scenario began. It depends on the changes alone, never on earlier calls.
+  long double busy_ns(std::size_t engine, std::uint32_t function, Duration at) const;
+
+ private:
+  struct Track {
+    Load load;
+    Duration since{};
+    long double earlier_ns = 0;
+  };
+
+  Track& settle(std::size_t engine, std::uint32_t function, Duration at);
+
+  std::vector<Track> tracks_;  // at [engine * max_functions + function]
+  std::uint32_t vfs_;
+};
+
+}  // namespace zes::mock
