@@ -1,0 +1,10 @@
+zes_test(core_tests
+  SOURCES
+    driver_test.cpp
+    history.cpp
+    ledger_test.cpp
+    meter_test.cpp
+    pci_names_test.cpp
+    promises_test.cpp
+    support_test.cpp
+  LIBRARIES zes_core rapidcheck)
