@@ -25,3 +25,4 @@ target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}
 add_executable(zes-top main.cpp)
 target_link_libraries(zes-top PRIVATE zes_top)
 target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")
+add_dependencies(zes-top zes_shim)

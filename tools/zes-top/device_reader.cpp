@@ -49,24 +49,30 @@ Result<std::vector<FunctionIdentity>> DeviceReader::functions() const {
 
 DeviceReading DeviceReader::read() {
   if (identity_.name.empty()) identify();
-  const Result<> engines = engines_.empty() ? list_engines() : Result<>{};
-  const auto listed = functions();
-
-  DeviceReading reading{.identity = identity_};
-  reading.functions =
-      listed.value_or(std::vector<FunctionIdentity>{{.address = identity_.address}});
-  if (!listed) reading.problem = listed.error();
-  if (engines) {
-    read_counters(reading);
-    // A discontinuity in mid-reading would spoil the next interval as well as this one.
-    if (reading.discontinuities_before != reading.discontinuities_after) read_counters(reading);
-  } else {
-    reading.problem = engines.error();
-    reading.totals = fail(engines.error());
-    reading.by_function = fail(engines.error());
-  }
+  auto reading = read_once();
+  // A discontinuity in mid-reading would spoil the next interval as well as this one.
+  if (reading.discontinuities_before != reading.discontinuities_after) reading = read_once();
   // Owners can take long to find, so they come after what is timed.
   for (auto& function : reading.functions) function.owner = owner(function.number);
+  return reading;
+}
+
+DeviceReading DeviceReader::read_once() {
+  const Result<> engines = engines_.empty() ? list_engines() : Result<>{};
+  DeviceReading reading{.identity = identity_,
+                        .functions = {{.address = identity_.address}},
+                        .discontinuities_before = shim_device().discontinuities};
+  if (auto listed = functions()) {
+    reading.functions = std::move(*listed);
+  } else {
+    reading.problem = listed.error();
+  }
+  if (!engines) reading.problem = engines.error();
+
+  reading.totals = engines.and_then([&] { return read_totals(); });
+  reading.by_function = reading.totals.and_then(
+      [&](const auto& /*totals*/) { return read_functions(reading.functions.size()); });
+  reading.discontinuities_after = shim_device().discontinuities;
   return reading;
 }
 
@@ -106,17 +112,6 @@ Result<> DeviceReader::list_engines() {
   engines_ = std::move(physical);
   identity_.engines = std::move(ids);
   return {};
-}
-
-void DeviceReader::read_counters(DeviceReading& reading) const {
-  reading.discontinuities_before = shim_device().discontinuities;
-  reading.totals = read_totals();
-  if (!reading.totals) {
-    reading.by_function = fail(reading.totals.error());
-  } else {
-    reading.by_function = read_functions(reading.functions.size());
-  }
-  reading.discontinuities_after = shim_device().discontinuities;
 }
 
 Result<std::vector<zes_engine_stats_t>> DeviceReader::read_totals() const {

@@ -35,7 +35,7 @@ class DeviceReader {
  private:
   void identify();
   Result<> list_engines();
-  void read_counters(DeviceReading& reading) const;
+  DeviceReading read_once();
   Result<std::vector<zes_engine_stats_t>> read_totals() const;
   Result<std::vector<std::vector<zes_engine_stats_t>>> read_functions(std::size_t count) const;
   std::optional<FunctionOwner> owner(std::uint32_t function) const;

@@ -92,7 +92,8 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   MonitorCommand monitor;
   const auto monitor_options = add_monitor_options(app, monitor);
   add_backend_options(app, monitor.backend);
-  const auto* version = app.add_flag("--version")->description("Show the version, the driver and the loader");
+  const auto* version =
+      app.add_flag("--version")->description("Show the version, the driver and the loader");
   app.footer(monitor_examples);
 
   auto* exec = app.add_subcommand("exec", "Run a Level Zero program with this driver");
