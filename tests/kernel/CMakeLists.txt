@@ -1,0 +1,33 @@
+add_executable(sysman_client sysman_client.cpp)
+target_link_libraries(sysman_client PRIVATE level_zero_loader)
+
+# Not a zes_test(): the whole program runs in one boot of the guest.
+add_executable(kernel_tests
+  main.cpp
+  perf_event.cpp
+  product_test.cpp
+  stand_in.cpp
+  stand_in_test.cpp)
+target_link_libraries(kernel_tests
+  PRIVATE zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_definitions(kernel_tests PRIVATE
+  ZES_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
+  ZES_LOADER="$<TARGET_FILE:level_zero_loader>"
+  ZES_SYSMAN_CLIENT="$<TARGET_FILE:sysman_client>"
+  ZES_TOP="$<TARGET_FILE:zes-top>")
+add_dependencies(kernel_tests sysman_client zes_shim zes-top)
+
+set(run "${CMAKE_CURRENT_SOURCE_DIR}/run" --build "${PROJECT_BINARY_DIR}/rig")
+add_test(NAME kernel
+  COMMAND ${run} --deps "${ZES_SHIM_DEPS}" --timeout 600 $<TARGET_FILE:kernel_tests>)
+set_tests_properties(kernel PROPERTIES LABELS kernel SKIP_RETURN_CODE 77 TIMEOUT 700 COST 100)
+
+# A rig that cannot run must never look like one that passed.
+function(expect_status_without_kernel name ci status)
+  add_test(NAME ${name}
+    COMMAND sh -c "CI=${ci} \"$@\"; echo status $?" sh ${run} --deps /nonexistent true)
+  set_tests_properties(${name} PROPERTIES
+    LABELS rig_runner PASS_REGULAR_EXPRESSION "CANNOT RUN.*status ${status}\n")
+endfunction()
+expect_status_without_kernel(RigRunner.SkipsWithoutAKernel "" 77)
+expect_status_without_kernel(RigRunner.FailsWithoutAKernelInCi true 1)

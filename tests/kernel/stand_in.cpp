@@ -1,0 +1,107 @@
+#include "kernel/stand_in.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <stdexcept>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "support/unique_fd.hpp"
+
+namespace zes::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// One write, whose errno is the kernel's answer.
+std::error_code try_write(const fs::path& file, std::string_view text) noexcept {
+  const UniqueFd fd{::open(file.c_str(), O_WRONLY | O_CLOEXEC)};
+  if (fd && ::write(fd.get(), text.data(), text.size()) >= 0) return {};
+  return {errno, std::generic_category()};
+}
+
+void write_control(const fs::path& file, std::string_view text) {
+  if (const auto error = try_write(file, text)) {
+    throw std::system_error{error, fmt::format("writing '{}' to {}", text, file.string())};
+  }
+}
+
+void unbind_if_bound(std::string_view slot) { try_write("/sys/bus/pci/drivers/xe/unbind", slot); }
+
+// Repeats standin/layout.c, so that expected values do not come through the queries under test.
+std::vector<StandInEngine> engines_of(Layout layout) {
+  const auto on_gt = [](unsigned gt, std::string_view name) {
+    constexpr std::array clocks_hz{19.2e6, 25e6, 38.4e6, 12.5e6};
+    return StandInEngine{EngineId::parse(name).value(), gt, clocks_hz.at(gt)};
+  };
+  if (layout == Layout::one_tile) {
+    return {on_gt(0, "rcs0"), on_gt(0, "bcs0"),  on_gt(1, "vcs0"),
+            on_gt(1, "vcs1"), on_gt(1, "vecs0"), on_gt(1, "vecs1"),
+            on_gt(0, "ccs0"), on_gt(0, "ccs1"),  on_gt(0, "ccs2")};
+  }
+  return {on_gt(0, "bcs0"),   on_gt(1, "vcs0"),   on_gt(0, "ccs0"),   on_gt(0, "ccs1"),
+          on_gt(2, "1:bcs0"), on_gt(3, "1:vcs0"), on_gt(2, "1:ccs0"), on_gt(2, "1:ccs1")};
+}
+
+}  // namespace
+
+bool StandIn::loaded() { return fs::exists("/sys/module/standin"); }
+
+void StandIn::unbind_all() {
+  for (const auto slot : {slot_with_7_vfs, slot_with_63_vfs}) unbind_if_bound(slot);
+}
+
+StandIn::StandIn(std::string_view slot, Layout layout)
+    : address_{slot}, engines_{engines_of(layout)} {
+  write_control("/sys/module/standin/parameters/layout",
+                layout == Layout::one_tile ? "one-tile" : "two-tile");
+  write_control("/sys/bus/pci/drivers/xe/bind", address_);
+}
+
+StandIn::~StandIn() { unbind(); }
+
+void StandIn::unbind() {
+  unbind_if_bound(address_);
+  vfs_ = 0;
+}
+
+fs::path StandIn::sysfs() const { return "/sys/bus/pci/devices/" + address_; }
+
+std::string StandIn::pmu_name() const {
+  auto name = "xe_" + address_;
+  std::ranges::replace(name, ':', '_');
+  return name;
+}
+
+const StandInEngine& StandIn::engine(std::string_view name) const {
+  const auto found = std::ranges::find(engines_, EngineId::parse(name).value(), &StandInEngine::id);
+  if (found == engines_.end()) throw std::out_of_range{fmt::format("no engine {}", name)};
+  return *found;
+}
+
+void StandIn::set_vfs(unsigned count) {
+  write_control(sysfs() / "sriov_numvfs", std::to_string(count));
+  vfs_ = count;
+}
+
+std::string StandIn::function_address(unsigned function) const {
+  if (function == 0) return address_;
+  return fs::read_symlink(sysfs() / fmt::format("virtfn{}", function - 1)).filename();
+}
+
+void StandIn::set_load(unsigned function, const StandInEngine& engine, unsigned permille) const {
+  write_control(fmt::format("/sys/kernel/debug/standin/{}/load", address_),
+                fmt::format("{} {} {} {}", function, engine.id.tile, engine.id.name(), permille));
+}
+
+void StandIn::set_quantum_ms(unsigned function, unsigned quantum_ms) const {
+  const auto name = function == 0 ? "pf" : fmt::format("vf{}", function);
+  write_control(sysfs() / "sriov_admin" / name / "profile/exec_quantum_ms",
+                std::to_string(quantum_ms));
+}
+
+}  // namespace zes::test

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/engine_id.hpp"
+
+namespace zes::test {
+
+// The two emulated devices of tests/kernel/run.
+inline constexpr std::string_view slot_with_7_vfs = "0000:01:00.0";
+inline constexpr std::string_view slot_with_63_vfs = "0000:02:00.0";
+
+enum class Layout : std::uint8_t { one_tile, two_tile };
+
+struct StandInEngine {
+  EngineId id;
+  unsigned gt = 0;
+  double clock_hz = 0;
+};
+
+// A card that is bound for the life of the object. It starts idle, with no VFs.
+// What the kernel refuses is thrown as a std::system_error.
+class StandIn {
+ public:
+  static bool loaded();
+  static void unbind_all();
+
+  explicit StandIn(std::string_view slot = slot_with_7_vfs, Layout layout = Layout::one_tile);
+  StandIn(const StandIn&) = delete;
+  StandIn& operator=(const StandIn&) = delete;
+  ~StandIn();
+
+  const std::string& address() const { return address_; }
+  std::filesystem::path sysfs() const;
+  std::string pmu_name() const;
+  // In the order of Sysman handles.
+  const std::vector<StandInEngine>& engines() const { return engines_; }
+  // Takes "ccs0", or "1:ccs0" for tile 1.
+  const StandInEngine& engine(std::string_view name) const;
+
+  unsigned vfs() const { return vfs_; }
+  // As on any PCI device, the count changes only from or to 0.
+  void set_vfs(unsigned count);
+
+  // Function 0 is the PF.
+  std::string function_address(unsigned function) const;
+  void set_load(unsigned function, const StandInEngine& engine, unsigned permille) const;
+  void set_quantum_ms(unsigned function, unsigned quantum_ms) const;
+
+  void unbind();
+
+ private:
+  std::string address_;
+  std::vector<StandInEngine> engines_;
+  unsigned vfs_ = 0;
+};
+
+}  // namespace zes::test

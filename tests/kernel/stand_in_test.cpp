@@ -1,0 +1,191 @@
+// The stand-in has each of xe's traps. Without these, the product's tests could pass on a kinder
+// kernel than the real one.
+
+#include "kernel/stand_in.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cerrno>
+#include <chrono>
+#include <functional>
+#include <system_error>
+#include <thread>
+
+#include "kernel/perf_event.hpp"
+#include "support/temp_dir.hpp"
+
+namespace zes::test {
+namespace {
+
+constexpr double share_slack = 0.001;
+
+// The guest leaps over idle time, so this takes none.
+void let_ten_seconds_pass() { std::this_thread::sleep_for(std::chrono::seconds{10}); }
+
+int errno_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  }
+  return 0;
+}
+
+class XeStandIn : public testing::Test {
+ protected:
+  Counter active(unsigned function) { return {card, {XeEvent::active_ticks, ccs1, function}}; }
+  Counter total(unsigned function) { return {card, {XeEvent::total_ticks, ccs1, function}}; }
+
+  StandIn card;
+  const StandInEngine& ccs1 = card.engine("ccs1");
+};
+
+TEST_F(XeStandIn, LooksLikeAnIntelGpuWhoseVfsAreUnbound) {
+  namespace fs = std::filesystem;
+  card.set_vfs(2);
+  for (const auto& device : {card.sysfs(), card.sysfs() / "virtfn1"}) {
+    EXPECT_EQ(read_file(device / "vendor"), "0x8086\n");
+    EXPECT_EQ(read_file(device / "device"), "0xe211\n");
+    EXPECT_EQ(read_file(device / "class"), "0x030000\n");
+  }
+  EXPECT_EQ(fs::read_symlink(card.sysfs() / "driver").filename(), "xe");
+  EXPECT_FALSE(fs::exists(card.sysfs() / "virtfn1/driver"));
+  for (const char* name : {"tile0/gt0", "tile0/gt1", "drm/card0", "drm/renderD128"}) {
+    EXPECT_TRUE(fs::is_directory(card.sysfs() / name)) << name;
+  }
+}
+
+TEST_F(XeStandIn, EachGtCountsOnItsOwnClock) {
+  const auto& vcs1 = card.engine("vcs1");
+  ASSERT_NE(vcs1.clock_hz, ccs1.clock_hz);
+  card.set_load(0, ccs1, 300);
+  card.set_load(0, vcs1, 700);
+  const auto main = active(0);
+  const Counter media{card, {XeEvent::active_ticks, vcs1}};
+  let_ten_seconds_pass();
+  EXPECT_NEAR(main.share(), 0.3, share_slack);
+  EXPECT_NEAR(media.share(), 0.7, share_slack);
+}
+
+TEST_F(XeStandIn, TotalsAreScaledByQuota) {
+  card.set_vfs(2);
+  card.set_quantum_ms(0, 64);
+  card.set_quantum_ms(1, 32);
+  card.set_quantum_ms(2, 32);
+  card.set_load(1, ccs1, 1000);
+  const auto pf_total = total(0);
+  const auto busy_total = total(1);
+  const auto idle_total = total(2);
+  const auto busy = active(1);
+  let_ten_seconds_pass();
+  EXPECT_NEAR(pf_total.share(), 0.5, share_slack);
+  EXPECT_NEAR(idle_total.share(), 0.25, share_slack);
+  EXPECT_NEAR(busy.share() / busy_total.share(), 4, 4 * share_slack);
+}
+
+TEST_F(XeStandIn, ATotalTakesTheRatioOfTheMomentItIsRead) {
+  card.set_vfs(1);
+  const auto counter = total(1);
+  let_ten_seconds_pass();
+  card.set_quantum_ms(0, 48);
+  EXPECT_NEAR(counter.share(), 0.25, share_slack);
+}
+
+TEST_F(XeStandIn, FunctionZeroIsTheDeviceAndThenThePfAlone) {
+  card.set_load(0, ccs1, 100);
+  const auto device_total = total(0);
+  let_ten_seconds_pass();
+  EXPECT_NEAR(device_total.share(), 1, share_slack);
+
+  card.set_vfs(1);
+  card.set_load(1, ccs1, 600);
+  const auto pf = active(0);
+  const auto pf_total = total(0);
+  let_ten_seconds_pass();
+  EXPECT_NEAR(pf.share(), 0.1, share_slack);
+  EXPECT_NEAR(pf_total.share(), 0.5, share_slack);
+}
+
+TEST_F(XeStandIn, DisabledVfsMirrorTheDeviceWhileThereAreNoVfs) {
+  card.set_load(0, ccs1, 400);
+  const auto mirror = active(7);
+  const auto mirror_total = total(7);
+  let_ten_seconds_pass();
+  EXPECT_NEAR(mirror.share(), 0.4, share_slack);
+  EXPECT_NEAR(mirror_total.share(), 1, share_slack);
+}
+
+TEST_F(XeStandIn, DisabledVfsReadZeroBesideEnabledOnes) {
+  card.set_vfs(2);
+  card.set_load(0, ccs1, 400);
+  const auto disabled = active(3);
+  const auto disabled_total = total(3);
+  let_ten_seconds_pass();
+  EXPECT_EQ(disabled.count(), 0);
+  EXPECT_EQ(disabled_total.count(), 0);
+}
+
+TEST_F(XeStandIn, CountsFallWhenVfsCome) {
+  card.set_load(0, ccs1, 500);
+  let_ten_seconds_pass();
+  const auto pf = active(0);
+  const auto disabled = active(5);
+  card.set_vfs(2);
+  // Each loses the 5 s or more that it had counted before it was opened.
+  EXPECT_LT(pf.seconds(), -4);
+  EXPECT_LE(disabled.seconds(), -5);
+}
+
+TEST_F(XeStandIn, CountsLeapWhenVfsGo) {
+  card.set_vfs(2);
+  card.set_load(2, ccs1, 500);
+  const auto idle_pf = active(0);
+  let_ten_seconds_pass();
+  ASSERT_EQ(idle_pf.count(), 0);
+  card.set_vfs(0);
+  EXPECT_GE(idle_pf.seconds(), 5);
+}
+
+TEST_F(XeStandIn, OpenRefusesWhatXeRefuses) {
+  const auto& rcs0 = card.engine("rcs0");
+  const StandInEngine paging_engine{EngineId::parse("bcs1").value()};
+  EXPECT_EQ(open_error(card, {.engine = ccs1, .function = 7}), 0);
+  EXPECT_EQ(open_error(card, {.engine = ccs1, .function = 8}), ENOENT);
+  EXPECT_EQ(open_error(card, {.engine = {ccs1.id, /*gt=*/1}}), ENOENT);
+  EXPECT_EQ(open_error(card, {.engine = paging_engine}), ENOENT);
+  EXPECT_EQ(open_error(card, {XeEvent{6}, rcs0}), ENOENT);
+  EXPECT_EQ(open_error(card, {XeEvent::c6_residency, rcs0}), 0);
+  EXPECT_EQ(open_error(card, {XeEvent::c6_residency, {rcs0.id, /*gt=*/2}}), ENOENT);
+  EXPECT_EQ(open_error(card, {XeEvent::c6_residency, ccs1}), ENOENT);
+  EXPECT_EQ(open_error(card, {XeEvent::c6_residency, rcs0, 1}), ENOENT);
+  EXPECT_EQ(open_error(card, {.engine = ccs1, .cpu = -1}), EINVAL);
+  EXPECT_EQ(open_error(card, {.engine = ccs1, .sample_period = 1000}), EINVAL);
+}
+
+TEST_F(XeStandIn, EveryReadAddsToAFrequency) {
+  const Counter frequency{card, {XeEvent::actual_frequency, card.engine("rcs0")}};
+  EXPECT_EQ(frequency.count(), 2400);
+  EXPECT_EQ(frequency.count(), 4800);
+}
+
+TEST_F(XeStandIn, ReadsSucceedWithFrozenValuesAfterAnUnbind) {
+  card.set_load(0, ccs1, 500);
+  const auto counter = active(0);
+  let_ten_seconds_pass();
+  const auto last = counter.count();
+  ASSERT_GT(last, 0);
+  card.unbind();
+  let_ten_seconds_pass();
+  EXPECT_EQ(counter.count(), last);
+}
+
+TEST_F(XeStandIn, RefusesLoadsThatNoCardCouldHave) {
+  card.set_vfs(1);
+  card.set_load(0, ccs1, 600);
+  EXPECT_EQ(errno_of([&] { card.set_load(1, ccs1, 401); }), ERANGE);
+  EXPECT_EQ(errno_of([&] { card.set_load(2, ccs1, 1); }), ENODEV);
+  EXPECT_EQ(errno_of([&] { card.set_load(0, {EngineId::parse("1:ccs1").value()}, 1); }), ENOENT);
+}
+
+}  // namespace
+}  // namespace zes::test
