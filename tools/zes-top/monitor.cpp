@@ -44,8 +44,9 @@ std::string render(Format format, const Sample& sample) {
 Result<> stream(Sampler& sampler, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
   for (std::uint64_t done = 0; done != command.count && sleep_until(due); ++done) {
+    const Sample sample = sampler.next();
     due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
-    if (auto written = write_out(render(command.format, sampler.next())); !written) return written;
+    if (auto written = write_out(render(command.format, sample)); !written) return written;
   }
   return {};
 }
