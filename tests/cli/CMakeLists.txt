@@ -1,0 +1,13 @@
+zes_test(cli_test
+  SOURCES command_test.cpp monitor_test.cpp sample_test.cpp
+  LIBRARIES zes_top nlohmann_json::nlohmann_json)
+add_dependencies(cli_test zes-top old_loader)
+target_compile_definitions(cli_test PRIVATE
+  ZES_TOP="$<TARGET_FILE:zes-top>"
+  SHIM_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
+  LOADER_DIR="${ZES_SHIM_DEPS}/loader-1.29/lib"
+  OLD_LOADER="$<TARGET_FILE:old_loader>")
+
+add_library(old_loader MODULE old_loader.cpp)
+target_link_libraries(old_loader PRIVATE level_zero_headers)
+set_target_properties(old_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,0 +1,152 @@
+// zes-top's parts on made-up readings: the cases that a live run meets only by chance.
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "support/temp_dir.hpp"
+#include "zes-top/monitor.hpp"
+#include "zes-top/privileges.hpp"
+#include "zes-top/sampler.hpp"
+#include "zes-top/views/columns.hpp"
+#include "zes-top/views/json.hpp"
+#include "zes-top/views/table.hpp"
+
+namespace zes::top {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+// One engine at `time_us`, with each function's active time.
+DeviceReading reading_at(std::uint64_t time_us, const std::vector<std::uint64_t>& active_us) {
+  DeviceReading reading{.identity = {{0, 3, 0, 0}, "Arc", "xe", {{0, EngineClass::compute, 0}}}};
+  auto& total = reading.totals->emplace_back(zes_engine_stats_t{0, time_us});
+  auto& row = reading.by_function->emplace_back();
+  for (const auto active : active_us) {
+    const auto number = static_cast<std::uint32_t>(row.size());
+    reading.functions.push_back({number, PciAddress{0, 3, 0, number}});
+    row.push_back({active, time_us});
+    total.activeTime += active;
+  }
+  return reading;
+}
+
+std::string reason_of(const Share& share) { return share ? "" : share.error().reason; }
+
+// An idle PF, a VF with an owner at 25%, and a VF that is new.
+Sample small_sample() {
+  auto device = sample_between(reading_at(1000, {0, 0}), reading_at(2000, {0, 250, 0}));
+  device.functions[1].identity.owner = {"vm", "build \"7\""};
+  return {.time = std::chrono::system_clock::time_point{1767268800s + 7ms},
+          .interval = 1s,
+          .backend = "sysfs",
+          .devices = {device}};
+}
+
+TEST(SampleBetween, N1ShareIsActiveTimeOverElapsedTime) {
+  const auto sample = sample_between(reading_at(1000, {10, 20}), reading_at(3000, {510, 1020}));
+  EXPECT_EQ(sample.functions[0].busy[0], 0.25);
+  EXPECT_EQ(sample.functions[1].busy[0], 0.5);
+  EXPECT_EQ(sample.busy[0], 0.75);
+}
+
+TEST(SampleBetween, N7ASharedTimestampIsUnknown) {
+  const auto sample = sample_between(reading_at(1000, {10}), reading_at(1000, {10}));
+  EXPECT_THAT(reason_of(sample.busy[0]), HasSubstr("no time passed"));
+  EXPECT_THAT(reason_of(sample.functions[0].busy[0]), HasSubstr("no time passed"));
+}
+
+TEST(SampleBetween, N9ADiscontinuityMakesTheIntervalUnknown) {
+  auto after = reading_at(2000, {10});
+  after.discontinuities_after = 1;
+  const auto sample = sample_between(reading_at(1000, {0}), after);
+  EXPECT_THAT(reason_of(sample.busy[0]), HasSubstr("reset"));
+  EXPECT_THAT(reason_of(sample.functions[0].busy[0]), HasSubstr("reset"));
+}
+
+TEST(SampleBetween, N9ANewOrRecoveredDeviceIsUnknown) {
+  auto lost = reading_at(1000, {0});
+  lost.totals = fail(Cause::lost, "unbound");
+  const auto after = reading_at(2000, {10});
+  EXPECT_THAT(reason_of(sample_between(std::nullopt, after).busy[0]), HasSubstr("appeared"));
+  EXPECT_THAT(reason_of(sample_between(lost, after).busy[0]), HasSubstr("became readable"));
+  EXPECT_EQ(reason_of(sample_between(after, lost).busy[0]), "unbound");
+}
+
+TEST(SampleBetween, N9AVfThatGoesInMidReadingIsUnknown) {
+  auto after = reading_at(2000, {0, 0});
+  after.by_function->front().pop_back();
+  EXPECT_THAT(reason_of(sample_between(reading_at(1000, {0, 0}), after).functions[1].busy[0]),
+              HasSubstr("disabled"));
+}
+
+TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {
+  EXPECT_EQ(json_view(small_sample()),
+            R"({"schema":1,"time":"2026-01-01T12:00:00.007Z","interval_s":1.0,"backend":"sysfs",)"
+            R"("simulated":false,"devices":[{"address":"0000:03:00.0","name":"Arc","driver":"xe",)"
+            R"("engines":[{"name":"ccs0","tile":0,"class":"compute","busy":0.25}],"functions":[)"
+            R"({"function":0,"address":"0000:03:00.0","owner":null,)"
+            R"("engines":[{"name":"ccs0","tile":0,"busy":0.0}]},)"
+            R"({"function":1,"address":"0000:03:00.1","owner":{"kind":"vm","name":"build \"7\""},)"
+            R"("engines":[{"name":"ccs0","tile":0,"busy":0.25}]},)"
+            R"({"function":2,"address":"0000:03:00.2","owner":null,"engines":[{"name":"ccs0",)"
+            R"("tile":0,"busy":null,"reason":"the VF appeared during the interval"}]}],)"
+            R"("processes":[]}]})"
+            "\n");
+}
+
+TEST(TableView, ShowsFunctionsByEnginesAndWhyAValueIsMissing) {
+  EXPECT_THAT(table_view(small_sample(), 80), testing::EndsWith(R"(  % busy over 1.000 s
+0000:03:00.0  Arc  (xe)
+       Address       Owner      ccs0
+PF     0000:03:00.0              0.0
+VF 1   0000:03:00.1  build "7"  25.0
+VF 2   0000:03:00.2              n/a
+Total                           25.0
+n/a: the VF appeared during the interval
+
+)"));
+}
+
+TEST(TableView, KeepsEveryEngineWithinAnyWidth) {
+  DeviceSample device{.functions = {{.identity = {.owner = {{"vm", std::string(90, 'x')}}}}}};
+  for (std::uint32_t index = 0; index < 24; ++index) {
+    device.identity.engines.push_back({index / 12, EngineClass::video, index});
+    device.busy.emplace_back(1.0);
+  }
+  device.functions[0].busy = device.busy;
+  for (const std::size_t width : {40, 80, 200}) {
+    const auto text = table_view({.devices = {device}}, width);
+    for (const auto& engine : device.identity.engines) EXPECT_THAT(text, HasSubstr(engine.name()));
+    std::istringstream lines{text};
+    for (std::string line; std::getline(lines, line);) EXPECT_LE(line.size(), width) << line;
+  }
+}
+
+TEST(FitColumns, CountsColumnsAndNotBytes) {
+  EXPECT_EQ(fit_columns("café", 5), "café ");
+  EXPECT_EQ(fit_columns("東京都", 6), "東京都");
+  EXPECT_EQ(fit_columns("東京都", 4), "東~ ");
+}
+
+TEST(NextDeadline, MakesUpForLatenessButNotForAStall) {
+  const std::chrono::steady_clock::time_point due{10s};
+  EXPECT_EQ(next_deadline(due, due + 3ms, 1s), due + 1s);
+  EXPECT_EQ(next_deadline(due, due + 7900ms, 1s), due + 8900ms);
+}
+
+TEST(ParseCommand, ALeadingZeroIsNotOctal) {
+  const auto command = std::get<MonitorCommand>(parse_command({"-n", "010", "-s", "0100"}).value());
+  EXPECT_EQ(command.count, 10);
+  EXPECT_EQ(command.interval, 100ms);
+}
+
+TEST(OnlyRootControls, RefusesAFileInAFolderThatOthersMayWrite) {
+  const test::TempDir dir;
+  const auto file = dir.write("open/library", "");
+  std::filesystem::permissions(dir.path() / "open", std::filesystem::perms::all);
+  EXPECT_FALSE(only_root_controls(file));
+}
+
+}  // namespace
+}  // namespace zes::top
