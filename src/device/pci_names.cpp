@@ -26,7 +26,7 @@ struct DamagedDatabase {};
 
 // libpci's own handler exits the process, and ours must not return either. It is called after the
 // file is closed, so unwinding through libpci leaks nothing.
-[[noreturn]] void on_pci_error(char* /*format*/, ...) { throw DamagedDatabase{}; }
+__attribute__((noreturn)) void on_pci_error(char* /*format*/, ...) { throw DamagedDatabase{}; }
 void on_pci_message(char* /*format*/, ...) {}
 
 // pci_init is left out, as it would look for a way to the hardware; the handlers are null without
