@@ -88,7 +88,6 @@ Result<Result<>> try_topic(const zes_pci_address_t* address, zes_shim_topic_t to
     return Result<Result<>>{tl::in_place, std::move(result)};
   };
   if (topic == ZES_SHIM_TOPIC_DEVICES) return answer(instance()->check_any_device());
-  if (address == nullptr) return fail(Cause::invalid, "this topic needs an address");
   auto device = device_at(*address);
   if (!device) return fail(std::move(device.error()));
 
@@ -112,6 +111,13 @@ Result<> shim_explain(const zes_pci_address_t* address, zes_shim_topic_t topic,
   });
 }
 
+// Whether the address is required depends on the topic, which Entry cannot know.
+ze_result_t checked_explain(const zes_pci_address_t* address, zes_shim_topic_t topic,
+                            zes_shim_status_t* out) {
+  if (!address && topic != ZES_SHIM_TOPIC_DEVICES) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  return Entry<shim_explain>::call(address, topic, out);
+}
+
 template <typename Pointer, auto Function>
 void* address_as() {
   const Pointer pointer = Entry<Function>::call;
@@ -125,7 +131,8 @@ void* find_shim_function(std::string_view name) {
   if (name == "zesShimGetDevice") return address_as<zes_shim_get_device_fn, shim_get_device>();
   if (name == "zesShimGetEngine") return address_as<zes_shim_get_engine_fn, shim_get_engine>();
   if (name == "zesShimGetOwner") return address_as<zes_shim_get_owner_fn, shim_get_owner>();
-  if (name == "zesShimExplain") return address_as<zes_shim_explain_fn, shim_explain>();
+  if (name == "zesShimExplain")
+    return reinterpret_cast<void*>(zes_shim_explain_fn{checked_explain});
   return nullptr;
 }
 
