@@ -175,7 +175,8 @@ install_loader() {
 }
 
 set_up_loaders() {
-  locked loaders install_loader 1.21 --no-deps
+  # Not 1.21.2: when it intercepts, its zesDriverGet calls through a table that it never loaded.
+  locked loaders install_loader 1.21.1 --no-deps
   locked loaders install_loader 1.29 --no-deps
   # This one needs a newer libstdc++ than Debian 12's, so it brings its own.
   locked loaders install_loader 1.33
