@@ -1,0 +1,65 @@
+# The programs that the tests run: the manual's example, and a client for tests of a fresh process.
+add_executable(engine_activity "${PROJECT_SOURCE_DIR}/docs/examples/engine_activity.c")
+target_link_libraries(engine_activity PRIVATE level_zero_loader)
+
+add_executable(step_client step_client.cpp)
+target_link_libraries(step_client PRIVATE zes_sysman_rig)
+
+# What these tests share. They reach the driver only as a loaded library.
+add_library(zes_sysman_rig INTERFACE)
+target_link_libraries(zes_sysman_rig INTERFACE zes_public_headers level_zero_loader)
+target_compile_definitions(zes_sysman_rig INTERFACE
+  ZES_TEST_DRIVER="$<TARGET_FILE:zes_shim>"
+  ZES_TEST_VERSION="${PROJECT_VERSION}"
+  ZES_TEST_SCENARIO="${CMAKE_CURRENT_SOURCE_DIR}/scenario.toml")
+add_dependencies(zes_sysman_rig zes_shim)
+
+# Through the loader: the whole program runs once for each loader and mode.
+add_executable(loader_tests rig.cpp activity_test.cpp count_test.cpp device_test.cpp
+  engine_test.cpp fault_test.cpp loader_test.cpp shim_test.cpp vf_test.cpp)
+target_link_libraries(loader_tests PRIVATE zes_sysman_rig zes_test_support GTest::gmock_main)
+
+function(zes_loader_test version mode)
+  set(name loader-${version}.${mode})
+  add_test(NAME ${name} COMMAND loader_tests)
+  set(environment LD_LIBRARY_PATH=${ZES_SHIM_DEPS}/loader-${version}/lib
+    ZES_TEST_LOADER=${version} ZES_TEST_MODE=${mode} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS loader_tests TIMEOUT 300
+    ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(version 1.21.1 1.29 1.33)
+  zes_loader_test(${version} alone)
+  zes_loader_test(${version} intercept ZE_ENABLE_LOADER_INTERCEPT=1)
+endforeach()
+# The validation layer of 1.21 rejects well-formed pNext chains.
+foreach(version 1.29 1.33)
+  zes_loader_test(${version} validation
+    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+endforeach()
+
+# tables.inc holds TABLE(getter, type) for each table in Level Zero's own headers.
+set(tables "")
+foreach(api ze zes zet)
+  file(READ "${level_zero_headers_INCLUDE_DIR}/level_zero/${api}_ddi.h" header)
+  string(REPLACE ";" "" header "${header}")
+  string(REGEX REPLACE "//[^\n]*" "" header "${header}")
+  string(REGEX MATCHALL "${api}Get[A-Za-z]+ProcAddrTable\\([^)]*" getters "${header}")
+  list(TRANSFORM getters REPLACE "^([A-Za-z]+).* ([a-z_]+_dditable_t).*" "TABLE(\\1, \\2)\n")
+  string(JOIN "" tables "${tables}" ${getters})
+endforeach()
+file(CONFIGURE OUTPUT tables.inc CONTENT "${tables}")
+
+zes_test(library_tests SOURCES example_test.cpp guest_test.cpp table_test.cpp
+  LIBRARIES zes_sysman_rig)
+target_include_directories(library_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(library_tests PRIVATE
+  ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}")
+add_dependencies(library_tests engine_activity)
+
+foreach(target loader_tests library_tests)
+  target_compile_definitions(${target} PRIVATE ZES_TEST_CLIENT="$<TARGET_FILE:step_client>")
+  add_dependencies(${target} step_client)
+endforeach()
+
+zes_test(thread_tests SOURCES rig.cpp thread_test.cpp LIBRARIES zes_sysman_rig)

@@ -1,0 +1,216 @@
+// Many threads at once, through the loader. `tools/test tsan` runs these under ThreadSanitizer.
+#include <array>
+#include <atomic>
+#include <barrier>
+#include <functional>
+#include <thread>
+
+#include <zes/shim.h>
+
+#include "loader/driver_tables.hpp"
+#include "loader/rig.hpp"
+
+namespace zes::test {
+namespace {
+
+// Starts the jobs together, and waits for them all.
+void run_together(const std::vector<std::function<void()>>& jobs) {
+  std::barrier start{std::ssize(jobs)};
+  std::vector<std::jthread> threads;
+  threads.reserve(jobs.size());
+  for (const auto& job : jobs) {
+    threads.emplace_back([&] {
+      start.arrive_and_wait();
+      job();
+    });
+  }
+}
+
+// The readings of one counter, as one thread sees them.
+class History {
+ public:
+  void expect_n5(zes_engine_stats_t now) {
+    EXPECT_GT(now.timestamp, 0);
+    if (last_.timestamp != 0) {
+      EXPECT_GE(now.timestamp, last_.timestamp);
+      EXPECT_GE(now.activeTime, last_.activeTime);
+      EXPECT_LE(now.activeTime - last_.activeTime, now.timestamp - last_.timestamp);
+    }
+    last_ = now;
+  }
+
+ private:
+  zes_engine_stats_t last_{};
+};
+
+// What a thread finds with its first calls.
+struct Findings {
+  std::vector<zes_device_handle_t> devices;
+  std::vector<zes_engine_handle_t> engines;
+  std::vector<zes_vf_handle_t> vfs;
+  std::string name;
+
+  bool operator==(const Findings&) const = default;
+};
+
+Findings make_first_calls(zes_driver_handle_t driver) {
+  Findings found{.devices = list(zesDeviceGet, driver)};
+  auto* card = found.devices.at(card_device);
+  zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  EXPECT_OK(zesDeviceGetProperties(card, &properties));
+  found.name = properties.modelName;
+  found.engines = list(zesDeviceEnumEngineGroups, card);
+  found.vfs = list(zesDeviceEnumEnabledVFExp, card);
+  EXPECT_GT(activity(found.engines.at(ccs0)).timestamp, 0);
+  return found;
+}
+
+// ctest gives each test a process, so these are the first calls.
+TEST(FirstCalls, RaceThroughTheLoaderAndAgree) {
+  select_scenario();
+  std::array<Findings, 8> findings;
+  std::vector<std::function<void()>> jobs;
+  jobs.reserve(findings.size());
+  for (auto& found : findings) jobs.emplace_back([&] { found = make_first_calls(open_driver()); });
+  run_together(jobs);
+  EXPECT_EQ(findings[0].engines.size(), card_handles);
+  EXPECT_EQ(findings[0].vfs.size(), card_vfs);
+  EXPECT_THAT(findings, testing::Each(findings[0]));
+}
+
+// The loader lets one thread initialise the driver; a client without a loader may let all.
+TEST(FirstCalls, RaceWithoutTheLoader) {
+  select_scenario();
+  const DriverTables tables;
+  run_together({8, [&] {
+                  EXPECT_OK(tables.global.pfnInit(0));
+                  std::uint32_t count = 1;
+                  zes_driver_handle_t driver = nullptr;
+                  ASSERT_OK(tables.driver.pfnGet(&count, &driver));
+                  EXPECT_EQ(list(tables.device.pfnGet, driver).size(), device_count);
+                }});
+}
+
+class Threads : public Rig {
+ protected:
+  static constexpr std::uint32_t most_vfs = 7;
+
+  // Whether a call succeeded. It may fail only in the ways that `disturb` provokes.
+  static bool succeeded(ze_result_t result) {
+    EXPECT_THAT(result,
+                testing::AnyOf(ZE_RESULT_SUCCESS, ZE_RESULT_ERROR_DEVICE_LOST,
+                               ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
+                               ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, ZE_RESULT_ERROR_NOT_AVAILABLE));
+    return result == ZE_RESULT_SUCCESS;
+  }
+
+  // Repeats `step` until the disturbance is over, and once more. Threads take turns often even on
+  // one core, and share nothing that would order them in the eyes of ThreadSanitizer.
+  void repeat(const std::function<void()>& step) {
+    for (bool last = false; !last && !HasFailure(); std::this_thread::yield()) {
+      last = over_.load(std::memory_order_relaxed);
+      step();
+    }
+  }
+
+  void read_engine(std::uint32_t engine) {
+    History total;
+    std::array<History, most_vfs + 1> functions;
+    repeat([&] {
+      std::array<zes_engine_stats_t, most_vfs + 1> stats{};
+      if (succeeded(zesEngineGetActivity(engines[engine], stats.data()))) total.expect_n5(stats[0]);
+      std::uint32_t count = stats.size();
+      if (!succeeded(zesEngineGetActivityExt(engines[engine], &count, stats.data()))) return;
+      for (std::uint32_t i = 0; i < count; ++i) functions.at(i).expect_n5(stats[i]);
+    });
+  }
+
+  void read_vf(zes_vf_handle_t vf) {
+    std::array<History, card_engines> histories;
+    repeat([&] {
+      zes_vf_exp2_capabilities_t capabilities{};
+      succeeded(zesVFManagementGetVFCapabilitiesExp2(vf, &capabilities));
+      std::array<zes_vf_util_engine_exp2_t, card_engines> rows{};
+      std::uint32_t count = rows.size();
+      if (!succeeded(zesVFManagementGetVFEngineUtilizationExp2(vf, &count, rows.data()))) return;
+      for (std::uint32_t i = 0; i < count; ++i) {
+        histories.at(i).expect_n5({rows[i].activeCounterValue, rows[i].samplingCounterValue});
+      }
+    });
+  }
+
+  void enumerate_and_explain() {
+    const auto get_device = extension<zes_shim_get_device_fn>(driver, "zesShimGetDevice");
+    const auto get_owner = extension<zes_shim_get_owner_fn>(driver, "zesShimGetOwner");
+    const auto explain = extension<zes_shim_explain_fn>(driver, "zesShimExplain");
+    repeat([&] {
+      std::array<zes_device_handle_t, device_count> found{};
+      std::uint32_t count = found.size();
+      EXPECT_OK(zesDeviceGet(driver, &count, found.data()));
+      EXPECT_EQ(found[0], devices[0]);
+
+      std::array<zes_vf_handle_t, most_vfs> enabled{};
+      count = enabled.size();
+      if (succeeded(zesDeviceEnumEnabledVFExp(card, &count, enabled.data())) && count > 0) {
+        EXPECT_EQ(enabled[0], vfs[0]);
+      }
+
+      zes_shim_device_t device{.size = sizeof device};
+      EXPECT_OK(get_device(&card_address, &device));
+      zes_shim_owner_t owner{.size = sizeof owner};
+      succeeded(get_owner(&card_address, 2, &owner));
+      zes_shim_status_t status{.size = sizeof status};
+      EXPECT_OK(explain(&card_address, ZES_SHIM_TOPIC_VF_ACTIVITY, &status));
+    });
+  }
+
+  void pass_time() {
+    for (int step = 0; step < 4; ++step) {
+      mock.advance(1700us);
+      std::this_thread::yield();
+    }
+  }
+
+  void disturb() {
+    for (std::uint32_t round = 0; round < 24; ++round) {
+      mock.set_vf_count(round * 3 % (most_vfs + 1));
+      pass_time();
+      for (const auto fault :
+           {ZES_MOCK_FAULT_JUMP, ZES_MOCK_FAULT_STEP_BACK, ZES_MOCK_FAULT_WRAP}) {
+        mock.inject(fault, 1 + 10 * round);
+        pass_time();
+      }
+      mock.inject(ZES_MOCK_FAULT_RESET);
+      const auto lasting = std::array{ZES_MOCK_FAULT_LOST, ZES_MOCK_FAULT_DENIED,
+                                      ZES_MOCK_FAULT_NO_VF_COUNTERS}[round % 3];
+      mock.inject(lasting);
+      pass_time();
+      mock.clear(lasting);
+      pass_time();
+    }
+    over_.store(true, std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<bool> over_ = false;
+};
+
+TEST_F(Threads, NoCounterFallsOrOutrunsTimeAmidVfChangesAndFaultsN5) {
+  for (std::uint32_t function = 0; function <= card_vfs; ++function) {
+    mock.set_load(function, "ccs0", 25);
+  }
+  mock.set_load(3, "vcs0", 100);
+  const auto before = activity(engines[ccs0]);
+
+  run_together(
+      {[&] { read_engine(ccs0); }, [&] { read_engine(ccs0); }, [&] { read_engine(media_all); },
+       [&] { read_engine(all_engines); }, [&] { read_vf(vfs[0]); }, [&] { read_vf(vfs[2]); },
+       [&] { enumerate_and_explain(); }, [&] { enumerate_and_explain(); }, [&] { disturb(); }});
+
+  mock.set_vf_count(card_vfs);
+  busy_us(ccs0, 1s);
+  EXPECT_GT(activity(engines[ccs0]).activeTime, before.activeTime);
+}
+
+}  // namespace
+}  // namespace zes::test
