@@ -155,8 +155,9 @@ TEST_P(Monitor, AWrongScenarioIsOneLineAndExit2) {
 }
 
 TEST_P(Monitor, N9NoEngineDataIsAnErrorOnlyIfNoDeviceHasAny) {
-  for (const std::string fault : {"denied", "no-counters"}) {
-    use_scenario(loaded_card + "fault = [{ kind = '" + fault + "' }]\n" + idle_card);
+  for (const auto* fault :
+       {"fault = [{ kind = 'denied' }]", "fault = [{ kind = 'no-counters' }]"}) {
+    use_scenario(idle_card + loaded_card + fault);
     const auto engine = devices().at(1).at("engines").at(0);
     EXPECT_TRUE(engine.at("busy").is_null());
 
