@@ -143,7 +143,7 @@ TEST_F(XeStandIn, CountsLeapWhenVfsGo) {
   let_ten_seconds_pass();
   ASSERT_EQ(idle_pf.count(), 0);
   card.set_vfs(0);
-  EXPECT_GE(idle_pf.seconds(), 5);
+  EXPECT_NEAR(idle_pf.seconds(), 5, 0.5);  // the VF's work, which the device's count includes
 }
 
 TEST_F(XeStandIn, OpenRefusesWhatXeRefuses) {
