@@ -12,10 +12,13 @@ add_library(zes_core STATIC
   device/driver.cpp
   device/identity.cpp
   device/pci_names.cpp
+  device/processes.cpp
+  device/sensor_sets.cpp
   engine/binding.cpp
   engine/engine.cpp
   engine/ledger.cpp
   engine/meter.cpp
+  vf/entitlements.cpp
   vf/function.cpp)
 target_link_libraries(zes_core PUBLIC zes_log level_zero_headers Threads::Threads)
 if(ZES_SHIM_LIBPCI)
@@ -32,7 +35,9 @@ add_library(zes_shim SHARED
   icd/engine_calls.cpp
   icd/entry.cpp
   icd/exports.cpp
+  icd/explain.cpp
   icd/instance.cpp
+  icd/sensor_calls.cpp
   icd/shim_calls.cpp
   icd/stubs.cpp
   icd/vf_calls.cpp)

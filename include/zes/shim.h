@@ -24,6 +24,9 @@ extern "C" {
 #define ZES_SHIM_NAME_SIZE 256
 #define ZES_SHIM_TEXT_SIZE 512
 
+/* Stands for a number that is not known. zesShimExplain tells why. */
+#define ZES_SHIM_UNKNOWN UINT64_MAX
+
 typedef struct zes_shim_info_t {
   uint32_t size;
   char version[ZES_SHIM_WORD_SIZE];
@@ -34,11 +37,23 @@ typedef struct zes_shim_info_t {
 /* "zesShimGetInfo" */
 typedef ze_result_t (*zes_shim_get_info_fn)(zes_shim_info_t* info);
 
+/* A card is only ever asleep or unobserved under ZES_SHIM_POWER=sleep. */
+typedef enum zes_shim_state_t {
+  ZES_SHIM_STATE_OBSERVED = 0,
+  ZES_SHIM_STATE_ASLEEP = 1,     /* suspended: its engines read as idle */
+  ZES_SHIM_STATE_UNOBSERVED = 2, /* awake, but left alone so that it can suspend */
+  ZES_SHIM_STATE_LOST = 3,
+  ZES_SHIM_STATE_FORCE_UINT32 = 0x7fffffff
+} zes_shim_state_t;
+
 typedef struct zes_shim_device_t {
   uint32_t size;
   char driver[ZES_SHIM_WORD_SIZE]; /* the kernel driver: "xe" */
   /* Readings so far in which a step was dropped. A share across one of them is too low. */
   uint64_t discontinuities;
+  /* Time up to the latest reading that advanced neither activeTime nor timestamp. */
+  uint64_t unobserved_us;
+  zes_shim_state_t state;
 } zes_shim_device_t;
 
 /* "zesShimGetDevice": also answers for a lost device. */
@@ -68,23 +83,99 @@ typedef struct zes_shim_owner_t {
 typedef ze_result_t (*zes_shim_get_owner_fn)(const zes_pci_address_t* address, uint32_t function,
                                              zes_shim_owner_t* owner);
 
+typedef struct zes_shim_profile_t {
+  uint32_t size;
+  char priority[ZES_SHIM_WORD_SIZE]; /* "low", "normal" or "high"; empty if unknown */
+  uint64_t quantum_ms;               /* the length of its turn on an engine; 0 is unlimited */
+  uint64_t vram_quota_bytes;
+} zes_shim_profile_t;
+
+/* "zesShimGetProfile": what a function has been given. Numbered as for zesShimGetOwner. */
+typedef ze_result_t (*zes_shim_get_profile_fn)(const zes_pci_address_t* address, uint32_t function,
+                                               zes_shim_profile_t* profile);
+
+/*
+ * The change of active_us over the change of entitled_us is how much of its entitlement a function
+ * used. It passes 1 when the function also gets the turns of idle ones. Neither counter falls.
+ */
+typedef struct zes_shim_entitlement_t {
+  uint32_t size;
+  uint64_t active_us; /* as in zesEngineGetActivityExt */
+  uint64_t entitled_us;
+} zes_shim_entitlement_t;
+
+/*
+ * "zesShimGetEntitlement": `engine` is an index as for zesShimGetEngine. The first call for a
+ * device doubles the descriptors that it needs.
+ */
+typedef ze_result_t (*zes_shim_get_entitlement_fn)(const zes_pci_address_t* address,
+                                                   uint32_t function, uint32_t engine,
+                                                   zes_shim_entitlement_t* entitlement);
+
+typedef enum zes_shim_class_t {
+  ZES_SHIM_CLASS_RENDER = 0,
+  ZES_SHIM_CLASS_COPY = 1,
+  ZES_SHIM_CLASS_VIDEO = 2,
+  ZES_SHIM_CLASS_VIDEO_ENHANCE = 3,
+  ZES_SHIM_CLASS_COMPUTE = 4,
+  ZES_SHIM_CLASS_COUNT = 5
+} zes_shim_class_t;
+
+typedef struct zes_shim_process_t {
+  uint32_t size;
+  uint32_t pid;
+  char name[ZES_SHIM_NAME_SIZE];
+  uint64_t memory_bytes; /* or ZES_SHIM_UNKNOWN */
+  uint64_t since_us;     /* the timestamp at which it was first seen, and busy_us was 0 */
+  uint64_t timestamp_us;
+  /*
+   * The mean over each class's engines, so that its change over that of timestamp_us is from 0
+   * to 1. It never falls. ZES_SHIM_UNKNOWN for a class that the kernel does not count.
+   */
+  uint64_t busy_us[ZES_SHIM_CLASS_COUNT];
+} zes_shim_process_t;
+
+/*
+ * "zesShimGetProcesses": the processes of zesDeviceProcessesGetState, by pid. A zero count or a
+ * null array asks for the count; a short array is filled, and succeeds. Set `size` in the first
+ * element: it is also the distance between elements.
+ */
+typedef ze_result_t (*zes_shim_get_processes_fn)(const zes_pci_address_t* address, uint32_t* count,
+                                                 zes_shim_process_t* processes);
+
 typedef enum zes_shim_topic_t {
   ZES_SHIM_TOPIC_DEVICES = 0,         /* zesDeviceGet finding any; takes no address */
   ZES_SHIM_TOPIC_ENGINE_ACTIVITY = 1, /* zesDeviceEnumEngineGroups, zesEngineGetActivity */
   ZES_SHIM_TOPIC_VF_ACTIVITY = 2,     /* zesEngineGetActivityExt, the VF engine call */
+  ZES_SHIM_TOPIC_ENTITLEMENT = 3,
+  ZES_SHIM_TOPIC_PROCESSES = 4,
+  /* For these, `index` is the sensor's place among its kind's handles. */
+  ZES_SHIM_TOPIC_FREQUENCY = 5,
+  ZES_SHIM_TOPIC_MEMORY = 6,
+  ZES_SHIM_TOPIC_ENERGY = 7,
+  ZES_SHIM_TOPIC_TEMPERATURE = 8,
+  /* For these, `index` is the function. */
+  ZES_SHIM_TOPIC_QUANTUM = 9,
+  ZES_SHIM_TOPIC_PRIORITY = 10,
+  ZES_SHIM_TOPIC_VRAM_QUOTA = 11,
+  ZES_SHIM_TOPIC_VRAM_USE = 12,
   ZES_SHIM_TOPIC_FORCE_UINT32 = 0x7fffffff
 } zes_shim_topic_t;
 
 typedef struct zes_shim_status_t {
   uint32_t size;
-  ze_result_t result;              /* what the standard call gives now */
+  ze_result_t result;              /* of getting the value now */
+  char source[ZES_SHIM_WORD_SIZE]; /* "xe-pmu", "hwmon", "fdinfo"; empty if there is none */
   char reason[ZES_SHIM_TEXT_SIZE]; /* empty on success */
   char remedy[ZES_SHIM_TEXT_SIZE]; /* empty when there is none */
 } zes_shim_status_t;
 
-/* "zesShimExplain": tries to get the value, and tells why it is missing. */
+/*
+ * "zesShimExplain": tries to get a value, and tells where it comes from or why it is missing.
+ * `index` is 0 for the topics that have none.
+ */
 typedef ze_result_t (*zes_shim_explain_fn)(const zes_pci_address_t* address, zes_shim_topic_t topic,
-                                           zes_shim_status_t* status);
+                                           uint32_t index, zes_shim_status_t* status);
 
 #ifdef __cplusplus
 }

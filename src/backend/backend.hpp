@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/clients.hpp"
+#include "backend/sensors.hpp"
 #include "support/engine_id.hpp"
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
@@ -49,6 +51,9 @@ struct RawCounters {
   // Busy ticks at [engine * functions + function]. They may wrap, jump and step back.
   std::vector<std::uint64_t> ticks;
   std::vector<double> ticks_per_second;  // for each engine
+  // All the time so far in which the card was awake and its counters closed, so that it could
+  // suspend. It never falls, and never rises faster than `taken`.
+  Clock::duration unobserved{};
 };
 
 // Who holds a function. The name is text from outside and may hold any bytes.
@@ -62,6 +67,29 @@ struct Owner {
 struct FunctionInfo {
   PciAddress address;
   std::optional<std::uint64_t> vram_quota_bytes;
+};
+
+// How a function takes turns on the engines.
+struct Schedule {
+  Result<std::uint32_t> quantum_ms;  // 0 is unlimited
+  Result<std::string> priority;      // "low", "normal" or "high"
+};
+
+enum class PowerState : std::uint8_t {
+  observed,    // nothing is held back for the sake of sleep
+  asleep,      // suspended, and so idle
+  unobserved,  // awake, but left alone so that it can suspend
+};
+
+// What a card can be asked for, to name the source of each.
+enum class Quantity : std::uint8_t {
+  activity,  // entitlement too
+  profile,   // quantum, priority and quota
+  processes,
+  clock,
+  memory,
+  energy,
+  temperature,
 };
 
 struct MemoryUse {
@@ -98,10 +126,35 @@ class Card {
   // Overwrites `out`, the same object every time, so that a steady read allocates nothing.
   virtual Result<> read(RawCounters& out) = 0;
 
+  // As `read`, but the ticks are those that each function was entitled to. Their counters are
+  // opened only if this is called.
+  virtual Result<> read_entitled(RawCounters& /*out*/) { return lacks("entitlement counters"); }
+
+  // The clients that the caller has the right to see. It fails for lack of rights only if it can
+  // see no process at all.
+  virtual Result<std::vector<RawClient>> clients() { return lacks("processes"); }
+
+  // Null if the backend has none.
+  virtual Sensors* sensors() { return nullptr; }
+
+  // As of now, without waking the card.
+  virtual PowerState power_state() { return PowerState::observed; }
+
+  // One word for where a quantity comes from, as far as is known: "xe-pmu", "hwmon".
+  virtual std::string_view source(Quantity /*quantity*/) { return {}; }
+
   // These take 0 for the PF, or the number of an enabled VF.
   virtual Result<FunctionInfo> function_info(std::uint32_t function) = 0;
   virtual Result<std::optional<Owner>> owner(std::uint32_t function) = 0;
   virtual Result<MemoryUse> memory_use(std::uint32_t function) = 0;
+  virtual Schedule schedule(std::uint32_t /*function*/) {
+    return {lacks("quanta"), lacks("priorities")};
+  }
+
+ private:
+  static tl::unexpected<Error> lacks(const std::string& what) {
+    return fail(Cause::unsupported, "this backend has no " + what);
+  }
 };
 
 struct Scan {

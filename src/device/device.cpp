@@ -1,5 +1,7 @@
 #include "device/device.hpp"
 
+#include <fmt/core.h>
+
 #include "device/pci_names.hpp"
 #include "support/text.hpp"
 
@@ -24,6 +26,13 @@ Result<const EngineSet*> Device::engines() {
     engines_found_ = true;
   }
   return &*engines_;
+}
+
+Result<EngineId> Device::engine_id(std::uint32_t physical_index) {
+  return engines().and_then([&](const EngineSet* found) -> Result<EngineId> {
+    if (physical_index < found->ids().size()) return found->ids()[physical_index];
+    return fail(Cause::invalid, fmt::format("there is no physical engine {}", physical_index));
+  });
 }
 
 const DeviceFunction& Device::vf(std::uint32_t number) {

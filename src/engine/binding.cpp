@@ -34,6 +34,11 @@ Result<> Binding::recheck(Turn& turn) {
   return {};
 }
 
+Error Binding::unless_lost(Turn& turn, Error error) {
+  auto bound = recheck(turn);
+  return std::move(bound ? error : bound.error());
+}
+
 Result<std::uint32_t> Binding::enabled_vfs() {
   if (fresh(card_->now(), card_->changes())) return vfs_.load();
   return take_turn().map([](const Turn& turn) { return turn.vfs; });

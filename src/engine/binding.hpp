@@ -34,6 +34,9 @@ class Binding {
   // Checks at once, for a caller who has seen something odd.
   Result<> recheck(Turn& turn);
 
+  // An unbind since the last check takes files away, which must not pass for a missing feature.
+  Error unless_lost(Turn& turn, Error error);
+
   // Takes no lock while the last check is fresh.
   Result<std::uint32_t> enabled_vfs();
 

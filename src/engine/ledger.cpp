@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/rising.hpp"
+
 namespace zes {
 namespace {
 
@@ -17,8 +19,7 @@ constexpr double rounding_us = 0.5;
 }  // namespace
 
 Ledger::Finding Ledger::post(const RawCounters& raw) {
-  const auto taken = std::chrono::floor<std::chrono::microseconds>(raw.taken.time_since_epoch());
-  const auto now_us = std::max(timestamp_us_, static_cast<std::uint64_t>(taken.count()));
+  const auto now_us = std::max(timestamp_us_, to_us(raw.taken - raw.unobserved));
   const Interval interval{timestamp_us_, now_us - timestamp_us_};
   timestamp_us_ = now_us;
 

@@ -1,9 +1,9 @@
 #include "engine/meter.hpp"
 
+#include "engine/rising.hpp"
+
 namespace zes {
 namespace {
-
-constexpr std::chrono::milliseconds reading_life{1};
 
 Result<> check_functions_apart(const Binding::Turn& turn) {
   return turn.vfs == 0 ? Result<>{} : turn.card->check_vf_counters();
@@ -39,13 +39,8 @@ Result<Binding::Turn> Meter::take_turn_for_functions() {
 }
 
 Result<Meter::Reading> Meter::read_in(Binding::Turn turn) {
-  if (turn.now >= fresh_until_ || turn.changes != changes_ || turn.vfs != vfs_) {
-    fresh_until_ = Time::min();
-    if (auto updated = update(turn); !updated) return fail(std::move(updated.error()));
-    fresh_until_ = turn.card->now() + reading_life;
-    changes_ = turn.changes;
-    vfs_ = turn.vfs;
-  }
+  auto updated = freshness_.refresh(turn, [&] { return update(turn); });
+  if (!updated) return fail(std::move(updated.error()));
   return Reading{std::move(turn), &ledger_};
 }
 
@@ -55,6 +50,7 @@ Result<> Meter::update(Binding::Turn& turn) {
   const auto post = [&] {
     const auto finding = ledger_.post(raw_);
     discontinuities_.store(ledger_.discontinuities(), std::memory_order_relaxed);
+    unobserved_us_.store(to_us(raw_.unobserved), std::memory_order_relaxed);
     return finding;
   };
 

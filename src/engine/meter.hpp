@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "engine/binding.hpp"
+#include "engine/freshness.hpp"
 #include "engine/ledger.hpp"
 
 namespace zes {
@@ -30,6 +31,7 @@ class Meter {
   Result<std::uint32_t> count_functions();
 
   std::uint64_t discontinuities() const { return discontinuities_; }
+  std::uint64_t unobserved_us() const { return unobserved_us_; }
 
  private:
   Result<Binding::Turn> take_turn_for_functions();
@@ -38,13 +40,12 @@ class Meter {
 
   Binding& binding_;
   std::atomic<std::uint64_t> discontinuities_{0};
+  std::atomic<std::uint64_t> unobserved_us_{0};
 
   // All below belongs to whoever has the turn.
   RawCounters raw_;
   Ledger ledger_;
-  Time fresh_until_ = Time::min();
-  std::uint64_t changes_ = 0;
-  std::uint32_t vfs_ = 0;
+  Freshness freshness_;
 };
 
 }  // namespace zes

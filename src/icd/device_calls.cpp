@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "device/identity.hpp"
 #include "device/pci_names.hpp"
@@ -94,20 +95,46 @@ Result<> enum_enabled_vfs(Device& device, uint32_t& count, zes_vf_handle_t* hand
   });
 }
 
+zes_engine_type_flags_t engines_used_by(const Process& process) {
+  constexpr std::array<zes_engine_type_flags_t, engine_classes.size()> flags{
+      ZES_ENGINE_TYPE_FLAG_RENDER | ZES_ENGINE_TYPE_FLAG_3D, ZES_ENGINE_TYPE_FLAG_DMA,
+      ZES_ENGINE_TYPE_FLAG_MEDIA, ZES_ENGINE_TYPE_FLAG_MEDIA, ZES_ENGINE_TYPE_FLAG_COMPUTE};
+  zes_engine_type_flags_t used = 0;
+  for (std::size_t index = 0; index < flags.size(); ++index) {
+    if (process.has_used[index]) used |= flags[index];
+  }
+  return used;
+}
+
+// Unlike every other list, this one reports an array that is too short.
+Result<> get_processes(Device& device, uint32_t& count, zes_process_state_t* out) {
+  return device.processes().read().and_then([&](const ProcessList& list) -> Result<> {
+    const auto& all = list.processes;
+    count_or_fill(count, out, all.size(), [&](auto& state, uint32_t index) {
+      state.processId = all[index].pid;
+      state.memSize = all[index].memory_bytes.value_or(0);
+      state.sharedSize = all[index].shared_bytes.value_or(0);
+      state.engines = engines_used_by(all[index]);
+    });
+    if (count < all.size()) return fail(Cause::no_room, "there are more processes than fit");
+    return {};
+  });
+}
+
 }  // namespace
 
 void fill_table(zes_device_dditable_t& table, Version version) {
   table.pfnGetProperties = Entry<get_device_properties>::call;
   table.pfnPciGetProperties = Entry<get_pci_properties>::call;
   table.pfnEnumEngineGroups = Entry<enum_engines>::call;
+  table.pfnProcessesGetState = Entry<get_processes>::call;
+  fill_sensor_lists(table);
   enumerates_none(table.pfnEnumDiagnosticTestSuites, table.pfnEnumFabricPorts, table.pfnEnumFans,
-                  table.pfnEnumFirmwares, table.pfnEnumFrequencyDomains, table.pfnEnumLeds,
-                  table.pfnEnumMemoryModules, table.pfnEnumPerformanceFactorDomains,
-                  table.pfnEnumPowerDomains, table.pfnEnumPsus, table.pfnEnumRasErrorSets,
-                  table.pfnEnumSchedulers, table.pfnEnumStandbyDomains,
-                  table.pfnEnumTemperatureSensors);
-  unsupported(table.pfnGetState, table.pfnReset, table.pfnProcessesGetState, table.pfnPciGetState,
-              table.pfnPciGetBars, table.pfnPciGetStats, table.pfnEventRegister);
+                  table.pfnEnumFirmwares, table.pfnEnumLeds, table.pfnEnumPerformanceFactorDomains,
+                  table.pfnEnumPsus, table.pfnEnumRasErrorSets, table.pfnEnumSchedulers,
+                  table.pfnEnumStandbyDomains);
+  unsupported(table.pfnGetState, table.pfnReset, table.pfnPciGetState, table.pfnPciGetBars,
+              table.pfnPciGetStats, table.pfnEventRegister);
   if (version < ZE_API_VERSION_1_4) return;
   unsupported(table.pfnGetCardPowerDomain, table.pfnEccAvailable, table.pfnEccConfigurable,
               table.pfnGetEccState, table.pfnSetEccState);

@@ -12,6 +12,7 @@ ze_result_t result_code(Cause cause) {
     case Cause::exhausted: return ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE;
     case Cause::unavailable: return ZE_RESULT_ERROR_NOT_AVAILABLE;
     case Cause::invalid: return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    case Cause::no_room: return ZE_RESULT_ERROR_INVALID_SIZE;
     case Cause::failed: break;
   }
   return ZE_RESULT_ERROR_UNKNOWN;

@@ -1,27 +1,40 @@
 #include "icd/shim_calls.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstring>
 
-#include <fmt/core.h>
 #include <zes/shim.h>
 
 #include "icd/abi.hpp"
 #include "icd/entry.hpp"
+#include "icd/explain.hpp"
 #include "icd/instance.hpp"
 
 namespace zes::icd {
 namespace {
 
-// Lets `fill` write a zeroed struct of our size, and hands over as much as the caller's has room
-// for.
+Result<> check_size(uint32_t size) {
+  if (size <= sizeof size) return fail(Cause::invalid, "a struct's size is not set");
+  return {};
+}
+
+// Hands over as much of `whole` as the caller's struct of `size` bytes has room for.
+template <typename Struct>
+void copy_sized(void* out, uint32_t size, Struct whole) {
+  whole.size = size;
+  std::memcpy(out, &whole, std::min<std::size_t>(size, sizeof whole));
+}
+
+// `fill` gets a zeroed struct of our own size.
 template <typename Struct, typename Fill>
 Result<> write_sized(Struct& out, Fill fill) {
-  if (out.size <= sizeof out.size) return fail(Cause::invalid, "a struct's size is not set");
-  Struct whole{.size = out.size};
-  fill(whole);
-  std::memcpy(&out, &whole, std::min<std::size_t>(out.size, sizeof whole));
-  return {};
+  return check_size(out.size).map([&] {
+    Struct whole{};
+    fill(whole);
+    copy_sized(&out, out.size, whole);
+  });
 }
 
 // These functions can only be had from a driver handle, so the instance exists.
@@ -38,25 +51,35 @@ Result<> shim_get_info(zes_shim_info_t& out) {
   });
 }
 
+zes_shim_state_t state_of(Device& device) {
+  const auto turn = device.binding().take_turn();
+  if (!turn) return ZES_SHIM_STATE_LOST;
+  switch (turn->card->power_state()) {
+    case PowerState::asleep: return ZES_SHIM_STATE_ASLEEP;
+    case PowerState::unobserved: return ZES_SHIM_STATE_UNOBSERVED;
+    case PowerState::observed: break;
+  }
+  return ZES_SHIM_STATE_OBSERVED;
+}
+
 Result<> shim_get_device(const zes_pci_address_t& address, zes_shim_device_t& out) {
   return device_at(address).and_then([&](Device* device) {
     return write_sized(out, [&](zes_shim_device_t& facts) {
       copy_text(facts.driver, device->info().driver);
       facts.discontinuities = device->meter().discontinuities();
+      facts.unobserved_us = device->meter().unobserved_us();
+      facts.state = state_of(*device);
     });
   });
 }
 
 Result<> shim_get_engine(const zes_pci_address_t& address, uint32_t index, zes_shim_engine_t& out) {
   return device_at(address)
-      .and_then(&Device::engines)
-      .and_then([&](const EngineSet* engines) -> Result<> {
-        if (index >= engines->ids().size()) {
-          return fail(Cause::invalid, fmt::format("there is no physical engine {}", index));
-        }
+      .and_then([&](Device* device) { return device->engine_id(index); })
+      .and_then([&](EngineId id) {
         return write_sized(out, [&](zes_shim_engine_t& engine) {
-          engine.tile = engines->ids()[index].tile;
-          copy_text(engine.name, engines->ids()[index].name());
+          engine.tile = id.tile;
+          copy_text(engine.name, id.name());
         });
       });
 }
@@ -76,63 +99,116 @@ Result<> shim_get_owner(const zes_pci_address_t& address, uint32_t function,
       });
 }
 
-Result<> try_activity(Device& device, Result<Meter::Reading> (Meter::*read)()) {
-  return device.engines()
-      .and_then([&](const EngineSet* /*engines*/) { return (device.meter().*read)(); })
-      .map([](const Meter::Reading& /*reading*/) {});
-}
-
-// The outer result is that of asking; the inner one is the answer.
-Result<Result<>> try_topic(const zes_pci_address_t* address, zes_shim_topic_t topic) {
-  const auto answer = [](Result<> result) {
-    return Result<Result<>>{tl::in_place, std::move(result)};
-  };
-  if (topic == ZES_SHIM_TOPIC_DEVICES) return answer(instance()->check_any_device());
-  auto device = device_at(*address);
+Result<> shim_get_profile(const zes_pci_address_t& address, uint32_t number,
+                          zes_shim_profile_t& out) {
+  auto device = device_at(address);
   if (!device) return fail(std::move(device.error()));
-
-  switch (topic) {
-    case ZES_SHIM_TOPIC_ENGINE_ACTIVITY: return answer(try_activity(**device, &Meter::read));
-    case ZES_SHIM_TOPIC_VF_ACTIVITY: return answer(try_activity(**device, &Meter::read_functions));
-    default: return fail(Cause::invalid, "unknown topic");
-  }
-}
-
-Result<> shim_explain(const zes_pci_address_t* address, zes_shim_topic_t topic,
-                      zes_shim_status_t& out) {
-  auto tried = try_topic(address, topic);
-  if (!tried) return fail(std::move(tried.error()));
-  const auto& answer = *tried;
-  return write_sized(out, [&](zes_shim_status_t& status) {
-    if (answer) return;
-    status.result = result_code(answer.error().cause);
-    copy_text(status.reason, answer.error().reason);
-    copy_text(status.remedy, answer.error().remedy);
+  const Function function{(*device)->binding(), number};
+  return function.schedule().and_then([&](const Schedule& schedule) {
+    const auto quota = function.info().value_or(FunctionInfo{}).vram_quota_bytes;
+    return write_sized(out, [&](zes_shim_profile_t& profile) {
+      copy_text(profile.priority, schedule.priority.value_or(""));
+      profile.quantum_ms = schedule.quantum_ms ? *schedule.quantum_ms : ZES_SHIM_UNKNOWN;
+      profile.vram_quota_bytes = quota.value_or(ZES_SHIM_UNKNOWN);
+    });
   });
 }
 
-// Whether the address is required depends on the topic, which Entry cannot know.
-ze_result_t checked_explain(const zes_pci_address_t* address, zes_shim_topic_t topic,
-                            zes_shim_status_t* out) {
-  if (!address && topic != ZES_SHIM_TOPIC_DEVICES) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-  return Entry<shim_explain>::call(address, topic, out);
+Result<> shim_get_entitlement(const zes_pci_address_t& address, uint32_t function, uint32_t engine,
+                              zes_shim_entitlement_t& out) {
+  auto device = device_at(address);
+  if (!device) return fail(std::move(device.error()));
+  return (*device)
+      ->engine_id(engine)
+      .and_then([&](EngineId /*id*/) { return (*device)->entitlements().read(function, engine); })
+      .and_then([&](const Entitlement& times) {
+        return write_sized(out, [&](zes_shim_entitlement_t& entitlement) {
+          entitlement.active_us = times.active_us;
+          entitlement.entitled_us = times.entitled_us;
+        });
+      });
 }
 
-template <typename Pointer, auto Function>
-void* address_as() {
-  const Pointer pointer = Entry<Function>::call;
-  return reinterpret_cast<void*>(pointer);
+zes_shim_process_t shim_process(const Process& process, uint64_t timestamp_us) {
+  zes_shim_process_t out{.pid = process.pid,
+                         .memory_bytes = process.memory_bytes.value_or(ZES_SHIM_UNKNOWN),
+                         .since_us = process.since_us,
+                         .timestamp_us = timestamp_us};
+  copy_text(out.name, process.name);
+  std::ranges::transform(process.busy_us, out.busy_us, [](std::optional<double> busy_us) {
+    return busy_us ? static_cast<uint64_t>(std::llround(*busy_us)) : ZES_SHIM_UNKNOWN;
+  });
+  return out;
+}
+
+Result<> shim_get_processes(const zes_pci_address_t& address, uint32_t& count,
+                            zes_shim_process_t* out) {
+  auto list =
+      device_at(address).and_then([](Device* device) { return device->processes().read(); });
+  if (!list) return fail(std::move(list.error()));
+  const uint32_t stride = asks_for_count(count, out) ? sizeof *out : out->size;
+  if (auto sized = check_size(stride); !sized) return sized;
+
+  auto* bytes = reinterpret_cast<char*>(out);
+  return count_or_fill(count, bytes, list->processes.size(), [&](char& /*byte*/, uint32_t index) {
+    copy_sized(bytes + std::size_t{index} * stride, stride,
+               shim_process(list->processes[index], list->timestamp_us));
+  });
+}
+
+Result<> write_status(const Explanation& explanation, zes_shim_status_t& out) {
+  return write_sized(out, [&](zes_shim_status_t& status) {
+    copy_text(status.source, explanation.source);
+    if (explanation.outcome) return;
+    const auto& error = explanation.outcome.error();
+    status.result = result_code(error.cause);
+    copy_text(status.reason, error.reason);
+    copy_text(status.remedy, error.remedy);
+  });
+}
+
+Result<> explain_devices(zes_shim_status_t& out) {
+  return write_status({instance()->check_any_device(), std::string{instance()->backend().name()}},
+                      out);
+}
+
+Result<> explain_value(const zes_pci_address_t& address, zes_shim_topic_t topic, uint32_t index,
+                       zes_shim_status_t& out) {
+  return device_at(address)
+      .and_then([&](Device* device) { return explain(*device, topic, index); })
+      .and_then([&](const Explanation& explanation) { return write_status(explanation, out); });
+}
+
+// Only one topic goes without an address.
+ze_result_t shim_explain(const zes_pci_address_t* address, zes_shim_topic_t topic, uint32_t index,
+                         zes_shim_status_t* out) {
+  return topic == ZES_SHIM_TOPIC_DEVICES ? Entry<explain_devices>::call(out)
+                                         : Entry<explain_value>::call(address, topic, index, out);
+}
+
+template <typename Pointer>
+void* address_of(Pointer function) {
+  return reinterpret_cast<void*>(function);
 }
 
 }  // namespace
 
 void* find_shim_function(std::string_view name) {
-  if (name == "zesShimGetInfo") return address_as<zes_shim_get_info_fn, shim_get_info>();
-  if (name == "zesShimGetDevice") return address_as<zes_shim_get_device_fn, shim_get_device>();
-  if (name == "zesShimGetEngine") return address_as<zes_shim_get_engine_fn, shim_get_engine>();
-  if (name == "zesShimGetOwner") return address_as<zes_shim_get_owner_fn, shim_get_owner>();
-  if (name == "zesShimExplain")
-    return reinterpret_cast<void*>(zes_shim_explain_fn{checked_explain});
+  const std::array<std::pair<std::string_view, void*>, 8> functions{{
+      {"zesShimGetInfo", address_of<zes_shim_get_info_fn>(Entry<shim_get_info>::call)},
+      {"zesShimGetDevice", address_of<zes_shim_get_device_fn>(Entry<shim_get_device>::call)},
+      {"zesShimGetEngine", address_of<zes_shim_get_engine_fn>(Entry<shim_get_engine>::call)},
+      {"zesShimGetOwner", address_of<zes_shim_get_owner_fn>(Entry<shim_get_owner>::call)},
+      {"zesShimGetProfile", address_of<zes_shim_get_profile_fn>(Entry<shim_get_profile>::call)},
+      {"zesShimGetEntitlement",
+       address_of<zes_shim_get_entitlement_fn>(Entry<shim_get_entitlement>::call)},
+      {"zesShimGetProcesses",
+       address_of<zes_shim_get_processes_fn>(Entry<shim_get_processes>::call)},
+      {"zesShimExplain", address_of<zes_shim_explain_fn>(shim_explain)},
+  }};
+  for (const auto& [known, function] : functions) {
+    if (known == name) return function;
+  }
   return nullptr;
 }
 

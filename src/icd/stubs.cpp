@@ -35,21 +35,8 @@ void fill_table(zes_firmware_exp_dditable_t& table, Version version) {
   unsupported(table.pfnGetSecurityVersionExp, table.pfnSetSecurityVersionExp);
 }
 
-void fill_table(zes_frequency_dditable_t& table, Version /*version*/) {
-  unsupported(table.pfnGetProperties, table.pfnGetAvailableClocks, table.pfnGetRange,
-              table.pfnSetRange, table.pfnGetState, table.pfnGetThrottleTime,
-              table.pfnOcGetCapabilities, table.pfnOcGetFrequencyTarget,
-              table.pfnOcSetFrequencyTarget, table.pfnOcGetVoltageTarget,
-              table.pfnOcSetVoltageTarget, table.pfnOcSetMode, table.pfnOcGetMode,
-              table.pfnOcGetIccMax, table.pfnOcSetIccMax, table.pfnOcGetTjMax, table.pfnOcSetTjMax);
-}
-
 void fill_table(zes_led_dditable_t& table, Version /*version*/) {
   unsupported(table.pfnGetProperties, table.pfnGetState, table.pfnSetState, table.pfnSetColor);
-}
-
-void fill_table(zes_memory_dditable_t& table, Version /*version*/) {
-  unsupported(table.pfnGetProperties, table.pfnGetState, table.pfnGetBandwidth);
 }
 
 void fill_table(zes_overclock_dditable_t& table, Version version) {
@@ -62,13 +49,6 @@ void fill_table(zes_overclock_dditable_t& table, Version version) {
 
 void fill_table(zes_performance_factor_dditable_t& table, Version /*version*/) {
   unsupported(table.pfnGetProperties, table.pfnGetConfig, table.pfnSetConfig);
-}
-
-void fill_table(zes_power_dditable_t& table, Version version) {
-  unsupported(table.pfnGetProperties, table.pfnGetEnergyCounter, table.pfnGetLimits,
-              table.pfnSetLimits, table.pfnGetEnergyThreshold, table.pfnSetEnergyThreshold);
-  if (version < ZE_API_VERSION_1_4) return;
-  unsupported(table.pfnGetLimitsExt, table.pfnSetLimitsExt);
 }
 
 void fill_table(zes_psu_dditable_t& table, Version /*version*/) {
@@ -93,10 +73,6 @@ void fill_table(zes_scheduler_dditable_t& table, Version /*version*/) {
 
 void fill_table(zes_standby_dditable_t& table, Version /*version*/) {
   unsupported(table.pfnGetProperties, table.pfnGetMode, table.pfnSetMode);
-}
-
-void fill_table(zes_temperature_dditable_t& table, Version /*version*/) {
-  unsupported(table.pfnGetProperties, table.pfnGetConfig, table.pfnSetConfig, table.pfnGetState);
 }
 
 }  // namespace zes::icd

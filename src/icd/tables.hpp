@@ -28,23 +28,27 @@ void fill_table(zes_engine_dditable_t& table, Version version);
 // vf_calls.cpp
 void fill_table(zes_vf_management_exp_dditable_t& table, Version version);
 
+// sensor_calls.cpp
+void fill_table(zes_frequency_dditable_t& table, Version version);
+void fill_table(zes_memory_dditable_t& table, Version version);
+void fill_table(zes_power_dditable_t& table, Version version);
+void fill_table(zes_temperature_dditable_t& table, Version version);
+// The device table's entries that list sensors.
+void fill_sensor_lists(zes_device_dditable_t& table);
+
 // stubs.cpp
 void fill_table(zes_diagnostics_dditable_t& table, Version version);
 void fill_table(zes_fabric_port_dditable_t& table, Version version);
 void fill_table(zes_fan_dditable_t& table, Version version);
 void fill_table(zes_firmware_dditable_t& table, Version version);
 void fill_table(zes_firmware_exp_dditable_t& table, Version version);
-void fill_table(zes_frequency_dditable_t& table, Version version);
 void fill_table(zes_led_dditable_t& table, Version version);
-void fill_table(zes_memory_dditable_t& table, Version version);
 void fill_table(zes_overclock_dditable_t& table, Version version);
 void fill_table(zes_performance_factor_dditable_t& table, Version version);
-void fill_table(zes_power_dditable_t& table, Version version);
 void fill_table(zes_psu_dditable_t& table, Version version);
 void fill_table(zes_ras_dditable_t& table, Version version);
 void fill_table(zes_ras_exp_dditable_t& table, Version version);
 void fill_table(zes_scheduler_dditable_t& table, Version version);
 void fill_table(zes_standby_dditable_t& table, Version version);
-void fill_table(zes_temperature_dditable_t& table, Version version);
 
 }  // namespace zes::icd

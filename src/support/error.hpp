@@ -17,6 +17,7 @@ enum class Cause : std::uint8_t {
   exhausted,    // out of file descriptors; worth a retry
   unavailable,  // not there at the moment
   invalid,      // a wrong setting, file or argument
+  no_room,      // the caller's array is too short
   failed,       // anything else
 };
 

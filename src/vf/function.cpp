@@ -14,6 +14,11 @@ Result<std::optional<Owner>> Function::owner() const {
       [&](const Binding::Turn& turn) { return turn.card->owner(number_); });
 }
 
+Result<Schedule> Function::schedule() const {
+  return turn_if_enabled().map(
+      [&](const Binding::Turn& turn) { return turn.card->schedule(number_); });
+}
+
 Result<MemoryUse> Function::memory_use() const {
   return binding_->take_turn().and_then([&](const Binding::Turn& turn) -> Result<MemoryUse> {
     if (number_ > turn.vfs) return MemoryUse{.on_device = !turn.card->info().integrated};

@@ -12,7 +12,7 @@ class Faults : public Rig {
   void expect_explained(zes_shim_topic_t topic, ze_result_t result) {
     zes_shim_status_t status{.size = sizeof status};
     const auto explain = extension<zes_shim_explain_fn>(driver, "zesShimExplain");
-    ASSERT_OK(explain(&card_address, topic, &status));
+    ASSERT_OK(explain(&card_address, topic, 0, &status));
     EXPECT_EQ(status.result, result);
     EXPECT_EQ(status.reason[0] == '\0', result == ZE_RESULT_SUCCESS) << status.reason;
   }

@@ -105,7 +105,7 @@ TEST_F(Shim, OwnerOfADisabledVfIsNotAvailable) {
 }
 
 TEST_F(Shim, ExplainingDevicesTakesNoAddress) {
-  ASSERT_OK(explain(nullptr, ZES_SHIM_TOPIC_DEVICES, status.get()));
+  ASSERT_OK(explain(nullptr, ZES_SHIM_TOPIC_DEVICES, 0, status.get()));
   EXPECT_OK(status->result);
   EXPECT_STREQ(status->reason, "");
   EXPECT_STREQ(status->remedy, "");
@@ -117,10 +117,10 @@ TEST_F(Shim, UnknownAddressesAndTopicsAreInvalid) {
     EXPECT_THAT(
         (std::array{get_device(&address, device.get()), get_engine(&address, 0, engine.get()),
                     get_owner(&address, 0, owner.get()),
-                    explain(&address, ZES_SHIM_TOPIC_VF_ACTIVITY, status.get())}),
+                    explain(&address, ZES_SHIM_TOPIC_VF_ACTIVITY, 0, status.get())}),
         testing::Each(ZE_RESULT_ERROR_INVALID_ARGUMENT));
   }
-  EXPECT_EQ(explain(&card_address, ZES_SHIM_TOPIC_FORCE_UINT32, status.get()),
+  EXPECT_EQ(explain(&card_address, ZES_SHIM_TOPIC_FORCE_UINT32, 0, status.get()),
             ZE_RESULT_ERROR_INVALID_ARGUMENT);
 }
 
@@ -130,8 +130,8 @@ TEST_F(Shim, NullPointersAreRefused) {
       (std::array{get_info(nullptr), get_device(nullptr, device.get()),
                   get_device(&card_address, nullptr), get_engine(nullptr, 0, engine.get()),
                   get_engine(&card_address, 0, nullptr), get_owner(nullptr, 0, owner.get()),
-                  get_owner(&card_address, 0, nullptr), explain(nullptr, topic, status.get()),
-                  explain(&card_address, topic, nullptr)}),
+                  get_owner(&card_address, 0, nullptr), explain(nullptr, topic, 0, status.get()),
+                  explain(&card_address, topic, 0, nullptr)}),
       testing::Each(ZE_RESULT_ERROR_INVALID_NULL_POINTER));
 }
 

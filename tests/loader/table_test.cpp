@@ -116,28 +116,40 @@ class Entries : public testing::Test {
     return ((reinterpret_cast<void*>(entry) == reinterpret_cast<void*>(functions)) || ...);
   }
 
+  bool reads_a_sensor(Entry entry) const {
+    const auto clock = fetch_table<zes_frequency_dditable_t>("zesGetFrequencyProcAddrTable");
+    const auto memory = fetch_table<zes_memory_dditable_t>("zesGetMemoryProcAddrTable");
+    const auto power = fetch_table<zes_power_dditable_t>("zesGetPowerProcAddrTable");
+    const auto heat = fetch_table<zes_temperature_dditable_t>("zesGetTemperatureProcAddrTable");
+    const auto& d = tables.device;
+    return is_among(entry, d.pfnEnumFrequencyDomains, d.pfnEnumMemoryModules, d.pfnEnumPowerDomains,
+                    d.pfnEnumTemperatureSensors, clock.pfnGetProperties, clock.pfnGetState,
+                    memory.pfnGetProperties, memory.pfnGetState, power.pfnGetProperties,
+                    power.pfnGetEnergyCounter, heat.pfnGetProperties, heat.pfnGetState);
+  }
+
   bool is_implemented(Entry entry) const {
+    if (reads_a_sensor(entry)) return true;
     const auto driver_exp = fetch_table<zes_driver_exp_dditable_t>("zesGetDriverExpProcAddrTable");
     const auto vf =
         fetch_table<zes_vf_management_exp_dditable_t>("zesGetVFManagementExpProcAddrTable");
     return is_among(entry, tables.driver.pfnGetExtensionProperties,
                     tables.driver.pfnGetExtensionFunctionAddress, driver_exp.pfnGetDeviceByUuidExp,
-                    tables.device.pfnGet, tables.device.pfnGetProperties,
-                    tables.device.pfnPciGetProperties, tables.device.pfnEnumEngineGroups,
-                    device_exp.pfnGetSubDevicePropertiesExp, device_exp.pfnEnumEnabledVFExp,
-                    tables.engine.pfnGetProperties, tables.engine.pfnGetActivity,
-                    tables.engine.pfnGetActivityExt, vf.pfnGetVFCapabilitiesExp2,
-                    vf.pfnGetVFMemoryUtilizationExp2, vf.pfnGetVFEngineUtilizationExp2);
+                    tables.device.pfnGet, tables.device.pfnProcessesGetState,
+                    tables.device.pfnGetProperties, tables.device.pfnPciGetProperties,
+                    tables.device.pfnEnumEngineGroups, device_exp.pfnGetSubDevicePropertiesExp,
+                    device_exp.pfnEnumEnabledVFExp, tables.engine.pfnGetProperties,
+                    tables.engine.pfnGetActivity, tables.engine.pfnGetActivityExt,
+                    vf.pfnGetVFCapabilitiesExp2, vf.pfnGetVFMemoryUtilizationExp2,
+                    vf.pfnGetVFEngineUtilizationExp2);
   }
 
   bool enumerates_what_we_lack(Entry entry) const {
     const auto& d = tables.device;
     return is_among(entry, d.pfnEnumDiagnosticTestSuites, d.pfnEnumFabricPorts, d.pfnEnumFans,
-                    d.pfnEnumFirmwares, d.pfnEnumFrequencyDomains, d.pfnEnumLeds,
-                    d.pfnEnumMemoryModules, d.pfnEnumOverclockDomains,
-                    d.pfnEnumPerformanceFactorDomains, d.pfnEnumPowerDomains, d.pfnEnumPsus,
-                    d.pfnEnumRasErrorSets, d.pfnEnumSchedulers, d.pfnEnumStandbyDomains,
-                    d.pfnEnumTemperatureSensors, device_exp.pfnEnumActiveVFExp);
+                    d.pfnEnumFirmwares, d.pfnEnumLeds, d.pfnEnumOverclockDomains,
+                    d.pfnEnumPerformanceFactorDomains, d.pfnEnumPsus, d.pfnEnumRasErrorSets,
+                    d.pfnEnumSchedulers, d.pfnEnumStandbyDomains, device_exp.pfnEnumActiveVFExp);
   }
 
   DriverTables tables;

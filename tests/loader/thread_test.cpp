@@ -160,7 +160,7 @@ class Threads : public Rig {
       zes_shim_owner_t owner{.size = sizeof owner};
       succeeded(get_owner(&card_address, 2, &owner));
       zes_shim_status_t status{.size = sizeof status};
-      EXPECT_OK(explain(&card_address, ZES_SHIM_TOPIC_VF_ACTIVITY, &status));
+      EXPECT_OK(explain(&card_address, ZES_SHIM_TOPIC_VF_ACTIVITY, 0, &status));
     });
   }
 

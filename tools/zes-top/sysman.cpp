@@ -190,7 +190,7 @@ Error Sysman::why(ze_result_t result, zes_shim_topic_t topic,
   Error error = error_from_result(result);
   // The cause may have passed since the call failed, and then the result is all that is known.
   zes_shim_status_t status{.size = sizeof status};
-  if (explain(address, topic, &status) == ZE_RESULT_SUCCESS && status.reason[0] != '\0') {
+  if (explain(address, topic, 0, &status) == ZE_RESULT_SUCCESS && status.reason[0] != '\0') {
     error.reason = printable(status.reason);
     error.remedy = printable(status.remedy);
   }

@@ -1,0 +1,85 @@
+#include "device/processes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/rising.hpp"
+
+namespace zes {
+namespace {
+
+void add_bytes(std::optional<std::uint64_t>& sum, std::optional<std::uint64_t> bytes) {
+  if (bytes) sum = sum.value_or(0) + *bytes;
+}
+
+// The busy time of one engine of the class between two sightings. A counter that has dropped is
+// held at its old value until it catches up, as the kernel's drm-usage-stats.rst asks.
+double advance(const ClassCounter& before, ClassCounter& after, double elapsed_us) {
+  after.busy = std::max(after.busy, before.busy);
+  const auto busy = static_cast<double>(after.busy - before.busy) / std::max(after.capacity, 1U);
+  if (!after.total) return busy / 1000;
+  if (!before.total || *after.total <= *before.total) return 0;
+  return busy / static_cast<double>(*after.total - *before.total) * elapsed_us;
+}
+
+}  // namespace
+
+Result<ProcessList> Processes::read() {
+  auto turn = binding_.take_turn();
+  if (!turn) return fail(std::move(turn.error()));
+  const auto update = [&] {
+    return turn->card->clients().map([&](std::vector<RawClient>&& clients) {
+      post(std::move(clients), to_us(turn->card->now()));
+    });
+  };
+  return freshness_.refresh(*turn, update).map([&] {
+    ProcessList list{.timestamp_us = timestamp_us_};
+    for (const auto& [pid, process] : processes_) list.processes.push_back(process);
+    return list;
+  });
+}
+
+void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
+  const auto elapsed_us = static_cast<double>(now_us - std::exchange(timestamp_us_, now_us));
+  std::map<std::uint64_t, Counters> counters;
+  std::map<std::uint32_t, Process> processes;
+  std::map<std::uint32_t, PerClass<double>> steps_us;
+
+  for (auto& client : clients) {
+    auto& process = processes.try_emplace(client.pid, carried_over(client, now_us)).first->second;
+    add_bytes(process.memory_bytes, client.memory_bytes);
+    add_bytes(process.shared_bytes, client.shared_bytes);
+
+    // A client that has passed to a new process brings none of its work along.
+    const auto known = process.since_us == now_us ? clients_.end() : clients_.find(client.id);
+    for (std::size_t index = 0; index < client.classes.size(); ++index) {
+      auto& counter = client.classes[index];
+      if (!counter) continue;
+      process.has_used[index] |= counter->busy > 0;
+      process.busy_us[index] = process.busy_us[index].value_or(0);
+      if (known == clients_.end() || !known->second[index]) continue;
+
+      auto& step_us = steps_us[client.pid][index];
+      const double gain_us =
+          std::min(advance(*known->second[index], *counter, elapsed_us), elapsed_us - step_us);
+      step_us += gain_us;
+      *process.busy_us[index] += gain_us;
+    }
+    counters[client.id] = client.classes;
+  }
+  clients_ = std::move(counters);
+  processes_ = std::move(processes);
+}
+
+// The client's process as it was last seen, but for what is summed anew.
+Process Processes::carried_over(const RawClient& client, std::uint64_t now_us) const {
+  Process process{.pid = client.pid, .name = client.name, .since_us = now_us};
+  if (const auto known = processes_.find(client.pid); known != processes_.end()) {
+    process.since_us = known->second.since_us;
+    process.busy_us = known->second.busy_us;
+    process.has_used = known->second.has_used;
+  }
+  return process;
+}
+
+}  // namespace zes

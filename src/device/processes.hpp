@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/freshness.hpp"
+
+namespace zes {
+
+template <typename T>
+using PerClass = std::array<T, engine_classes.size()>;
+
+// One process's use of a card, over all of its clients.
+struct Process {
+  std::uint32_t pid = 0;
+  std::string name;
+  std::optional<std::uint64_t> memory_bytes;
+  std::optional<std::uint64_t> shared_bytes;
+  std::uint64_t since_us = 0;  // when it was first seen
+  // The mean over each class's engines since then. It keeps the time of clients that have closed.
+  PerClass<std::optional<double>> busy_us;
+  PerClass<bool> has_used{};  // ever, also before it was seen
+};
+
+struct ProcessList {
+  std::uint64_t timestamp_us = 0;
+  std::vector<Process> processes;  // by pid
+};
+
+// Turns a card's raw clients into busy time per process that neither falls nor outruns the clock.
+// A new client counts from its first sighting, since nothing tells when its earlier work ran.
+class Processes {
+ public:
+  explicit Processes(Binding& binding) : binding_{binding} {}
+
+  Result<ProcessList> read();
+
+ private:
+  using Counters = PerClass<std::optional<ClassCounter>>;
+
+  void post(std::vector<RawClient> clients, std::uint64_t now_us);
+  Process carried_over(const RawClient& client, std::uint64_t now_us) const;
+
+  Binding& binding_;
+
+  // All below belongs to whoever has the card's turn.
+  Freshness freshness_;
+  std::uint64_t timestamp_us_ = 0;
+  std::map<std::uint64_t, Counters> clients_;
+  std::map<std::uint32_t, Process> processes_;
+};
+
+}  // namespace zes

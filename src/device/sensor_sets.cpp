@@ -1,0 +1,47 @@
+#include "device/sensor_sets.hpp"
+
+namespace zes {
+
+Result<Energy> EnergyMeter::read() {
+  return read_then([&](std::uint64_t raw_microjoules, const Card& card) {
+    // A counter starts from any value after a rebind, but no card draws this much.
+    constexpr double max_watts = 5000;
+    constexpr double sensor_lag_us = 100'000;
+    const auto now_us = to_us(card.now());
+    const auto elapsed_us = static_cast<double>(now_us - std::exchange(timestamp_us_, now_us));
+    microjoules_.post(raw_microjoules, max_watts * (elapsed_us + sensor_lag_us));
+    return Energy{microjoules_.sum(), now_us};
+  });
+}
+
+template <typename Handle, typename Find>
+Result<std::span<Handle>> SensorSets::found(std::vector<Handle>& handles, Find find) {
+  auto turn = binding_.take_turn();
+  if (!turn) return fail(std::move(turn.error()));
+  if (!handles.empty()) return handles;
+
+  auto* sensors = turn->card->sensors();
+  if (sensors == nullptr) return fail(Cause::unsupported, "this backend has no sensors");
+  auto raw = (sensors->*find)();
+  if (!raw) return fail(binding_.unless_lost(*turn, std::move(raw.error())));
+  for (auto& sensor : *raw) handles.emplace_back(binding_, std::move(sensor));
+  return handles;
+}
+
+Result<std::span<DeviceSensor<ClockSensor>>> SensorSets::clocks() {
+  return found(clocks_, &Sensors::clocks);
+}
+
+Result<std::span<DeviceSensor<MemorySensor>>> SensorSets::memories() {
+  return found(memories_, &Sensors::memories);
+}
+
+Result<std::span<EnergyMeter>> SensorSets::energy_meters() {
+  return found(energy_meters_, &Sensors::energy_meters);
+}
+
+Result<std::span<DeviceSensor<TemperatureSensor>>> SensorSets::thermometers() {
+  return found(thermometers_, &Sensors::thermometers);
+}
+
+}  // namespace zes

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "engine/binding.hpp"
+#include "engine/rising.hpp"
+
+namespace zes {
+
+// What a sensor handle stands for.
+template <typename Raw>
+class DeviceSensor {
+ public:
+  DeviceSensor(Binding& binding, Raw raw) : binding_{&binding}, raw_{std::move(raw)} {}
+
+  const auto& facts() const { return raw_.facts; }
+  const CardInfo& card() const { return binding_->card().info(); }
+  bool on_subdevice() const { return raw_.tile && card().tiles > 1; }
+  std::uint32_t tile() const { return raw_.tile.value_or(0); }
+
+  auto read() const {
+    return read_then([](const auto& value, const Card& /*card*/) { return value; });
+  }
+
+ protected:
+  // Calls `use(value, card)` before the card's turn ends.
+  template <typename Use>
+  auto read_then(Use use) const {
+    return binding_->take_turn().and_then([&](Binding::Turn&& turn) {
+      return raw_.read()
+          .map([&](const auto& value) { return use(value, *turn.card); })
+          .map_error([&](Error&& error) { return binding_->unless_lost(turn, std::move(error)); });
+    });
+  }
+
+ private:
+  Binding* binding_;
+  Raw raw_;
+};
+
+struct Energy {
+  std::uint64_t microjoules;  // since the first reading; it never falls
+  std::uint64_t timestamp_us;
+};
+
+class EnergyMeter : public DeviceSensor<EnergySensor> {
+ public:
+  using DeviceSensor::DeviceSensor;
+
+  Result<Energy> read();
+
+ private:
+  Rising microjoules_;
+  std::uint64_t timestamp_us_ = 0;
+};
+
+// A card's sensors. Each kind is found on first use, and again after a failure.
+class SensorSets {
+ public:
+  explicit SensorSets(Binding& binding) : binding_{binding} {}
+
+  Result<std::span<DeviceSensor<ClockSensor>>> clocks();
+  Result<std::span<DeviceSensor<MemorySensor>>> memories();
+  Result<std::span<EnergyMeter>> energy_meters();
+  Result<std::span<DeviceSensor<TemperatureSensor>>> thermometers();
+
+ private:
+  template <typename Handle, typename Find>
+  Result<std::span<Handle>> found(std::vector<Handle>& handles, Find find);
+
+  Binding& binding_;
+
+  // Each is filled once, by whoever has the card's turn.
+  std::vector<DeviceSensor<ClockSensor>> clocks_;
+  std::vector<DeviceSensor<MemorySensor>> memories_;
+  std::vector<EnergyMeter> energy_meters_;
+  std::vector<DeviceSensor<TemperatureSensor>> thermometers_;
+};
+
+}  // namespace zes

@@ -1,0 +1,89 @@
+#include "icd/explain.hpp"
+
+#include <fmt/core.h>
+
+namespace zes::icd {
+namespace {
+
+template <typename T>
+Result<> outcome_of(const Result<T>& result) {
+  if (!result) return fail(result.error());
+  return {};
+}
+
+// Counters are read only once the engines are known.
+template <typename Read>
+Result<> try_counters(Device& device, Read read) {
+  return device.engines().and_then(
+      [&](const EngineSet* /*engines*/) { return outcome_of(read()); });
+}
+
+template <typename Handle>
+Result<> try_sensor(const Result<std::span<Handle>>& sensors, std::uint32_t index) {
+  if (!sensors) return fail(sensors.error());
+  if (index >= sensors->size())
+    return fail(Cause::invalid, fmt::format("there is no sensor {}", index));
+  return outcome_of((*sensors)[index].read());
+}
+
+template <typename Member>
+Result<> try_schedule(const Function& function, Member member) {
+  return function.schedule().and_then(
+      [&](const Schedule& schedule) { return outcome_of(schedule.*member); });
+}
+
+Result<> try_quota(const Function& function, const CardInfo& card) {
+  return function.info().and_then([&](const FunctionInfo& info) -> Result<> {
+    if (info.vram_quota_bytes) return {};
+    if (card.integrated)
+      return fail(Cause::unsupported, "an integrated GPU has no VRAM to share out");
+    if (function.number() == 0)
+      return fail(Cause::unsupported, "the PF has no quota: it keeps the rest");
+    return fail(Cause::unsupported, fmt::format("{} tells no VRAM quota for this VF", card.driver),
+                card.driver == "xe" ? "use Linux 7.0 or newer" : "");
+  });
+}
+
+}  // namespace
+
+Result<Explanation> explain(Device& device, zes_shim_topic_t topic, std::uint32_t index) {
+  const auto from = [&](Quantity quantity, Result<> outcome) {
+    const auto turn = device.binding().take_turn();
+    const bool has_source = turn && (outcome || outcome.error().cause != Cause::unsupported);
+    return Explanation{std::move(outcome),
+                       has_source ? std::string{turn->card->source(quantity)} : ""};
+  };
+  const Function function{device.binding(), index};
+  auto& meter = device.meter();
+  auto& sensors = device.sensors();
+
+  switch (topic) {
+    case ZES_SHIM_TOPIC_ENGINE_ACTIVITY:
+      return from(Quantity::activity, try_counters(device, [&] { return meter.read(); }));
+    case ZES_SHIM_TOPIC_VF_ACTIVITY:
+      return from(Quantity::activity, try_counters(device, [&] { return meter.read_functions(); }));
+    case ZES_SHIM_TOPIC_ENTITLEMENT:
+      return from(Quantity::activity,
+                  try_counters(device, [&] { return device.entitlements().read(0, 0); }));
+    case ZES_SHIM_TOPIC_PROCESSES:
+      return from(Quantity::processes, outcome_of(device.processes().read()));
+    case ZES_SHIM_TOPIC_FREQUENCY:
+      return from(Quantity::clock, try_sensor(sensors.clocks(), index));
+    case ZES_SHIM_TOPIC_MEMORY:
+      return from(Quantity::memory, try_sensor(sensors.memories(), index));
+    case ZES_SHIM_TOPIC_ENERGY:
+      return from(Quantity::energy, try_sensor(sensors.energy_meters(), index));
+    case ZES_SHIM_TOPIC_TEMPERATURE:
+      return from(Quantity::temperature, try_sensor(sensors.thermometers(), index));
+    case ZES_SHIM_TOPIC_QUANTUM:
+      return from(Quantity::profile, try_schedule(function, &Schedule::quantum_ms));
+    case ZES_SHIM_TOPIC_PRIORITY:
+      return from(Quantity::profile, try_schedule(function, &Schedule::priority));
+    case ZES_SHIM_TOPIC_VRAM_QUOTA:
+      return from(Quantity::profile, try_quota(function, device.info()));
+    case ZES_SHIM_TOPIC_VRAM_USE: return from(Quantity::profile, outcome_of(function.memory_use()));
+    default: return fail(Cause::invalid, "unknown topic");
+  }
+}
+
+}  // namespace zes::icd

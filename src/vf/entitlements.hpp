@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/freshness.hpp"
+#include "engine/meter.hpp"
+#include "engine/rising.hpp"
+
+namespace zes {
+
+struct Entitlement {
+  std::uint64_t active_us = 0;
+  std::uint64_t entitled_us = 0;
+};
+
+// The time that the scheduler owed each function on each engine, beside the time that it used.
+class Entitlements {
+ public:
+  explicit Entitlements(Meter& meter) : meter_{meter} {}
+
+  // `engine` must be one of the card's. A disabled VF stands still.
+  Result<Entitlement> read(std::uint32_t function, std::size_t engine);
+
+ private:
+  Result<> update(Card& card);
+
+  Meter& meter_;
+
+  // All below belongs to whoever has the card's turn.
+  Freshness freshness_;
+  RawCounters raw_;
+  std::optional<std::uint64_t> epoch_;
+  Time taken_;
+  std::vector<std::vector<Rising>> ticks_;  // by engine, then function
+};
+
+}  // namespace zes
