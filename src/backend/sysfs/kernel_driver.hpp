@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -24,11 +25,23 @@ class KernelDriver {
   // `vfs` stays the same until the next `close_counters`.
   virtual Result<> read(std::uint32_t vfs, RawCounters& out) = 0;
 
-  // Also forgets what a rebind can change.
+  // As `read`, on counters of their own. A failure leaves those closed, and `read`'s alone.
+  virtual Result<> read_entitled(std::uint32_t /*vfs*/, RawCounters& /*out*/) {
+    return fail(Cause::unsupported, "the kernel driver has no entitlement counters");
+  }
+
+  // Closes those of `read_entitled` too. Also forgets what a rebind can change.
   virtual void close_counters() = 0;
 
   virtual Result<std::optional<std::uint64_t>> vram_quota_bytes(std::uint32_t function) = 0;
   virtual Result<MemoryUse> memory_use(std::uint32_t function) = 0;
+  virtual Schedule schedule(std::uint32_t /*function*/) {
+    const auto lacking = fail(Cause::unsupported, "the kernel driver has no scheduling profiles");
+    return {lacking, lacking};
+  }
+
+  // The source of Quantity::activity, as far as is known: "xe-pmu".
+  virtual std::string_view activity_source() const = 0;
 };
 
 }  // namespace zes::sysfs

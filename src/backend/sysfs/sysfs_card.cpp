@@ -59,6 +59,23 @@ Result<> SysfsCard::read(RawCounters& out) {
   return {};
 }
 
+Result<> SysfsCard::read_entitled(RawCounters& out) {
+  if (auto done = driver_->read_entitled(binding_.vfs, out); !done) {
+    log::debug(describe(done.error()));
+    ++entitled_epoch_;
+    return fail(unless_unbound(done.error()));
+  }
+  out.taken = now();
+  out.epoch = entitled_epoch_;
+  return {};
+}
+
+std::string_view SysfsCard::source(Quantity quantity) {
+  if (quantity == Quantity::activity) return driver_->activity_source();
+  if (quantity == Quantity::profile) return "sysfs";
+  return {};
+}
+
 Result<FunctionInfo> SysfsCard::function_info(std::uint32_t function) {
   const auto address = function == 0 ? info_.address : pci_.vf_address(function);
   if (!address) return fail(unless_unbound(address.error()));
@@ -76,6 +93,7 @@ Result<MemoryUse> SysfsCard::memory_use(std::uint32_t function) {
 void SysfsCard::start_epoch() {
   driver_->close_counters();
   ++epoch_;
+  ++entitled_epoch_;
 }
 
 Error SysfsCard::unbound() const {

@@ -25,9 +25,12 @@ class SysfsCard final : public Card {
   Result<std::uint32_t> check_binding() override;
   Result<> check_vf_counters() override;
   Result<> read(RawCounters& out) override;
+  Result<> read_entitled(RawCounters& out) override;
+  std::string_view source(Quantity quantity) override;
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
   Result<MemoryUse> memory_use(std::uint32_t function) override;
+  Schedule schedule(std::uint32_t function) override { return driver_->schedule(function); }
 
  private:
   // Counters that were opened under one binding mean nothing under another.
@@ -49,6 +52,7 @@ class SysfsCard final : public Card {
   const std::unique_ptr<KernelDriver> driver_;
   Binding binding_;
   std::uint64_t epoch_ = 0;
+  std::uint64_t entitled_epoch_ = 0;
   std::atomic<std::uint64_t> changes_ = 0;
 };
 

@@ -113,6 +113,8 @@ class XeDriver final : public KernelDriver {
     return fail(Cause::unsupported, "xe does not tell how much memory a function uses");
   }
 
+  std::string_view activity_source() const override { return "xe-pmu"; }
+
  private:
   std::string pmu_name() const {
     auto name = "xe_" + pci_.address().str();
