@@ -5,6 +5,8 @@ zes_test(core_tests
     ledger_test.cpp
     meter_test.cpp
     pci_names_test.cpp
+    processes_test.cpp
     promises_test.cpp
+    sensors_test.cpp
     support_test.cpp
   LIBRARIES zes_core rapidcheck)

@@ -50,6 +50,8 @@ class FakeCard : public Card {
     return {};
   }
 
+  Result<std::vector<RawClient>> clients() override { return raw_clients; }
+
   Result<FunctionInfo> function_info(std::uint32_t /*function*/) override { return {}; }
   Result<std::optional<Owner>> owner(std::uint32_t /*function*/) override { return {}; }
   Result<MemoryUse> memory_use(std::uint32_t /*function*/) override { return {}; }
@@ -58,6 +60,7 @@ class FakeCard : public Card {
   std::vector<EngineId> ids;
   std::uint32_t vfs = 0;
   RawCounters raw;
+  std::vector<RawClient> raw_clients;
   Time time{std::chrono::hours{1}};
   std::uint64_t change_count = 0;
   std::optional<Error> engines_error, binding_error, vf_counters_error, read_error;

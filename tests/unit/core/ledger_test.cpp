@@ -75,6 +75,13 @@ TEST_F(LedgerTest, FastGpuClockNeverShowsASaturatedEngineAsIdle) {
   EXPECT_THAT(pass(1000, {}), ElementsAre(100'000, 0, 0));
 }
 
+TEST_F(LedgerTest, UnobservedTimeDoesNotAdvanceTheTimestamp) {
+  const auto before_us = ledger.timestamp_us();
+  card.raw.unobserved = std::chrono::milliseconds{700};
+  pass(1000, {});
+  EXPECT_EQ(ledger.timestamp_us() - before_us, 300'000U);
+}
+
 TEST_F(LedgerTest, TotalKeepsTheTimeOfVfsThatAreGone) {  // N3
   pass(1000, {100, 200, 300});
   card.set_vfs(0);
