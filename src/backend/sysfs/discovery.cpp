@@ -116,7 +116,8 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .integrated = function.address() == integrated_address,
                 .tiles = *tiles,
                 .link = *link};
-  return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver));
+  return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
+                                     DrmClients{host.processes});
 }
 
 }  // namespace zes::sysfs

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/proc_scan.hpp"
 #include "backend/sysfs/syscalls.hpp"
 
 namespace zes::sysfs {
@@ -11,6 +12,7 @@ namespace zes::sysfs {
 struct Host {
   Dir root;
   std::shared_ptr<Syscalls> syscalls;
+  std::shared_ptr<ProcScan> processes = std::make_shared<ProcScan>(root);
 };
 
 }  // namespace zes::sysfs

@@ -70,7 +70,14 @@ Result<> SysfsCard::read_entitled(RawCounters& out) {
   return {};
 }
 
+Result<std::vector<RawClient>> SysfsCard::clients() {
+  auto found = clients_.read(pci_, info_.integrated, now());
+  if (!found) return fail(unless_unbound(found.error()));
+  return found;
+}
+
 std::string_view SysfsCard::source(Quantity quantity) {
+  if (quantity == Quantity::processes) return "fdinfo";
   if (quantity == Quantity::activity) return driver_->activity_source();
   if (quantity == Quantity::profile) return "sysfs";
   return {};

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "backend/backend.hpp"
+#include "backend/sysfs/drm_clients.hpp"
 #include "backend/sysfs/kernel_driver.hpp"
 #include "backend/sysfs/pci_function.hpp"
 
@@ -13,8 +14,12 @@ namespace zes::sysfs {
 // A card under any kernel driver. It watches the binding and the VFs, and keeps the epoch.
 class SysfsCard final : public Card {
  public:
-  SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver)
-      : info_{std::move(info)}, pci_{std::move(pci)}, driver_{std::move(driver)} {}
+  SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver,
+            DrmClients clients)
+      : info_{std::move(info)},
+        pci_{std::move(pci)},
+        driver_{std::move(driver)},
+        clients_{std::move(clients)} {}
 
   // Whether this card is what is at its address now. Any thread may ask.
   bool is_present() const;
@@ -26,6 +31,7 @@ class SysfsCard final : public Card {
   Result<> check_vf_counters() override;
   Result<> read(RawCounters& out) override;
   Result<> read_entitled(RawCounters& out) override;
+  Result<std::vector<RawClient>> clients() override;
   std::string_view source(Quantity quantity) override;
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
@@ -50,6 +56,7 @@ class SysfsCard final : public Card {
   const CardInfo info_;
   const PciFunction pci_;
   const std::unique_ptr<KernelDriver> driver_;
+  DrmClients clients_;
   Binding binding_;
   std::uint64_t epoch_ = 0;
   std::uint64_t entitled_epoch_ = 0;

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/sysfs/dir.hpp"
+
+namespace zes::sysfs {
+
+// A descriptor that is open on a device node.
+struct DeviceLink {
+  std::uint32_t fd = 0;
+  std::string target;           // as its process knows it: "/dev/dri/renderD128"
+  std::optional<dev_t> device;  // the same in every container
+
+  bool operator==(const DeviceLink&) const = default;
+};
+
+struct ProcessEntry {
+  std::uint32_t pid = 0;
+  std::uint64_t inode = 0;  // differs for the next process with this pid
+};
+
+struct DescriptorTable {
+  int error = 0;  // an errno, if it could not be read
+  std::uint32_t size = 0;
+  std::vector<DeviceLink> links;  // without terminals, /dev/null and the like
+};
+
+// An open /proc. It allocates nothing for a descriptor that is not on a device.
+class ProcDir {
+ public:
+  static Result<ProcDir> open(const Dir& proc);
+
+  // By pid.
+  std::vector<ProcessEntry> processes() const;
+
+  // For the price of one system call. It is 0 before Linux 6.2, and for a tree that is no procfs.
+  std::uint32_t count_descriptors(std::uint32_t pid) const;
+
+  DescriptorTable descriptors(std::uint32_t pid) const;
+  std::optional<DeviceLink> link(std::uint32_t pid, std::uint32_t fd) const;
+
+ private:
+  ProcDir(UniqueFd fd, bool is_procfs) : fd_{std::move(fd)}, is_procfs_{is_procfs} {}
+
+  UniqueFd fd_;
+  bool is_procfs_;
+};
+
+}  // namespace zes::sysfs
