@@ -1,4 +1,5 @@
 #include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/card_sensors.hpp"
 
 #include <algorithm>
 #include <array>
@@ -116,8 +117,9 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .integrated = function.address() == integrated_address,
                 .tiles = *tiles,
                 .link = *link};
+  auto sensors = make_sensors(host, function, info);
   return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
-                                     DrmClients{host.processes});
+                                     DrmClients{host.processes}, std::move(sensors));
 }
 
 }  // namespace zes::sysfs

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/card_sensors.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
@@ -80,7 +81,7 @@ std::string_view SysfsCard::source(Quantity quantity) {
   if (quantity == Quantity::processes) return "fdinfo";
   if (quantity == Quantity::activity) return driver_->activity_source();
   if (quantity == Quantity::profile) return "sysfs";
-  return {};
+  return sensor_source(quantity);
 }
 
 Result<FunctionInfo> SysfsCard::function_info(std::uint32_t function) {

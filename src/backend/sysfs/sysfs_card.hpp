@@ -15,11 +15,12 @@ namespace zes::sysfs {
 class SysfsCard final : public Card {
  public:
   SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver,
-            DrmClients clients)
+            DrmClients clients, std::unique_ptr<Sensors> sensors)
       : info_{std::move(info)},
         pci_{std::move(pci)},
         driver_{std::move(driver)},
-        clients_{std::move(clients)} {}
+        clients_{std::move(clients)},
+        sensors_{std::move(sensors)} {}
 
   // Whether this card is what is at its address now. Any thread may ask.
   bool is_present() const;
@@ -32,6 +33,7 @@ class SysfsCard final : public Card {
   Result<> read(RawCounters& out) override;
   Result<> read_entitled(RawCounters& out) override;
   Result<std::vector<RawClient>> clients() override;
+  Sensors* sensors() override { return sensors_.get(); }
   std::string_view source(Quantity quantity) override;
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
@@ -57,6 +59,7 @@ class SysfsCard final : public Card {
   const PciFunction pci_;
   const std::unique_ptr<KernelDriver> driver_;
   DrmClients clients_;
+  const std::unique_ptr<Sensors> sensors_;
   Binding binding_;
   std::uint64_t epoch_ = 0;
   std::uint64_t entitled_epoch_ = 0;

@@ -10,40 +10,17 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/memory_regions.hpp"
+#include "backend/sysfs/render_node.hpp"
+
 namespace zes::sysfs {
 namespace {
 
-constexpr std::size_t max_query_bytes = 65536;
-
-// Both lists start with a 32-bit count and as much padding.
+// These lists start with a 32-bit count and as much padding.
 constexpr std::size_t list_header_bytes = 8;
 static_assert(offsetof(drm_xe_query_engines, engines) == list_header_bytes);
 static_assert(offsetof(drm_xe_query_gt_list, gt_list) == list_header_bytes);
-
-struct RenderNode {
-  Syscalls& syscalls;
-  UniqueFd fd;
-  std::string path;
-};
-
-Result<RenderNode> open_render_node(const Host& host, const PciFunction& function) {
-  const auto names = unless_unreadable((function.dir() / "drm").list(), {});
-  if (!names) return fail(names.error());
-  const auto name =
-      std::ranges::find_if(*names, [](const auto& entry) { return entry.starts_with("renderD"); });
-  if (name == names->end()) {
-    return fail(Cause::unsupported, fmt::format("{} has no render node", function.address().str()),
-                "see what xe says in the kernel log");
-  }
-
-  const auto nodes = host.root / "dev/dri";
-  auto fd = nodes.open(*name);
-  if (fd) return RenderNode{*host.syscalls, std::move(*fd), nodes.path(*name)};
-  auto& error = fd.error();
-  if (error.cause == Cause::permission) error.remedy = "join the node's group, usually 'render'";
-  if (error.cause == Cause::unsupported) error.remedy = "in a container, pass /dev/dri in";
-  return fail(error);
-}
+static_assert(offsetof(drm_xe_query_mem_regions, mem_regions) == list_header_bytes);
 
 Result<> ask(const RenderNode& node, drm_xe_device_query& query) {
   const int fd = node.fd.get();
@@ -55,10 +32,6 @@ Result<> ask(const RenderNode& node, drm_xe_device_query& query) {
                 "unbind and rebind the driver");
   }
   return fail(error_from_errno(code, fmt::format("cannot query {}", node.path)));
-}
-
-tl::unexpected<Error> malformed(const RenderNode& node) {
-  return fail(Cause::failed, fmt::format("{}: malformed answer to a device query", node.path));
 }
 
 // xe tells the size when asked with 0, and then accepts only that size.
@@ -120,6 +93,20 @@ Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFuncti
   }
   number_per_tile(engines);
   return engines;
+}
+
+Result<std::vector<MemoryRegion>> query_xe_regions(const Host& host, const PciFunction& function) {
+  const auto node = open_render_node(host, function);
+  if (!node) return fail(node.error());
+  const auto listed = query_list<drm_xe_mem_region>(*node, DRM_XE_DEVICE_QUERY_MEM_REGIONS);
+  if (!listed) return fail(listed.error());
+
+  std::vector<MemoryRegion> regions(listed->size());
+  std::ranges::transform(*listed, regions.begin(), [](const drm_xe_mem_region& region) {
+    return MemoryRegion{{region.mem_class == DRM_XE_MEM_REGION_CLASS_VRAM, region.total_size},
+                        region.used};
+  });
+  return regions;
 }
 
 }  // namespace zes::sysfs

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/sensors.hpp"
+#include "backend/sysfs/pci_function.hpp"
+
+// One clock for each GT, in the order of the GTs.
+namespace zes::sysfs {
+
+Result<std::vector<ClockSensor>> find_xe_clocks(const PciFunction& function);
+Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function, bool integrated);
+
+}  // namespace zes::sysfs

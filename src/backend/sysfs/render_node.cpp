@@ -1,0 +1,32 @@
+#include "backend/sysfs/render_node.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace zes::sysfs {
+
+Result<RenderNode> open_render_node(const Host& host, const PciFunction& function) {
+  const auto names = unless_unreadable((function.dir() / "drm").list(), {});
+  if (!names) return fail(names.error());
+  const auto name =
+      std::ranges::find_if(*names, [](const auto& entry) { return entry.starts_with("renderD"); });
+  if (name == names->end()) {
+    return fail(Cause::unsupported, fmt::format("{} has no render node", function.address().str()),
+                "see what the driver says in the kernel log");
+  }
+
+  const auto nodes = host.root / "dev/dri";
+  auto fd = nodes.open(*name);
+  if (fd) return RenderNode{*host.syscalls, std::move(*fd), nodes.path(*name)};
+  auto& error = fd.error();
+  if (error.cause == Cause::permission) error.remedy = "join the node's group, usually 'render'";
+  if (error.cause == Cause::unsupported) error.remedy = "in a container, pass /dev/dri in";
+  return fail(error);
+}
+
+tl::unexpected<Error> malformed(const RenderNode& node) {
+  return fail(Cause::failed, fmt::format("{}: malformed answer to a device query", node.path));
+}
+
+}  // namespace zes::sysfs
