@@ -30,6 +30,10 @@ void write_control(const fs::path& file, std::string_view text) {
   }
 }
 
+void write_knob(std::string_view slot, std::string_view name, unsigned value) {
+  write_control(fmt::format("/sys/kernel/debug/standin/{}/{}", slot, name), std::to_string(value));
+}
+
 void unbind_if_bound(std::string_view slot) { try_write("/sys/bus/pci/drivers/xe/unbind", slot); }
 
 // Repeats standin/layout.c, so that expected values do not come through the queries under test.
@@ -69,6 +73,8 @@ void StandIn::unbind() {
   vfs_ = 0;
 }
 
+void StandIn::rebind() const { write_control("/sys/bus/pci/drivers/xe/bind", address_); }
+
 fs::path StandIn::sysfs() const { return "/sys/bus/pci/devices/" + address_; }
 
 std::string StandIn::pmu_name() const {
@@ -103,5 +109,19 @@ void StandIn::set_quantum_ms(unsigned function, unsigned quantum_ms) const {
   write_control(sysfs() / "sriov_admin" / name / "profile/exec_quantum_ms",
                 std::to_string(quantum_ms));
 }
+
+void StandIn::set_pf_priority(std::string_view priority) const {
+  write_control(sysfs() / "sriov_admin/pf/profile/sched_priority", priority);
+}
+
+void StandIn::delay_first_update_ms(unsigned delay_ms) const {
+  write_knob(address_, "first_update_ms", delay_ms);
+}
+
+void StandIn::refuse_function_counters(bool refuse) const {
+  write_knob(address_, "refuse_functions", refuse ? 1 : 0);
+}
+
+void StandIn::hold_vfs(bool hold) const { write_knob(address_, "hold_vfs", hold ? 1 : 0); }
 
 }  // namespace zes::test

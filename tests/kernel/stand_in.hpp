@@ -49,8 +49,17 @@ class StandIn {
   std::string function_address(unsigned function) const;
   void set_load(unsigned function, const StandInEngine& engine, unsigned permille) const;
   void set_quantum_ms(unsigned function, unsigned quantum_ms) const;
+  void set_pf_priority(std::string_view priority) const;
+
+  // These three bear on VFs that are enabled from now on.
+  void delay_first_update_ms(unsigned delay_ms) const;
+  void refuse_function_counters(bool refuse) const;
+  // While held, `set_vfs` does not return, and keeps the device's lock.
+  void hold_vfs(bool hold) const;
 
   void unbind();
+  // After an `unbind`. The card is idle again.
+  void rebind() const;
 
  private:
   std::string address_;

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <chrono>
 #include <functional>
+#include <future>
 #include <system_error>
 #include <thread>
 
@@ -144,6 +145,61 @@ TEST_F(XeStandIn, CountsLeapWhenVfsGo) {
   ASSERT_EQ(idle_pf.count(), 0);
   card.set_vfs(0);
   EXPECT_NEAR(idle_pf.seconds(), 5, 0.5);  // the VF's work, which the device's count includes
+}
+
+TEST_F(XeStandIn, AStaleRunningFlagShowsConstantBusyUntilALateJump) {
+  card.set_vfs(2);
+  card.set_load(1, ccs1, 500);
+  let_ten_seconds_pass();
+  active(1).count();  // the driver sees 5 s, and a running engine
+  card.set_vfs(0);
+  card.delay_first_update_ms(15'000);
+  card.set_vfs(2);
+
+  const auto opened_since = active(1);
+  const auto never_ran = active(2);
+  let_ten_seconds_pass();
+  EXPECT_NEAR(opened_since.share(), 1, share_slack);  // though the new VF is idle
+  let_ten_seconds_pass();
+  // It loses those 5 s, and the second that the PCI core takes to disable VFs.
+  EXPECT_NEAR(opened_since.seconds(), -6, 0.5);
+  EXPECT_EQ(never_ran.count(), 0);
+}
+
+TEST_F(XeStandIn, EveryFunctionMirrorsTheDeviceIfTheFirmwareRefuses) {
+  card.refuse_function_counters(true);
+  card.set_vfs(2);
+  card.set_load(0, ccs1, 100);
+  card.set_load(1, ccs1, 300);
+  for (const unsigned function : {0, 1, 2, 3}) {
+    const auto mirror = active(function);
+    const auto mirror_total = total(function);
+    let_ten_seconds_pass();
+    EXPECT_NEAR(mirror.share(), 0.4, share_slack) << function;
+    EXPECT_NEAR(mirror_total.share(), 1, share_slack) << function;
+  }
+}
+
+TEST_F(XeStandIn, AHeldChangeBlocksReadersOfTheVfCountButNotOfCounters) {
+  card.set_load(0, ccs1, 400);
+  const auto mirror = active(1);
+  card.hold_vfs(true);
+  auto change = std::async(std::launch::async, [&] { card.set_vfs(2); });
+  let_ten_seconds_pass();
+  auto count = std::async(std::launch::async, read_file, card.sysfs() / "sriov_numvfs");
+  EXPECT_EQ(count.wait_for(std::chrono::seconds{10}), std::future_status::timeout);
+  EXPECT_TRUE(std::filesystem::exists(card.sysfs() / "virtfn1"));
+  EXPECT_NEAR(mirror.share(), 0.4, share_slack);
+  card.hold_vfs(false);
+  change.get();
+  EXPECT_EQ(count.get(), "2\n");
+}
+
+TEST_F(XeStandIn, ListsThePrioritiesAndMarksOne) {
+  card.set_pf_priority("normal");
+  const auto admin = card.sysfs() / "sriov_admin";
+  EXPECT_EQ(read_file(admin / "pf/profile/sched_priority"), "low [normal] high\n");
+  EXPECT_EQ(read_file(admin / "vf1/profile/sched_priority"), "[low] normal\n");
 }
 
 TEST_F(XeStandIn, OpenRefusesWhatXeRefuses) {

@@ -2,6 +2,8 @@
 
 #include "card.h"
 
+#include <linux/delay.h>
+
 #define QEMU_NVME 0x0010
 #define ARC_PRO_B60 0xe211
 
@@ -30,6 +32,7 @@ int card_enable_vfs(struct card* card, u32 count) {
   const int error = pci_enable_sriov(card->pci, count);
 
   if (!error) firmware_set_vfs(&card->firmware, count);
+  while (READ_ONCE(card->hold_vfs)) msleep(20);
   return error;
 }
 

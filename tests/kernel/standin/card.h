@@ -15,6 +15,7 @@ struct card {
   struct pci_dev* pci;
   const struct layout* layout;
   struct firmware firmware;
+  bool hold_vfs;  // while set, enabling VFs does not return, and so keeps the device's lock
 };
 
 // The emulated NVMe controller and its VFs, before and after card_disguise.

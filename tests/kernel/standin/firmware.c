@@ -15,6 +15,10 @@ static void meter_set(struct meter* meter, u32 permille, ktime_t now) {
   *meter = (struct meter){permille, now, meter_busy_ns(meter, now)};
 }
 
+static struct record meter_record(const struct meter* meter, u32 ratio, ktime_t now) {
+  return (struct record){meter_busy_ns(meter, now), ratio, .running = meter->permille > 0};
+}
+
 static int change_load(struct firmware* firmware, u32 function, u32 engine, u32 permille) {
   struct meter* own = &firmware->functions[function][engine];
   struct meter* device = &firmware->device[engine];
@@ -53,6 +57,8 @@ void firmware_count_functions(struct firmware* firmware, u32 count) {
   guard(raw_spinlock_irqsave)(&firmware->lock);
   const ktime_t now = ktime_get();
 
+  if (firmware->refuses_functions) count = 0;
+  firmware->blank_until = ktime_add_ms(now, firmware->first_update_ms);
   for (u32 function = 0; function < count; function++) {
     for (u32 engine = 0; engine < MAX_ENGINES; engine++) {
       struct meter* meter = &firmware->functions[function][engine];
@@ -87,11 +93,12 @@ bool firmware_read(struct firmware* firmware, u32 function, u32 engine, struct r
   const ktime_t now = ktime_get();
 
   if (!firmware->counted_functions) {
-    *record = (struct record){meter_busy_ns(&firmware->device[engine], now), FULL_RATIO};
+    *record = meter_record(&firmware->device[engine], FULL_RATIO, now);
     return true;
   }
   if (function >= firmware->counted_functions) return false;
-  record->busy_ns = meter_busy_ns(&firmware->functions[function][engine], now);
-  record->quanta_ratio = quanta_ratio(firmware, function);
+  *record =
+      meter_record(&firmware->functions[function][engine], quanta_ratio(firmware, function), now);
+  record->blank = now < firmware->blank_until;
   return true;
 }

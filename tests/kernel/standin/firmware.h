@@ -22,7 +22,10 @@ struct meter {
 struct firmware {
   raw_spinlock_t lock;
   u32 vfs;
-  u32 counted_functions;  // 0: only the whole device is counted
+  u32 counted_functions;   // 0: only the whole device is counted
+  bool refuses_functions;  // the next request to count them is ignored
+  u32 first_update_ms;     // how long fresh records stay blank
+  ktime_t blank_until;
   u32 quantum_ms[MAX_FUNCTIONS];
   struct meter device[MAX_ENGINES];
   struct meter functions[MAX_FUNCTIONS][MAX_ENGINES];
@@ -31,6 +34,8 @@ struct firmware {
 struct record {
   u64 busy_ns;
   u32 quanta_ratio;
+  bool running;
+  bool blank;  // not yet written: a driver cannot see `busy_ns` and `running`
 };
 
 void firmware_init(struct firmware* firmware);

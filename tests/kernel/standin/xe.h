@@ -13,12 +13,20 @@ struct entitlement {
   u64 sum_ns;
 };
 
+// What the driver last saw in a record. It keeps this when the records are swapped.
+struct last_seen {
+  ktime_t at;
+  u64 busy_ns;
+  bool running;
+};
+
 struct xe {
   struct card card;
   struct pmu pmu;
   bool pmu_registered;
   raw_spinlock_t entitlement_lock;
   struct entitlement entitlements[MAX_FUNCTIONS][MAX_ENGINES];
+  struct last_seen seen[MAX_FUNCTIONS][MAX_ENGINES];  // perf serialises its readers
 };
 
 extern struct pci_driver xe_pci_driver;

@@ -34,11 +34,16 @@ void xe_activity_set_vfs(struct xe* xe, u32 vfs) {
   for (u32 function = 1; function <= vfs; function++) start_entitlement(xe, function);
 }
 
+// Until a fresh record is first written, xe goes on from the old one, and counts all time as busy
+// if that one was running. The jump then comes late, also for an event that was opened meanwhile.
 u64 xe_active_ticks(struct xe* xe, u32 function, u32 engine) {
+  struct last_seen* seen = &xe->seen[function][engine];
+  const ktime_t now = ktime_get();
   struct record record;
 
   if (!firmware_read(&xe->card.firmware, function, engine, &record)) return 0;
-  return to_ticks(xe, engine, record.busy_ns);
+  if (!record.blank) *seen = (struct last_seen){now, record.busy_ns, record.running};
+  return to_ticks(xe, engine, seen->busy_ns + (seen->running ? now - seen->at : 0));
 }
 
 // Not wall time: the time since anyone last asked, scaled by the quanta ratio of this moment.

@@ -11,6 +11,7 @@ struct folder {
   struct kobject kobject;
   struct card* card;
   u32 index;  // of its tile, GT or function
+  u32 priority;
 };
 
 static struct folder* folder_of(struct kobject* kobject) {
@@ -57,6 +58,31 @@ static ssize_t exec_quantum_ms_store(struct kobject* kobject, struct kobj_attrib
   return size;
 }
 
+static const char* const priorities[] = {"low", "normal", "high"};
+
+// "[low] normal high". Only the PF can be high.
+static ssize_t sched_priority_show(struct kobject* kobject, struct kobj_attribute* attribute,
+                                   char* page) {
+  const struct folder* folder = folder_of(kobject);
+  const u32 count = ARRAY_SIZE(priorities) - (folder->index ? 1 : 0);
+  int size = 0;
+
+  for (u32 i = 0; i < count; i++) {
+    size += sysfs_emit_at(page, size, i == folder->priority ? "[%s]%c" : "%s%c", priorities[i],
+                          i + 1 < count ? ' ' : '\n');
+  }
+  return size;
+}
+
+static ssize_t sched_priority_store(struct kobject* kobject, struct kobj_attribute* attribute,
+                                    const char* text, size_t size) {
+  const int priority = sysfs_match_string(priorities, text);
+
+  if (priority < 0) return priority;
+  folder_of(kobject)->priority = priority;
+  return size;
+}
+
 // The PF and the enabled VFs get equal parts.
 static ssize_t vram_quota_show(struct kobject* kobject, struct kobj_attribute* attribute,
                                char* page) {
@@ -70,8 +96,11 @@ static ssize_t vram_quota_show(struct kobject* kobject, struct kobj_attribute* a
 
 static struct kobj_attribute quantum_file = __ATTR_RW(exec_quantum_ms);
 static struct kobj_attribute quota_file = __ATTR_RO(vram_quota);
-static struct attribute* pf_files[] = {&quantum_file.attr, NULL};
-static struct attribute* vf_files[] = {&quantum_file.attr, &quota_file.attr, NULL};
+static struct kobj_attribute pf_priority_file = __ATTR_RW(sched_priority);
+static struct kobj_attribute vf_priority_file = __ATTR_RO(sched_priority);
+static struct attribute* pf_files[] = {&quantum_file.attr, &pf_priority_file.attr, NULL};
+static struct attribute* vf_files[] = {&quantum_file.attr, &vf_priority_file.attr, &quota_file.attr,
+                                       NULL};
 static const struct attribute_group pf_profile = {.name = "profile", .attrs = pf_files};
 static const struct attribute_group vf_profile = {.name = "profile", .attrs = vf_files};
 
