@@ -1,5 +1,6 @@
 add_library(zes_backend_sysfs STATIC
   card_sensors.cpp
+  descriptor_claim.cpp
   dir.cpp
   discovery.cpp
   drm_clients.cpp
@@ -10,13 +11,21 @@ add_library(zes_backend_sysfs STATIC
   memory_regions.cpp
   pci_function.cpp
   perf_counters.cpp
+  perf_rights.cpp
   pmu.cpp
   proc_dir.cpp
   proc_scan.cpp
+  rate_gauge.cpp
   render_node.cpp
   syscalls.cpp
   sysfs_backend.cpp
   sysfs_card.cpp
   xe.cpp
+  xe_counters.cpp
+  xe_engines.cpp
+  xe_mirror.cpp
+  xe_pmu.cpp
+  xe_probe.cpp
+  xe_profile.cpp
   xe_query.cpp)
 target_link_libraries(zes_backend_sysfs PUBLIC zes_support PRIVATE zes_log drm_headers)

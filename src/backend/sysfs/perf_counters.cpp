@@ -8,36 +8,25 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/descriptor_claim.hpp"
+#include "backend/sysfs/perf_rights.hpp"
+
 namespace zes::sysfs {
-namespace {
-
-// perf's own checks give EACCES; container runtimes' seccomp filters give EPERM.
-std::string perf_rights_remedy(const Dir& root, int code) {
-  if (code == EPERM) {
-    return "allow perf_event_open in the seccomp filter (in a container: --cap-add PERFMON)";
-  }
-  // Levels above 2 are a patch of Debian's and Ubuntu's, and ask for CAP_SYS_ADMIN.
-  const auto level = root.read_number<unsigned>("proc/sys/kernel/perf_event_paranoid").value_or(0);
-  if (level > 2) {
-    return fmt::format(
-        "run as root, or lower kernel.perf_event_paranoid from {} to 2 and grant CAP_PERFMON",
-        level);
-  }
-  return "run as root, grant CAP_PERFMON, or set kernel.perf_event_paranoid to 0";
-}
-
-}  // namespace
 
 Result<PerfCounters> PerfCounters::open(const Host& host, std::string pmu_name,
                                         std::span<const PerfEvent> events, std::size_t per_engine) {
   const auto run = std::clamp<std::size_t>(per_engine, 1, max_group_size);
   const auto group_size = max_group_size / run * run;
 
+  DescriptorClaim claim{events.size()};
+  if (auto fits = claim.check("the perf counters of " + pmu_name); !fits) return fail(fits.error());
+
   PerfCounters counters{host, std::move(pmu_name)};
   counters.size_ = events.size();
   while (!events.empty()) {
     const auto group = events.first(std::min(group_size, events.size()));
     if (auto added = counters.add_group(group); !added) return fail(added.error());
+    claim.use(group.size());
     events = events.subspan(group.size());
   }
   return counters;

@@ -18,6 +18,7 @@ class PerfCounters {
 
   // Opens all of `events` or none. Each run of `per_engine` events stays in one group if it fits,
   // so that an engine's functions are read at one moment. `pmu_name` is for errors.
+  // It never takes the last of the process's descriptors.
   static Result<PerfCounters> open(const Host& host, std::string pmu_name,
                                    std::span<const PerfEvent> events, std::size_t per_engine);
 

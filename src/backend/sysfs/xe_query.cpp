@@ -55,8 +55,9 @@ Result<std::vector<Item>> query_list(const RenderNode& node, std::uint32_t id) {
   return items;
 }
 
-// Sorts the engines, and numbers them within their tile and class.
-void number_per_tile(std::vector<XeEngine>& engines) {
+}  // namespace
+
+void number_xe_engines(std::vector<XeEngine>& engines) {
   std::ranges::sort(engines, {}, [](const XeEngine& engine) {
     return std::tuple{engine.id.tile, engine.id.engine_class, engine.gt, engine.gt_instance};
   });
@@ -68,8 +69,6 @@ void number_per_tile(std::vector<XeEngine>& engines) {
     }
   }
 }
-
-}  // namespace
 
 Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFunction& function) {
   const auto node = open_render_node(host, function);
@@ -91,7 +90,7 @@ Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFuncti
          .gt_instance = engine.engine_instance,
          .clock_hz = gt->reference_clock});
   }
-  number_per_tile(engines);
+  number_xe_engines(engines);
   return engines;
 }
 

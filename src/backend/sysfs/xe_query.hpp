@@ -14,8 +14,11 @@ struct XeEngine {
   // How xe and its PMU name the engine. Instances count per GT, and a tile can have two GTs.
   std::uint16_t gt = 0;
   std::uint16_t gt_instance = 0;
-  std::uint32_t clock_hz = 0;
+  std::uint32_t clock_hz = 0;  // 0 is unknown
 };
+
+// Sorts the engines, and numbers them within their tile and class.
+void number_xe_engines(std::vector<XeEngine>& engines);
 
 // Asks the render node, which wakes the card, and closes it again. The result is sorted by id.
 Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFunction& function);

@@ -18,9 +18,10 @@ struct SysfsBinding : Machine {
 };
 
 TEST_F(SysfsBinding, WithNoChangeKeepsTheCounters) {
+  const auto groups = kernel->groups.size();
   EXPECT_EQ(card->check_binding().value(), 2U);
   EXPECT_EQ(read_epoch(), first_epoch);
-  EXPECT_EQ(kernel->groups.size(), 1U);
+  EXPECT_EQ(kernel->groups.size(), groups);
 }
 
 // N2, N5

@@ -54,7 +54,8 @@ TEST_F(SysfsRead, OpensGroupsOfWholeEnginesOnFirstUse) {
   const auto card = start(b60, 40);
   const auto before = open_descriptors();
   ASSERT_TRUE(card->engines() && card->check_vf_counters());
-  EXPECT_TRUE(kernel->groups.empty());
+  EXPECT_EQ(open_descriptors(), before);
+  kernel->groups.clear();
 
   ASSERT_TRUE(card->read(raw));
   EXPECT_EQ(open_descriptors() - before, 5U * 41);
@@ -92,7 +93,7 @@ TEST_F(SysfsRead, FollowsThePmusOwnDescription) {
   tree.write(b60.pmu_dir() + "/format/edge", "config:40\n");
   tree.write(b60.pmu_dir() + "/events/engine-active-ticks", "event=0x1a,edge\n");
   ASSERT_TRUE(card->read(raw));
-  const auto event = kernel->groups.at(0).events.at(1);
+  const auto event = kernel->groups.back().events.at(1);
   EXPECT_EQ(event.type, 77U);
   EXPECT_EQ(event.cpu, 4);
   EXPECT_EQ(event.config, (std::array<std::uint64_t, 3>{0x100'0020'301a, 0x100, 0x10}));
@@ -178,7 +179,6 @@ TEST_F(SysfsRead, NeverGuessesAtAGarbledPmu) {
   tree.bind(b60);
   tree.write(b60.pmu_dir() + "/format/function", "config:44");
   EXPECT_TRUE(fails(card->read(raw), Cause::unsupported, "no room for rcs0 of function 2"));
-  EXPECT_TRUE(kernel->groups.empty());
 }
 
 // N9

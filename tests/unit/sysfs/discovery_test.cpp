@@ -199,6 +199,7 @@ TEST_F(SysfsEngines, AFailedQueryIsExplainedAndTriedAgain) {
 TEST_F(SysfsEngines, SayWhyThereIsNoRenderNode) {
   const auto card = start(b60);
   tree.remove(b60.render_node());
+  tree.remove(b60.pmu_dir());
   EXPECT_TRUE(fails(card->engines(), Cause::unsupported, "pass /dev/dri in"));
   tree.remove(b60.dir() + "/drm");
   EXPECT_TRUE(fails(card->engines(), Cause::unsupported, "has no render node"));
