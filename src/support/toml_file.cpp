@@ -95,12 +95,13 @@ std::string in_quotes(std::string_view text) {
 std::string suggest(std::string_view word, std::span<const std::string_view> words) {
   word = word.substr(0, longest_quote_bytes);
   const auto distance = [&](std::string_view known) {
-    // A key without its unit, "period" for "period_s", is near however long the unit is.
-    if (word == known.substr(0, known.rfind('_'))) return std::size_t{0};
-    return edit_distance(word, known);
+    // A key without its unit, "period" for "period_s", is near however long the unit is, but
+    // not as near as a slip of one letter: "vf" means "vfs", not "vf_change".
+    if (word == known.substr(0, known.rfind('_'))) return std::pair{std::size_t{1}, true};
+    return std::pair{edit_distance(word, known), false};
   };
   const auto nearest = std::ranges::min_element(words, {}, distance);
-  if (nearest != words.end() && distance(*nearest) <= (word.size() + 2) / 3) {
+  if (nearest != words.end() && distance(*nearest).first <= (word.size() + 2) / 3) {
     return fmt::format("did you mean '{}'?", *nearest);
   }
   return fmt::format("expected one of {}", fmt::join(words, ", "));

@@ -126,6 +126,7 @@ TEST(Scenario, RefusesABadDevice) {
   expect_refusals(
       "[[device]]\n",
       {{"adress = ''", "2: unknown key 'adress'; did you mean 'address'?"},
+       {"vf = 3", "2: unknown key 'vf'; did you mean 'vfs'?"},
        {"address = '03:00'", "2: '03:00' is not a PCI address"},
        {"pci_id = 'e211'", "2: 'e211' is not a PCI id"},
        {"pci_id = '8086:1e211'", "2: '8086:1e211' is not a PCI id"},
