@@ -51,9 +51,9 @@ typedef zes_mock_result_t (*zes_mock_set_vf_count_fn)(const char* device, uint32
 /* Faults act on a whole device, below the layer that repairs raw counters. */
 typedef enum zes_mock_fault_t {
   /* These happen once. */
-  ZES_MOCK_FAULT_STEP_BACK = 0, /* each counter loses `ms`, or all that it has if that is less */
+  ZES_MOCK_FAULT_STEP_BACK = 0, /* each counter loses `ms` */
   ZES_MOCK_FAULT_JUMP = 1,      /* each counter gains `ms` */
-  ZES_MOCK_FAULT_RESET = 2,     /* each counter starts again from 0 */
+  ZES_MOCK_FAULT_RESET = 2,     /* each counter starts again, far below where it was */
   ZES_MOCK_FAULT_WRAP = 3,      /* each counter is moved to `ms` of work before its 64 bits wrap */
   /* These last until cleared. */
   ZES_MOCK_FAULT_LUMPS = 4,              /* counters are updated only every `ms` */

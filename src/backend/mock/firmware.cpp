@@ -1,6 +1,5 @@
 #include "backend/mock/firmware.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace zes::mock {
@@ -11,6 +10,11 @@ std::uint64_t to_ticks(long double ns) {
   if (ns <= 0) return 0;
   return static_cast<std::uint64_t>(std::llround(ns * ticks_per_ns));
 }
+
+// Each reset starts this far below the one before: more than any work can make up for, so that a
+// reader notices it however early, idle or slow it is.
+constexpr auto reset_drop_ticks =
+    static_cast<std::uint64_t>(Firmware::ticks_per_second) * 2 * longest_run.count();
 
 }  // namespace
 
@@ -33,12 +37,13 @@ void Firmware::inject(const InjectFault& fault, Duration now) {
     lump_ = fault.size;
     first_lump_ = now;
   }
+  if (fault.fault == Fault::reset) origin_ -= reset_drop_ticks;
   const auto size = to_ticks(static_cast<long double>(fault.size.count()));
   for (auto& counter : counters_) {
     switch (fault.fault) {
-      case Fault::step_back: counter.error -= std::min(size, counter.value()); break;
+      case Fault::step_back: counter.error -= size; break;
       case Fault::jump: counter.error += size; break;
-      case Fault::reset: counter.error -= counter.value(); break;
+      case Fault::reset: counter.error = origin_ - counter.worked; break;
       case Fault::wrap: counter.error -= counter.value() + size; break;
       default: return;
     }

@@ -12,6 +12,8 @@ class Firmware {
  public:
   // A reference clock of Intel's GPUs.
   static constexpr double ticks_per_second = 19'200'000;
+  // Counters start here, as on a card that has long been at work.
+  static constexpr std::uint64_t first_ticks = std::uint64_t{1} << 62;
 
   explicit Firmware(std::size_t engines) : counters_(engines * slots) {}
 
@@ -29,7 +31,7 @@ class Firmware {
  private:
   struct Counter {
     std::uint64_t worked = 0;
-    std::uint64_t error = 0;  // wraps
+    std::uint64_t error = first_ticks;  // wraps
 
     std::uint64_t value() const { return worked + error; }
   };
@@ -38,6 +40,7 @@ class Firmware {
   static constexpr std::size_t slots = max_functions + 1;
 
   std::vector<Counter> counters_;  // at [engine * slots + function]
+  std::uint64_t origin_ = first_ticks;  // where counters last started
   Duration updated_{};
   Duration lump_{};  // 0: none
   Duration first_lump_{};

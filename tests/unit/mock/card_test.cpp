@@ -110,17 +110,28 @@ TEST(MockCardFault, StepsChangeTheValuesAndNotTheEpoch) {
   rig.advance(1s);
   const auto epoch = rig.read().epoch;
   rig.inject(address, ZES_MOCK_FAULT_STEP_BACK, 150);
-  EXPECT_THAT(rig.busy_ms(), ElementsAre(0, 0, 350, 0, 0, 0));
+  EXPECT_THAT(rig.busy_ms(), ElementsAre(-50, -150, 350, -150, -150, -150));
   rig.inject(address, ZES_MOCK_FAULT_JUMP, 7);
-  EXPECT_THAT(rig.busy_ms(), ElementsAre(7, 7, 357, 7, 7, 7));
+  EXPECT_THAT(rig.busy_ms(), ElementsAre(-43, -143, 357, -143, -143, -143));
   rig.inject(address, ZES_MOCK_FAULT_RESET, 0);
+  const auto origin = rig.read().ticks[0];
   rig.advance(1s);
-  EXPECT_THAT(rig.busy_ms(), ElementsAre(100, 0, 500, 0, 0, 0));
+  EXPECT_THAT(rig.busy_ms_from(origin), ElementsAre(100, 0, 500, 0, 0, 0));
   rig.inject(address, ZES_MOCK_FAULT_WRAP, 10);
   EXPECT_EQ(rig.read().ticks[2], UINT64_MAX - 191'999);
   rig.advance(1s);
-  EXPECT_EQ(rig.busy_ms()[2], 490);
+  EXPECT_EQ(rig.busy_ms_from(0)[2], 490);
   EXPECT_EQ(rig.read().epoch, epoch);
+}
+
+TEST(MockCardFault, EveryResetIsAStepDownOfMoreThanASecond) {
+  const auto rig = MockRig::small(steady_loads);
+  for (const auto until_read : {0h, 0h, 24h * 365}) {
+    const auto before = rig.read().ticks[2];
+    rig.inject(address, ZES_MOCK_FAULT_RESET, 0);
+    rig.advance(until_read);
+    EXPECT_LT(rig.busy_ms_from(before)[2], -1000);
+  }
 }
 
 TEST(MockCardFault, LumpsDelayWorkAndLoseNone) {

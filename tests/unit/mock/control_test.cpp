@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "backend/mock/firmware.hpp"
 #include "unit/mock/mock_rig.hpp"
 
 namespace zes::test {
@@ -59,7 +60,7 @@ TEST(MockSetLoad, KeepsEarlierWorkAndTouchesOneCard) {
   ASSERT_EQ(rig.set_load(address, 1, "0:ccs0", 12.5), ZES_MOCK_OK);
   rig.advance(2s);
   EXPECT_THAT(rig.busy_ms(), ElementsAre(0, 0, 0, 0, 1250, 0));
-  EXPECT_THAT(rig.read(1).ticks, testing::Each(0));
+  EXPECT_THAT(rig.read(1).ticks, testing::Each(mock::Firmware::first_ticks));
 }
 
 TEST(MockSetLoad, RefusesAnOverloadNowOrLaterAndChangesNothing) {

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "backend/mock/firmware.hpp"
 #include "backend/mock/mock_backend.hpp"
 #include "support/temp_dir.hpp"
 
@@ -53,12 +54,15 @@ RawCounters MockRig::read(std::size_t index) const {
   return counters;
 }
 
-std::vector<double> MockRig::busy_ms() const {
+std::vector<double> MockRig::busy_ms() const { return busy_ms_from(mock::Firmware::first_ticks); }
+
+std::vector<double> MockRig::busy_ms_from(std::uint64_t origin) const {
   const auto counters = read();
   std::vector<double> times;
   for (const auto ticks : counters.ticks) {
     const auto rate = counters.ticks_per_second.at(times.size() / counters.functions);
-    times.push_back(static_cast<double>(ticks) * 1000 / rate);
+    const auto gained = static_cast<std::int64_t>(ticks - origin);
+    times.push_back(static_cast<double>(gained) * 1000 / rate);
   }
   return times;
 }

@@ -30,9 +30,10 @@ class MockRig {
   Card& card() const { return *cards.at(0); }
   void advance(std::chrono::microseconds time) const;
 
-  // Both check the binding first, as the driver does.
+  // These check the binding first, as the driver does.
   RawCounters read(std::size_t index = 0) const;
   std::vector<double> busy_ms() const;
+  std::vector<double> busy_ms_from(std::uint64_t origin) const;
 
   std::unique_ptr<Backend> backend;
   std::vector<std::shared_ptr<Card>> cards;
