@@ -62,6 +62,9 @@ typedef enum zes_mock_fault_t {
   ZES_MOCK_FAULT_NO_VF_COUNTERS = 7,     /* only the whole device is counted */
   ZES_MOCK_FAULT_NO_COUNTERS = 8,        /* the kernel has no engine counters */
   ZES_MOCK_FAULT_OUT_OF_DESCRIPTORS = 9, /* counters cannot be opened */
+  /* These last too, and are for a device with no VFs. Its sensors are NOT_AVAILABLE. */
+  ZES_MOCK_FAULT_ASLEEP = 10,     /* suspended: it does no work */
+  ZES_MOCK_FAULT_UNOBSERVED = 11, /* awake, but neither activeTime nor timestamp advances */
   ZES_MOCK_FAULT_FORCE_UINT32 = 0x7fffffff
 } zes_mock_fault_t;
 

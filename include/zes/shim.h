@@ -37,7 +37,7 @@ typedef struct zes_shim_info_t {
 /* "zesShimGetInfo" */
 typedef ze_result_t (*zes_shim_get_info_fn)(zes_shim_info_t* info);
 
-/* A card is only ever asleep or unobserved under ZES_SHIM_POWER=sleep. */
+/* A card is only ever asleep or unobserved under ZES_SHIM_POWER=sleep, or in the mock. */
 typedef enum zes_shim_state_t {
   ZES_SHIM_STATE_OBSERVED = 0,
   ZES_SHIM_STATE_ASLEEP = 1,     /* suspended: its engines read as idle */

@@ -29,6 +29,7 @@ class TomlValue {
   explicit operator bool() const { return node_ != nullptr; }
   std::string_view key() const { return key_; }
   std::uint32_t line() const { return line_; }
+  bool is_array() const;
 
   // `key` must outlive the result.
   TomlValue operator[](std::string_view key) const;

@@ -11,15 +11,21 @@ file(CONFIGURE OUTPUT presets.inc CONTENT "@rows@" @ONLY)
 add_library(zes_backend_mock STATIC
   control.cpp
   fault.cpp
+  file_values.cpp
   firmware.cpp
   load.cpp
   machine.cpp
   mock_backend.cpp
   mock_card.cpp
+  mock_clients.cpp
   mock_clock.cpp
+  mock_sensors.cpp
   presets.cpp
+  process_file.cpp
   scenario.cpp
   scenario_file.cpp
+  scheduler.cpp
+  sensor_file.cpp
   timeline_file.cpp
   workload.cpp)
 target_include_directories(zes_backend_mock

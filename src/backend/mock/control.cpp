@@ -12,7 +12,7 @@
 namespace zes::mock {
 namespace {
 
-static_assert(ZES_MOCK_FAULT_OUT_OF_DESCRIPTORS == static_cast<int>(Fault::out_of_descriptors));
+static_assert(ZES_MOCK_FAULT_UNOBSERVED == static_cast<int>(Fault::unobserved));
 
 struct Steered {
   std::mutex mutex;

@@ -20,11 +20,14 @@ enum class Fault : std::uint8_t {
   no_vf_counters,
   no_counters,
   out_of_descriptors,
+  asleep,
+  unobserved,
 };
 
-inline constexpr std::array<std::string_view, 10> fault_names{
-    "step-back", "jump",   "reset",          "wrap",        "lumps",
-    "lost",      "denied", "no-vf-counters", "no-counters", "out-of-descriptors"};
+inline constexpr std::array<std::string_view, 12> fault_names{
+    "step-back", "jump",      "reset",          "wrap",        "lumps",
+    "lost",      "denied",    "no-vf-counters", "no-counters", "out-of-descriptors",
+    "asleep",    "unobserved"};
 
 std::string_view fault_name(Fault fault);
 

@@ -5,18 +5,18 @@
 namespace zes::mock {
 namespace {
 
-std::uint64_t to_ticks(long double ns) {
-  constexpr long double ticks_per_ns = Firmware::ticks_per_second / 1e9L;
-  if (ns <= 0) return 0;
-  return static_cast<std::uint64_t>(std::llround(ns * ticks_per_ns));
-}
-
 // Each reset starts this far below the one before: more than any work can make up for, so that a
 // reader notices it however early, idle or slow it is.
 constexpr auto reset_drop_ticks =
     static_cast<std::uint64_t>(Firmware::ticks_per_second) * 2 * longest_run.count();
 
 }  // namespace
+
+std::uint64_t Firmware::to_ticks(long double ns) {
+  constexpr long double ticks_per_ns = ticks_per_second / 1e9L;
+  if (ns <= 0) return 0;
+  return static_cast<std::uint64_t>(std::llround(ns * ticks_per_ns));
+}
 
 void Firmware::update(const Workload& workload, Duration now) {
   if (lump_ != Duration{}) now -= (now - first_lump_) % lump_;

@@ -15,6 +15,8 @@ class Firmware {
   // Counters start here, as on a card that has long been at work.
   static constexpr std::uint64_t first_ticks = std::uint64_t{1} << 62;
 
+  static std::uint64_t to_ticks(long double ns);
+
   explicit Firmware(std::size_t engines) : counters_(engines * slots) {}
 
   // Brings the counters up to `now`, or to the latest lump. Call it before every change to the
@@ -39,7 +41,7 @@ class Firmware {
   static constexpr std::size_t whole_device = max_functions;
   static constexpr std::size_t slots = max_functions + 1;
 
-  std::vector<Counter> counters_;  // at [engine * slots + function]
+  std::vector<Counter> counters_;       // at [engine * slots + function]
   std::uint64_t origin_ = first_ticks;  // where counters last started
   Duration updated_{};
   Duration lump_{};  // 0: none

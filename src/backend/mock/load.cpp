@@ -18,6 +18,13 @@ double area_ns(const Load& load, Duration part) {
 
 }  // namespace
 
+double Load::percent_at(Duration at) const {
+  if (wave == Wave::steady) return percent;
+  const double part = std::chrono::duration<double>{(at - origin) % period} / period;
+  if (wave == Wave::square) return part < duty_percent / 100 ? percent : low_percent;
+  return std::lerp(low_percent, percent, (1 - std::cos(2 * std::numbers::pi * part)) / 2);
+}
+
 long double Load::busy_ns(Duration from, Duration to) const {
   const auto length_ns = static_cast<long double>((to - from).count());
   if (wave == Wave::steady) return length_ns * percent / 100;

@@ -22,6 +22,8 @@ struct Load {
   double duty_percent = 50;  // the part of a square's period that is at the top
   Duration origin{};         // when a period began; no later than any time that is asked about
 
+  double percent_at(Duration at) const;
+
   // The integral in closed form, so a long interval costs and errs no more than a short one.
   long double busy_ns(Duration from, Duration to) const;
 };

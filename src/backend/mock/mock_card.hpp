@@ -7,7 +7,10 @@
 
 #include "backend/backend.hpp"
 #include "backend/mock/firmware.hpp"
+#include "backend/mock/mock_clients.hpp"
+#include "backend/mock/mock_sensors.hpp"
 #include "backend/mock/scenario.hpp"
+#include "backend/mock/scheduler.hpp"
 #include "backend/mock/workload.hpp"
 
 namespace zes::mock {
@@ -25,14 +28,20 @@ class MockCard final : public Card {
   Result<std::uint32_t> check_binding() override;
   Result<> check_vf_counters() override;
   Result<> read(RawCounters& out) override;
+  Result<> read_entitled(RawCounters& out) override;
+  Result<std::vector<RawClient>> clients() override;
+  Sensors* sensors() override { return &sensors_; }
+  PowerState power_state() override;
+  std::string_view source(Quantity /*quantity*/) override { return "mock"; }
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
   Result<MemoryUse> memory_use(std::uint32_t function) override;
+  Schedule schedule(std::uint32_t function) override;
 
   const DeviceSpec& spec() const { return spec_; }
   Result<> check_present();
 
-  // Makes a change now, unless it overloads an engine now or later in the scenario.
+  // Makes a change now, unless it makes a conflict now or later in the scenario.
   Result<> request(const Change& change);
 
  private:
@@ -44,30 +53,40 @@ class MockCard final : public Card {
   [[nodiscard]] Moment catch_up();
 
   Result<const FunctionSpec*> find_function(std::uint32_t function);
+  Result<Usage> usage(std::optional<std::uint32_t> tile);
 
   // The rest need the lock.
   bool has(Fault fault) const { return faults_[static_cast<std::size_t>(fault)]; }
   Result<> refuse_for(std::initializer_list<Fault> faults) const;
-  Result<> check_room_for(const SetLoad& change) const;
+  Result<> check_room_for(const Change& change) const;
+  Result<> begin_reading(RawCounters& out, Duration now) const;
+  Duration unobserved(Duration now) const;
   void play(const Event& event);
   void apply(const SetLoad& change, Duration at);
   void apply(const SetVfCount& change, Duration at);
   void apply(const InjectFault& change, Duration at);
   void apply(const ClearFault& change, Duration at);
-  void set_fault(Fault fault, bool in_force);
+  void apply(const StartProcess& change, Duration at);
+  void set_fault(Fault fault, bool in_force, Duration at);
 
   const DeviceSpec spec_;
   const std::shared_ptr<const MockClock> clock_;
   std::atomic<std::uint64_t> requests_ = 0;
+  MockSensors sensors_;
 
   std::mutex mutex_;
   std::span<const Event> pending_;
   Bookings bookings_;
   Workload workload_;
+  Workload observed_;  // the part of it that the counters see
   Firmware firmware_;
+  Scheduler scheduler_;  // on a clock that stands still while unobserved
+  MockClients clients_;
   std::bitset<fault_names.size()> faults_;
   std::uint32_t bound_vfs_;  // what check_binding last found
   std::uint64_t epoch_ = 0;
+  Duration faults_changed_{};
+  Duration earlier_unobserved_{};  // up to then
 };
 
 }  // namespace zes::mock

@@ -18,6 +18,11 @@ std::uint32_t routing_id(PciAddress address) {
 
 }  // namespace
 
+tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t> function) {
+  const auto place = function ? fmt::format("for function {}", *function) : "in [device.sensors]";
+  return fail(Cause::unsupported, fmt::format("the scenario has no '{}' {}", key, place));
+}
+
 std::string engine_label(const EngineId& engine) {
   return engine.tile == 0 ? engine.name() : fmt::format("{}:{}", engine.tile, engine.name());
 }
@@ -72,25 +77,48 @@ std::uint32_t vf_room(PciAddress pf, std::span<const DeviceSpec> devices) {
   return room;
 }
 
-void Bookings::book(const SetLoad& change) {
-  percents_[change.engine * max_functions + change.function] = change.load.percent;
+void Bookings::book(const Change& change) {
+  if (const auto* load = std::get_if<SetLoad>(&change)) {
+    percents_[load->engine * max_functions + load->function] = load->load.percent;
+  } else if (const auto* count = std::get_if<SetVfCount>(&change)) {
+    vfs_ = count->vfs;
+  } else if (const auto* inject = std::get_if<InjectFault>(&change)) {
+    faults_.set(static_cast<std::size_t>(inject->fault));
+  } else if (const auto* clear = std::get_if<ClearFault>(&change)) {
+    faults_.reset(static_cast<std::size_t>(clear->fault));
+  }
 }
 
-std::optional<Bookings::Overload> Bookings::book_all(std::span<const Event> events,
+std::optional<Bookings::Conflict> Bookings::book_all(std::span<const Event> events,
                                                      std::span<const EngineId> engines) {
-  constexpr double most_percent = 100 + 1e-9;  // 33.3 + 33.3 + 33.4 is not exact in binary
   for (std::size_t begin = 0, end = 0; begin < events.size(); begin = end) {
     for (; end < events.size() && events[end].at == events[begin].at; ++end) {
-      if (const auto* change = std::get_if<SetLoad>(&events[end].change)) book(*change);
+      book(events[end].change);
     }
     for (auto event = end; event-- > begin;) {
-      const auto* change = std::get_if<SetLoad>(&events[event].change);
-      if (!change) continue;
-      const auto row = std::span{percents_}.subspan(change->engine * max_functions, max_functions);
-      const double sum = std::accumulate(row.begin(), row.end(), 0.0);
-      if (sum <= most_percent) continue;
-      return Overload{event, fmt::format("the loads on {} add up to {:.12g}%, which is over 100",
-                                         engine_label(engines[change->engine]), sum)};
+      auto cause = find_conflict(events[event].change, engines);
+      if (cause) return Conflict{event, std::move(*cause)};
+    }
+  }
+  return std::nullopt;
+}
+
+// What is wrong now that `change`, which has been booked, has a part in.
+std::optional<std::string> Bookings::find_conflict(const Change& change,
+                                                   std::span<const EngineId> engines) const {
+  if (const auto* load = std::get_if<SetLoad>(&change)) {
+    const auto row = std::span{percents_}.subspan(load->engine * max_functions, max_functions);
+    const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+    if (sum <= most_percent) return std::nullopt;
+    return fmt::format("the loads on {} add up to {:.12g}%, which is over 100",
+                       engine_label(engines[load->engine]), sum);
+  }
+  const auto* inject = std::get_if<InjectFault>(&change);
+  for (const auto fault : {Fault::asleep, Fault::unobserved}) {
+    const bool involved =
+        inject ? inject->fault == fault : std::holds_alternative<SetVfCount>(change);
+    if (involved && vfs_ > 0 && faults_[static_cast<std::size_t>(fault)]) {
+      return fmt::format("a device with VFs enabled cannot be '{}'", fault_name(fault));
     }
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -12,12 +13,14 @@
 #include "backend/backend.hpp"
 #include "backend/mock/fault.hpp"
 #include "backend/mock/load.hpp"
+#include "backend/mock/sensor_spec.hpp"
 
 // What a scenario says, and the rules that it shares with zes/mock.h.
 namespace zes::mock {
 
 inline constexpr std::uint32_t max_vfs = 63;
 inline constexpr std::uint32_t max_functions = max_vfs + 1;
+inline constexpr double most_percent = 100 + 1e-9;  // 33.3 + 33.3 + 33.4 is not exact in binary
 
 struct SetLoad {
   std::size_t engine = 0;  // an index into DeviceSpec::engines
@@ -38,8 +41,12 @@ struct ClearFault {
   Fault fault;
 };
 
+struct StartProcess {
+  std::size_t process = 0;  // an index into DeviceSpec::processes
+};
+
 // Whatever happens to a card, whether its scenario or zes/mock.h asks for it.
-using Change = std::variant<SetLoad, SetVfCount, InjectFault, ClearFault>;
+using Change = std::variant<SetLoad, SetVfCount, InjectFault, ClearFault, StartProcess>;
 
 struct Event {
   Duration at;
@@ -50,6 +57,19 @@ struct FunctionSpec {
   std::optional<Owner> owner;
   std::optional<std::uint64_t> vram_quota_bytes;
   std::optional<std::uint64_t> vram_used_bytes;
+  std::optional<std::uint32_t> quantum_ms;
+  std::optional<std::string> priority;
+};
+
+struct ProcessSpec {
+  std::uint32_t pid = 0;
+  std::string name;
+  std::optional<std::uint64_t> memory_bytes;
+  std::vector<double> load_percents;  // its part of the PF's load on each engine
+  Duration at{};
+  Duration until{};
+
+  bool runs_at(Duration time) const { return at <= time && time < until; }
 };
 
 struct DeviceSpec {
@@ -58,6 +78,8 @@ struct DeviceSpec {
   std::uint32_t vfs = 0;          // at the start
   std::uint32_t vf_room = 0;      // how many VFs fit before the next device's address
   std::map<std::uint32_t, FunctionSpec> functions;
+  SensorSpec sensors;
+  std::vector<ProcessSpec> processes;
   std::vector<Event> events;  // sorted by time
 
   Result<std::size_t> find_engine(std::string_view name) const;
@@ -68,6 +90,9 @@ struct Scenario {
   bool manual_clock = false;
   std::vector<DeviceSpec> devices;
 };
+
+// The error for a value that is missing because the scenario has no `key`.
+tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t> function = {});
 
 // As a scenario writes it: "ccs0", or "1:ccs0".
 std::string engine_label(const EngineId& engine);
@@ -80,25 +105,32 @@ Result<PciAddress> parse_address(std::string_view text);
 PciAddress function_address(PciAddress pf, std::uint32_t function);
 std::uint32_t vf_room(PciAddress pf, std::span<const DeviceSpec> devices);
 
-// The top of each function's load on each engine. Counting disabled VFs and the tops of waves means
-// that no VF count and no phase can overload an engine.
+// Finds changes that cannot hold together: more than 100% on an engine, or VFs on a card that is
+// left to sleep. Counting disabled VFs and the tops of waves means that no VF count and no phase
+// can overload an engine.
 class Bookings {
  public:
-  explicit Bookings(std::size_t engines) : percents_(engines * max_functions) {}
+  explicit Bookings(const DeviceSpec& device)
+      : percents_(device.engines.size() * max_functions), vfs_{device.vfs} {}
 
-  void book(const SetLoad& change);
+  void book(const Change& change);
 
-  struct Overload {
+  struct Conflict {
     std::size_t event;
     std::string cause;
   };
 
-  // Books `events` until one leaves an engine above 100%. Events of one instant count together.
-  std::optional<Overload> book_all(std::span<const Event> events,
+  // Books `events` up to the first conflict. Events of one instant count together.
+  std::optional<Conflict> book_all(std::span<const Event> events,
                                    std::span<const EngineId> engines);
 
  private:
+  std::optional<std::string> find_conflict(const Change& change,
+                                           std::span<const EngineId> engines) const;
+
   std::vector<double> percents_;
+  std::uint32_t vfs_;
+  std::bitset<fault_names.size()> faults_;
 };
 
 }  // namespace zes::mock

@@ -5,6 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "backend/mock/file_values.hpp"
+#include "backend/mock/process_file.hpp"
+#include "backend/mock/sensor_file.hpp"
 #include "backend/mock/timeline_file.hpp"
 #include "support/text.hpp"
 
@@ -14,7 +17,7 @@ namespace {
 constexpr std::int64_t newest_version = 1;
 constexpr std::size_t max_devices = 64;
 constexpr std::size_t max_engines = 64;
-constexpr std::int64_t max_vram_mib = std::int64_t{1} << 30;
+constexpr std::int64_t max_quantum_ms = 100'000;
 
 // A device that says nothing else is an Arc Pro B60, and the first one is on bus 3.
 constexpr std::uint32_t first_bus = 3;
@@ -90,20 +93,16 @@ std::uint32_t count_tiles(const TomlValue& list, std::span<const EngineId> engin
 
 DeviceSpec read_hardware(const TomlValue& device, std::span<const DeviceSpec> earlier) {
   device.allow_keys({"address", "pci_id", "name", "driver", "integrated", "engines", "vfs",
-                     "function", "load", "vf_change", "fault"});
+                     "function", "load", "vf_change", "fault", "sensors", "process"});
   DeviceSpec spec{.info = read_identity(device, earlier.size()),
-                  .engines = read_engines(device["engines"])};
+                  .engines = read_engines(device["engines"]),
+                  .sensors = read_sensors(device["sensors"])};
   spec.info.tiles = count_tiles(device["engines"], spec.engines);
   for (const auto& other : earlier) {
     if (other.info.address != spec.info.address) continue;
     device["address"].reject(fmt::format("two devices are at {}", spec.info.address.str()));
   }
   return spec;
-}
-
-std::optional<std::uint64_t> read_mib(const TomlValue& value) {
-  const auto mib = value.integer(0, max_vram_mib);
-  return mib ? std::optional<std::uint64_t>{*mib << 20} : std::nullopt;
 }
 
 std::optional<Owner> read_owner(const TomlValue& table) {
@@ -114,12 +113,20 @@ std::optional<Owner> read_owner(const TomlValue& table) {
   return Owner{kind.value_or("vm"), *name};
 }
 
+std::optional<std::string> read_priority(const TomlValue& value) {
+  constexpr std::array<std::string_view, 3> priorities{"low", "normal", "high"};
+  return value.choice(priorities) ? value.string() : std::nullopt;
+}
+
 void read_function(const TomlValue& table, DeviceSpec& spec, std::uint32_t most_vfs) {
-  table.allow_keys({"function", "owner", "owner_kind", "vram_quota_mib", "vram_used_mib"});
+  table.allow_keys({"function", "owner", "owner_kind", "vram_quota_mib", "vram_used_mib",
+                    "quantum_ms", "priority"});
   const auto number = read_function_number(table["function"].required(), most_vfs);
   const FunctionSpec function{.owner = read_owner(table),
                               .vram_quota_bytes = read_mib(table["vram_quota_mib"]),
-                              .vram_used_bytes = read_mib(table["vram_used_mib"])};
+                              .vram_used_bytes = read_mib(table["vram_used_mib"]),
+                              .quantum_ms = table["quantum_ms"].integer(0, max_quantum_ms),
+                              .priority = read_priority(table["priority"])};
   if (function.vram_quota_bytes && function.vram_used_bytes > function.vram_quota_bytes) {
     table["vram_used_mib"].reject("'vram_used_mib' is more than 'vram_quota_mib'");
   }
@@ -151,6 +158,7 @@ Result<Scenario> read_scenario(const TomlFile& file) {
     spec.vf_room = vf_room(spec.info.address, scenario.devices);
     const auto most_vfs = read_timeline(tables[i], spec);
     for (const auto& table : tables[i]["function"].tables()) read_function(table, spec, most_vfs);
+    read_processes(tables[i]["process"], spec);
   }
   return file.status().map([&] { return std::move(scenario); });
 }

@@ -7,14 +7,10 @@
 
 #include <fmt/core.h>
 
+#include "backend/mock/file_values.hpp"
+
 namespace zes::mock {
 namespace {
-
-std::optional<Duration> read_seconds(const TomlValue& value, double least_s = 0) {
-  const auto seconds = value.number(least_s, static_cast<double>(longest_run.count()));
-  if (!seconds) return std::nullopt;
-  return std::chrono::round<Duration>(std::chrono::duration<long double>{*seconds});
-}
 
 std::uint32_t read_vf_count(const TomlValue& value, const DeviceSpec& spec) {
   const auto count = static_cast<std::uint32_t>(value.integer(0, max_vfs).value_or(0));
@@ -102,8 +98,8 @@ class TimelineReader {
     check_faults_are_apart();
     std::vector<Event> events(entries_.size());
     std::ranges::transform(entries_, events.begin(), &Entry::event);
-    if (const auto overload = Bookings{spec_.engines.size()}.book_all(events, spec_.engines)) {
-      entries_[overload->event].table["percent"].reject(overload->cause);
+    if (const auto conflict = Bookings{spec_}.book_all(events, spec_.engines)) {
+      entries_[conflict->event].table["percent"].reject(conflict->cause);
     }
     return events;
   }
@@ -139,14 +135,6 @@ class TimelineReader {
 };
 
 }  // namespace
-
-std::uint32_t read_function_number(const TomlValue& value, std::uint32_t most_vfs) {
-  const auto function = static_cast<std::uint32_t>(value.integer(0, max_vfs).value_or(0));
-  if (function <= most_vfs) return function;
-  value.reject(fmt::format("there is no function {}: the device has 'vfs' of at most {}", function,
-                           most_vfs));
-  return 0;
-}
 
 std::uint32_t read_timeline(const TomlValue& device, DeviceSpec& spec) {
   spec.vfs = read_vf_count(device["vfs"], spec);

@@ -15,9 +15,21 @@ void Workload::set_vfs(std::uint32_t vfs, Duration at) {
   vfs_ = vfs;
 }
 
+void Workload::set_paused(bool paused, Duration at) {
+  if (paused == paused_) return;
+  for (std::size_t engine = 0; engine < tracks_.size() / max_functions; ++engine) {
+    for (std::uint32_t function = 0; function <= vfs_; ++function) settle(engine, function, at);
+  }
+  paused_ = paused;
+}
+
+double Workload::percent(std::size_t engine, std::uint32_t function, Duration at) const {
+  return works(function) ? tracks_[engine * max_functions + function].load.percent_at(at) : 0;
+}
+
 long double Workload::busy_ns(std::size_t engine, std::uint32_t function, Duration at) const {
   const auto& track = tracks_[engine * max_functions + function];
-  if (function > vfs_ || track.load.percent == 0) return track.earlier_ns;
+  if (!works(function) || track.load.percent == 0) return track.earlier_ns;
   return track.earlier_ns + track.load.busy_ns(track.since, at);
 }
 

@@ -17,6 +17,10 @@ class Workload {
 
   void set_load(const SetLoad& change, Duration at);
   void set_vfs(std::uint32_t vfs, Duration at);
+  // While it is paused, no function works.
+  void set_paused(bool paused, Duration at);
+
+  double percent(std::size_t engine, std::uint32_t function, Duration at) const;
 
   // Since the scenario began. It depends on the changes alone, never on earlier calls.
   long double busy_ns(std::size_t engine, std::uint32_t function, Duration at) const;
@@ -28,10 +32,12 @@ class Workload {
     long double earlier_ns = 0;
   };
 
+  bool works(std::uint32_t function) const { return !paused_ && function <= vfs_; }
   Track& settle(std::size_t engine, std::uint32_t function, Duration at);
 
   std::vector<Track> tracks_;  // at [engine * max_functions + function]
   std::uint32_t vfs_;
+  bool paused_ = false;
 };
 
 }  // namespace zes::mock

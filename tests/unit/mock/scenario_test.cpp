@@ -63,6 +63,32 @@ TEST(Scenario, PlaysTheFrozenVersion1Timeline) {
   EXPECT_EQ(cause_of(rig.cards[1]->read(counters)), Cause::permission);
 }
 
+TEST(Scenario, ReadsTheFrozenVersion1SensorsAndProcesses) {
+  const auto rig = MockRig::named(SOURCE_DIR "/tests/unit/mock/version-1.toml");
+  rig.advance(5s);  // tile 0 has a mean load of (10% + 20%) / 4, and tile 1 is idle
+  EXPECT_EQ(rig.card().schedule(2).quantum_ms, 32U);
+  EXPECT_EQ(rig.card().schedule(2).priority, "low");
+
+  auto& sensors = *rig.card().sensors();
+  const auto clocks = sensors.clocks().value();
+  ASSERT_EQ(clocks.size(), 4);
+  EXPECT_EQ(clocks[0].read()->requested_mhz, 375);
+  EXPECT_EQ(clocks[0].read()->actual_mhz, 350);
+  EXPECT_EQ(clocks[0].read()->throttle, (Throttle{true, true, true, true}));
+  EXPECT_EQ(clocks[1].read()->actual_mhz, 900);
+  EXPECT_EQ(clocks[2].read()->throttle, Throttle{});
+  EXPECT_EQ(sensors.memories()->at(1).facts.size_bytes, 8ULL << 30);
+  EXPECT_EQ(sensors.memories()->at(1).read(), 100U << 20);
+  EXPECT_EQ(sensors.energy_meters()->at(0).read(), 150'000'000U);  // 30 W at (10% + 40%) / 5
+  EXPECT_DOUBLE_EQ(sensors.thermometers()->at(0).read().value(), 33.75);
+  EXPECT_EQ(sensors.thermometers()->at(1).read(), 45);
+
+  const auto client = rig.card().clients()->at(0);
+  EXPECT_EQ(std::tuple(client.pid, client.name), std::tuple(77U, "ffmpeg"));
+  EXPECT_EQ(client.memory_bytes, 64U << 20);
+  EXPECT_EQ(client.classes[0].value().busy, 150'000'000);  // half of 10%, for 3 s
+}
+
 TEST(Scenario, ReadsEveryExampleInTheManual) {
   const auto page = read_file(SOURCE_DIR "/docs/scenarios.md");
   const auto fence = "```toml\n"sv;
@@ -180,6 +206,42 @@ TEST(Scenario, RefusesABadFault) {
        {"kind = 'lost'\nat_s = 1\nuntil_s = 1", "5: 'until_s' must be later than 'at_s'"},
        {"kind = 'lost'\n[[device.fault]]\nkind = 'lost'\nat_s = 5",
         "4: fault 'lost' overlaps the one on line 2"}});
+}
+
+TEST(Scenario, RefusesSleepWithVfs) {
+  expect_refusals(
+      "[[device]]\n",
+      {{"vfs = 1\nfault = [{kind='asleep'}]", "3: a device with VFs enabled cannot be 'asleep'"},
+       {"fault = [{kind='unobserved'}]\nvf_change = [{at_s=9, vfs=1}]", "3: a device with VFs"},
+       {"fault = [{kind='asleep', until_s=9}]\nvf_change = [{at_s=9, vfs=1}]", "accepted"}});
+}
+
+TEST(Scenario, RefusesBadSensors) {
+  expect_refusals(
+      "[[device]]\n[device.sensors]\n",
+      {{"power = 1", "3: unknown key 'power'; did you mean 'power_w'?"},
+       {"power_w = [1]", "3: 'power_w' takes a number, or two: [idle, full]"},
+       {"power_w = '1'", "3: 'power_w' takes a number, not a string"},
+       {"power_w = [2, 1]", "3: 'power_w' is [idle, full], so it may not fall"},
+       {"clock_mhz = 1\nthrottle = ['termal']", "4: unknown throttle 'termal'; did you mean"},
+       {"throttle = ['thermal']", "3: 'throttle' needs 'clock_mhz'"},
+       {"throttle_percent = 1", "3: 'throttle_percent' needs 'throttle'"},
+       {"memory_used_mib = 1", "3: 'memory_used_mib' needs 'memory_mib'"},
+       {"memory_mib = 8\nmemory_used_mib = [1, 9]", "4: 'memory_used_mib' must be from 0 to 8,"}});
+}
+
+TEST(Scenario, RefusesABadProcess) {
+  const auto process = "[[device.process]]\npid = 1\nname = 'a'\n"s;
+  const auto greedy = "load_percent = {ccs0 = 60}\n"s;
+  expect_refusals(
+      "[[device]]\n" + process,
+      {{"[[device.process]]\nname = 'b'", "5: missing key 'pid'"},
+       {"until_s = 0", "5: 'until_s' must be later than 'at_s'"},
+       {"load_percent = 5", "5: 'load_percent' takes a table, not a number"},
+       {"load_percent = {ccs1 = 5}", "5: 0000:03:00.0 has no engine 'ccs1'"},
+       {greedy + process + greedy + "at_s = 3", "9: the processes' parts of ccs0 add up to 120%"},
+       {greedy + "until_s = 3\n" + process + greedy + "at_s = 3", "accepted"},
+       {repeat(process, 1024), "3074: more than 1024 processes"}});
 }
 
 TEST(Preset, DefaultIsAnArcProWithNamedVms) {
