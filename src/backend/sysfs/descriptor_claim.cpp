@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <climits>
 
 #include <fmt/core.h>
@@ -45,11 +46,11 @@ Result<> DescriptorClaim::check(std::string_view purpose) const {
   const auto available = count_free_descriptors(limit, wanted);
   if (available == wanted) return {};
   return fail(Cause::exhausted,
-              fmt::format("{} need {} descriptors, but the limit of {} leaves {}, of which {} are "
-                          "kept for the program",
-                          purpose, count_, limit, available, left_for_host),
-              fmt::format("raise the descriptor limit (ulimit -n, LimitNOFILE=) to {} or more",
-                          limit + wanted - available));
+              fmt::format("{} need {} descriptors and leave {} to the program, but {} are free "
+                          "under the limit of {}",
+                          purpose, count_, left_for_host, available, limit),
+              fmt::format("raise the descriptor limit (ulimit -n, LimitNOFILE=) to {}",
+                          std::bit_ceil(limit + wanted - available)));
 }
 
 }  // namespace zes::sysfs
