@@ -1,5 +1,6 @@
 add_library(zes_backend_sysfs STATIC
   card_sensors.cpp
+  carried_counters.cpp
   descriptor_claim.cpp
   dir.cpp
   discovery.cpp
@@ -17,6 +18,8 @@ add_library(zes_backend_sysfs STATIC
   proc_scan.cpp
   rate_gauge.cpp
   render_node.cpp
+  sleep_watch.cpp
+  sleepy_card.cpp
   syscalls.cpp
   sysfs_backend.cpp
   sysfs_card.cpp

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/sleepy_card.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
@@ -12,7 +13,7 @@ namespace {
 
 class SysfsBackend final : public Backend {
  public:
-  explicit SysfsBackend(Host host) : host_{std::move(host)} {}
+  SysfsBackend(Host host, bool let_sleep) : host_{std::move(host)}, let_sleep_{let_sleep} {}
 
   std::string_view name() const override { return "sysfs"; }
 
@@ -47,22 +48,35 @@ class SysfsBackend final : public Backend {
     return Scan{.absence = std::move(error)};
   }
 
-  Result<std::shared_ptr<SysfsCard>> card_for(const PciFunction& gpu) {
-    const auto known = std::ranges::find_if(seen_, [&](const auto& card) {
-      return card->info().address == gpu.address() && card->is_present();
+  Result<std::shared_ptr<Card>> card_for(const PciFunction& gpu) {
+    const auto known = std::ranges::find_if(seen_, [&](const Seen& seen) {
+      return seen.card->info().address == gpu.address() && seen.card->is_present();
     });
-    if (known != seen_.end()) return *known;
+    if (known != seen_.end()) return known->offered;
 
     auto card = make_card(host_, gpu);
-    if (card && *card) {
-      seen_.push_back(*card);
-      log::debug(fmt::format("{}: found an Intel GPU", gpu.address().str()));
-    }
-    return card;
+    if (!card || !*card) return card;
+    log::debug(fmt::format("{}: found an Intel GPU", gpu.address().str()));
+    seen_.push_back({*card, let_sleep_ ? sleepy(*card, gpu) : *card});
+    return seen_.back().offered;
   }
 
+  std::shared_ptr<Card> sleepy(const std::shared_ptr<SysfsCard>& card,
+                               const PciFunction& gpu) const {
+    return make_sleepy_card({.card = card,
+                             .close_counters = [card] { card->close_counters(); },
+                             .power = gpu.dir() / "power",
+                             .proc = host_.root / "proc"});
+  }
+
+  struct Seen {
+    std::shared_ptr<SysfsCard> card;
+    std::shared_ptr<Card> offered;
+  };
+
   Host host_;
-  std::vector<std::shared_ptr<SysfsCard>> seen_;  // also those that are gone, for their return
+  bool let_sleep_;
+  std::vector<Seen> seen_;  // also those that are gone, for their return
 };
 
 }  // namespace
@@ -79,7 +93,8 @@ Result<std::unique_ptr<Backend>> open_backend_with(const BackendSettings& settin
                             printable(settings.argument)),
                 "name another root with ZES_SHIM_ROOT");
   }
-  return std::make_unique<SysfsBackend>(Host{Dir::root(settings.root), std::move(syscalls)});
+  return std::make_unique<SysfsBackend>(Host{Dir::root(settings.root), std::move(syscalls)},
+                                        settings.let_sleep);
 }
 
 }  // namespace zes::sysfs

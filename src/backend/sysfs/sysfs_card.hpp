@@ -25,6 +25,9 @@ class SysfsCard final : public Card {
   // Whether this card is what is at its address now. Any thread may ask.
   bool is_present() const;
 
+  // The next read opens them again, in a new epoch.
+  void close_counters() { start_epoch(); }
+
   const CardInfo& info() const override { return info_; }
   std::uint64_t changes() const override { return changes_.load(std::memory_order_relaxed); }
   Result<std::vector<EngineId>> engines() override;
