@@ -15,10 +15,12 @@ constexpr double trivial_cost = 256;  // a host this small is read whole by ever
 constexpr double whole_per_second = 1000;
 constexpr double due_per_second = 500;
 constexpr double most_due_credit = 4000;
-constexpr double round_per_second = 200;
+constexpr double round_per_second = 150;
 
-constexpr double seconds_to_count_all = 4;
+constexpr double seconds_to_count_all = 6;
 constexpr double shortest_pass_seconds = 0.5;
+constexpr double longest_pause_seconds = 2.5;
+constexpr double listed_per_second = 1200;  // each pass lists all processes, so many make it rarer
 constexpr double longest_credited_seconds = 60;
 constexpr std::chrono::milliseconds second_look_delay{1500};
 
@@ -54,7 +56,10 @@ Result<> ProcScan::refresh(const ProcDir& proc, Time now) {
   const auto all_fits = [&] {
     return !refreshed_ || cost_of_all() <= std::max(trivial_cost, seconds * whole_per_second);
   };
-  if (seconds < shortest_pass_seconds && !all_fits()) return {};
+  const double pause_seconds =
+      std::clamp(static_cast<double>(processes_.size()) / listed_per_second, shortest_pass_seconds,
+                 longest_pause_seconds);
+  if (seconds < pause_seconds && !all_fits()) return {};
 
   update_list(proc, now);
   if (all_fits()) {
@@ -105,7 +110,7 @@ void ProcScan::compare_counts(const ProcDir& proc, double seconds) {
   auto left = static_cast<std::size_t>(std::ceil(share * static_cast<double>(processes_.size())));
   for (; left > 0; --left) {
     auto& process = next_after(counted_pid_);
-    if (process.denied || process.due) continue;
+    if (process.due || process.descriptors == 0) continue;  // a kernel thread, or not ours to see
     const auto count = proc.count_descriptors(process.entry.pid);
     process.due = std::exchange(process.descriptors, count) != count;
   }
