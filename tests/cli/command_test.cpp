@@ -20,7 +20,10 @@ TEST_F(CommandLine, WrongUsageExits2AndNamesTheCause) {
       {{"-d", "gpu\x1b"}, "'gpu\uFFFD'"},
       {{"--backend", ""}, "--backend"},
       {{"--demo", "--backend", "sysfs"}, "only one"},
-      {{"--jsno"}, "--jsno"},
+      {{"--jsno", "one", "two"}, "--jsno one two"},
+      {{"-n"}, "-n needs a value"},
+      {{"--backend", "s.toml"}, "mock:s.toml"},
+      {{"--backend", "perf"}, "--backend: 'perf'"},
       {{"--", "true"}, "only exec"},
       {{"exec"}, "-- PROGRAM"},
       {{"exec", "ls", "-l"}, "-- PROGRAM"},
@@ -56,6 +59,18 @@ TEST_F(Version, AnOldLoaderIsPassedOver) {
   EXPECT_THAT(top({"--version"}).out,
               testing::ContainsRegex("directly: 1.8.12 .* older than 1.20"));
   EXPECT_EQ(top({"--demo", "-n1", "-s1"}).status, 0);
+}
+
+TEST_F(Version, TheLoaderThatCrashesWhenItInterceptsIsPassedOverOrWarnedOf) {
+  dir.remove("loader/libze_loader.so.1");
+  dir.symlink("loader/libze_loader.so.1",
+              dir.write("loader/libze_loader.so.1.21.2", read_file(OLD_LOADER)));
+  EXPECT_THAT(top({"--version"}).out, testing::Not(HasSubstr("crashes")));
+  const auto outcome = top({"exec", "--", "true"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("warning: loader 1.21.2"));
+  environment["ZE_ENABLE_LOADER_INTERCEPT"] = "1";
+  EXPECT_THAT(top({"--version"}).out, testing::ContainsRegex("directly: 1.21.2 .* crashes"));
 }
 
 TEST_F(Version, AMovedCopyFindsTheDriverBesideItOrBySoname) {

@@ -161,10 +161,10 @@ TEST_P(Monitor, N9NoEngineDataIsAnErrorOnlyIfNoDeviceHasAny) {
     const auto engine = devices().at(1).at("engines").at(0);
     EXPECT_TRUE(engine.at("busy").is_null());
 
-    const auto outcome = top({"-n", "1", "-d", "1"});
+    const auto outcome = top({"-n", "1", "-s", "5", "-d", "1"});
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_THAT(outcome.err, HasSubstr("0000:0a:00.0: " + engine.at("reason").get<std::string>()));
+    EXPECT_THAT(outcome.err, testing::Not(ContainsRegex("0a:00.0.*0a:00.0")));
+    EXPECT_THAT(outcome.err, HasSubstr(engine.at("reason").get<std::string>()));
     EXPECT_THAT(outcome.err, HasSubstr(engine.value("remedy", "")));
   }
 }

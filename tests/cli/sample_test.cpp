@@ -80,10 +80,30 @@ TEST(SampleBetween, N9AVfThatGoesInMidReadingIsUnknown) {
               HasSubstr("disabled"));
 }
 
+TEST(SampleBetween, N9ANewProcessOrAReusedPidIsUnknownAndLeftOutOfTheSum) {
+  const auto process = [](std::uint32_t pid, std::uint64_t since_us, std::uint64_t now_us) {
+    return zes_shim_process_t{
+        .pid = pid, .since_us = since_us, .timestamp_us = now_us, .busy_us = {now_us / 4}};
+  };
+  auto before = reading_at(1000, {0});
+  before.processes = std::vector{process(1, 0, 1000), process(2, 0, 1000)};
+  auto after = reading_at(2000, {0});
+  after.processes = std::vector{process(1, 1500, 2000), process(2, 0, 2000), process(3, 0, 2000)};
+  after.totals = fail(Cause::permission, "denied");
+
+  const auto sample = sample_between(before, after);
+  for (const std::size_t index : {0, 2}) {
+    EXPECT_THAT(reason_of(sample.processes->at(index).busy.at(EngineClass::render)),
+                HasSubstr("appeared"));
+  }
+  EXPECT_EQ(sample.partial.value().busy.at(EngineClass::render), 0.25);
+}
+
 TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {
   EXPECT_EQ(json_view(small_sample()),
             R"({"schema":1,"time":"2026-01-01T12:00:00.007Z","interval_s":1.0,"backend":"sysfs",)"
             R"("simulated":false,"devices":[{"address":"0000:03:00.0","name":"Arc","driver":"xe",)"
+            R"("source":null,"state":"observed",)"
             R"("engines":[{"name":"ccs0","tile":0,"class":"compute","busy":0.25}],"functions":[)"
             R"({"function":0,"address":"0000:03:00.0","owner":null,)"
             R"("engines":[{"name":"ccs0","tile":0,"busy":0.0}]},)"

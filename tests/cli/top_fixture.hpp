@@ -33,11 +33,11 @@ class TopFixture : public testing::Test {
 
   TempDir dir;
   std::string program = ZES_TOP;
-  Environment environment{{"ZES_SHIM_ROOT", dir.path() / "root"},
-                          {"LD_LIBRARY_PATH", dir.path() / "loader"},
-                          {"ZES_SHIM_BACKEND", std::nullopt},
-                          {"ZES_SHIM_LOG", std::nullopt},
-                          {"ZE_ENABLE_ALT_DRIVERS", std::nullopt}};
+  Environment environment{
+      {"ZES_SHIM_ROOT", dir.path() / "root"},       {"LD_LIBRARY_PATH", dir.path() / "loader"},
+      {"ZES_SHIM_BACKEND", std::nullopt},           {"ZES_SHIM_POWER", std::nullopt},
+      {"ZE_ENABLE_LOADER_INTERCEPT", std::nullopt}, {"ZES_SHIM_LOG", std::nullopt},
+      {"ZE_ENABLE_ALT_DRIVERS", std::nullopt}};
 };
 
 }  // namespace zes::test

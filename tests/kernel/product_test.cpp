@@ -207,7 +207,7 @@ TEST(ZesTopOnXe, TellsAnUnprivilegedUserWhyThereAreNoNumbers) {
   open_render_node_to_all();
   const auto outcome = run_zes_top_unprivileged();
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.out, HasSubstr("\"partial\""));
   EXPECT_THAT(outcome.err, HasSubstr("cannot open the perf counters of " + card.pmu_name()));
   EXPECT_THAT(outcome.err, HasSubstr("lower kernel.perf_event_paranoid from 3"));
 }

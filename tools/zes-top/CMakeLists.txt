@@ -11,10 +11,13 @@ add_library(zes_top STATIC
   monitor.cpp
   options.cpp
   privileges.cpp
+  process_shares.cpp
+  sample.cpp
   sampler.cpp
   sysman.cpp
   views/columns.cpp
   views/json.cpp
+  views/process_table.cpp
   views/table.cpp)
 target_include_directories(zes_top PUBLIC "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(zes_top

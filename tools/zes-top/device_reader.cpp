@@ -52,6 +52,12 @@ DeviceReading DeviceReader::read() {
   auto reading = read_once();
   // A discontinuity in mid-reading would spoil the next interval as well as this one.
   if (reading.discontinuities_before != reading.discontinuities_after) reading = read_once();
+  reading.processes = read_processes();
+  if (reading.totals) {
+    reading.source = source(ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
+  } else if (reading.processes) {
+    reading.source = source(ZES_SHIM_TOPIC_PROCESSES);
+  }
   // Owners can take long to find, so they come after what is timed.
   for (auto& function : reading.functions) function.owner = owner(function.number);
   return reading;
@@ -72,7 +78,10 @@ DeviceReading DeviceReader::read_once() {
   reading.totals = engines.and_then([&] { return read_totals(); });
   reading.by_function = reading.totals.and_then(
       [&](const auto& /*totals*/) { return read_functions(reading.functions.size()); });
-  reading.discontinuities_after = shim_device().discontinuities;
+  const auto device = shim_device();
+  reading.discontinuities_after = device.discontinuities;
+  reading.unobserved_us = device.unobserved_us;
+  if (device.state <= ZES_SHIM_STATE_LOST) reading.state = static_cast<DeviceState>(device.state);
   return reading;
 }
 
@@ -134,6 +143,29 @@ Result<std::vector<std::vector<zes_engine_stats_t>>> DeviceReader::read_function
     row.resize(filled);
   }
   return rows;
+}
+
+// Asking for the count first would have the driver read every client twice.
+Result<std::vector<zes_shim_process_t>> DeviceReader::read_processes() {
+  for (;; process_room_ *= 2) {
+    std::vector<zes_shim_process_t> processes(process_room_, {.size = sizeof(zes_shim_process_t)});
+    auto count = process_room_;
+    const auto result = sysman_.get_processes(&address_, &count, processes.data());
+    if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_PROCESSES);
+    if (count < process_room_) {
+      processes.resize(count);
+      return processes;
+    }
+  }
+}
+
+const std::string& DeviceReader::source(zes_shim_topic_t topic) {
+  auto& known = sources_[topic];
+  zes_shim_status_t status{.size = sizeof status};
+  if (known.empty() && sysman_.explain(&address_, topic, 0, &status) == ZE_RESULT_SUCCESS) {
+    known = printable(status.source);
+  }
+  return known;
 }
 
 std::optional<FunctionOwner> DeviceReader::owner(std::uint32_t function) const {

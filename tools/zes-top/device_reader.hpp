@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -19,6 +20,10 @@ struct DeviceReading {
   // The driver's count of them, on either side of reading the counters.
   std::uint64_t discontinuities_before = 0;
   std::uint64_t discontinuities_after = 0;
+  std::uint64_t unobserved_us = 0;
+  DeviceState state = DeviceState::observed;
+  Result<std::vector<zes_shim_process_t>> processes;  // by pid
+  std::string source;                                 // of `totals`, or else of `processes`
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.
@@ -26,6 +31,8 @@ class DeviceReader {
  public:
   // `sysman` must outlive the reader.
   DeviceReader(const Sysman& sysman, zes_device_handle_t handle, const zes_pci_address_t& address);
+
+  zes_device_handle_t handle() const { return handle_; }
 
   // The PF and the enabled VFs, without owners. This opens no counter.
   Result<std::vector<FunctionIdentity>> functions() const;
@@ -38,6 +45,8 @@ class DeviceReader {
   DeviceReading read_once();
   Result<std::vector<zes_engine_stats_t>> read_totals() const;
   Result<std::vector<std::vector<zes_engine_stats_t>>> read_functions(std::size_t count) const;
+  Result<std::vector<zes_shim_process_t>> read_processes();
+  const std::string& source(zes_shim_topic_t topic);
   std::optional<FunctionOwner> owner(std::uint32_t function) const;
   zes_shim_device_t shim_device() const;
   tl::unexpected<Error> failure(ze_result_t result, zes_shim_topic_t topic) const;
@@ -47,6 +56,8 @@ class DeviceReader {
   zes_pci_address_t address_;
   DeviceIdentity identity_;
   std::vector<zes_engine_handle_t> engines_;
+  std::map<zes_shim_topic_t, std::string> sources_;
+  std::uint32_t process_room_ = 16;
 };
 
 PciAddress to_pci_address(const zes_pci_address_t& address);

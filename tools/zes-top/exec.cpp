@@ -12,6 +12,7 @@
 #include "zes-top/console.hpp"
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
+#include "zes-top/sysman.hpp"
 
 namespace zes::top {
 namespace {
@@ -46,6 +47,10 @@ int run(const ExecCommand& command) {
   }
   ::setenv(drivers_variable, driver_list(library, std::getenv(drivers_variable)).c_str(), 1);
   if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
+  if (auto checked = check_loader_can_intercept(); !checked) {
+    checked.error().reason.insert(0, "warning: ");
+    report(checked.error());
+  }
 
   std::vector<char*> words;
   words.reserve(command.program.size() + 1);

@@ -7,6 +7,7 @@ namespace zes::top {
 // The loader's comma-separated list of drivers, which replaces its built-in one.
 inline constexpr const char* drivers_variable = "ZE_ENABLE_ALT_DRIVERS";
 inline constexpr const char* backend_variable = "ZES_SHIM_BACKEND";
+inline constexpr const char* power_variable = "ZES_SHIM_POWER";
 
 inline constexpr const char* library_soname = "libzes_shim.so.1";
 

@@ -22,7 +22,8 @@ namespace {
 // of what was asked for.
 Result<> check_settings_apply() {
   if (!is_privileged()) return {};
-  for (const auto& [name, usual] : {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}}) {
+  for (const auto& [name, usual] :
+       {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}, {power_variable, "exact"}}) {
     const char* value = std::getenv(name);
     if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
     return fail(Cause::invalid,
@@ -31,6 +32,16 @@ Result<> check_settings_apply() {
                 "setuid bit or file capabilities");
   }
   return {};
+}
+
+// With raised privileges the library reads no variable, and is always exact.
+void choose_power_mode(bool exact) {
+  const char* chosen = std::getenv(power_variable);
+  if (exact) {
+    ::setenv(power_variable, "exact", 1);
+  } else if ((chosen == nullptr || *chosen == '\0') && !is_privileged()) {
+    ::setenv(power_variable, "sleep", 1);
+  }
 }
 
 std::string render(Format format, const Sample& sample) {
@@ -43,12 +54,16 @@ std::string render(Format format, const Sample& sample) {
 
 Result<> stream(Sampler& sampler, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
+  bool any_value = false;
+  Result<> outcome;
   for (std::uint64_t done = 0; done != command.count && sleep_until(due); ++done) {
     const Sample sample = sampler.next();
     due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
     if (auto written = write_out(render(command.format, sample)); !written) return written;
+    any_value = any_value || has_value(sample);
+    outcome = any_value ? Result<>{} : fail(explain_no_value(sample));
   }
-  return {};
+  return outcome;
 }
 
 Result<> watch(const MonitorCommand& command) {
@@ -57,6 +72,7 @@ Result<> watch(const MonitorCommand& command) {
     return fail(error_from_errno(errno, "cannot write the output"));
   }
   if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
+  choose_power_mode(command.exact);
   if (auto checked = check_settings_apply(); !checked) return checked;
 
   catch_stop_signals();

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::uint64_t max_count = 1'000'000'000;
 constexpr std::uint64_t max_interval_ms = 3'600'000;
+
+constexpr const char* backend_forms = "auto, sysfs, mock, mock:PRESET or mock:FILE";
 
 constexpr const char* monitor_examples = R"(Examples:
   zes-top                      every GPU, once a second
@@ -49,13 +51,23 @@ CLI::Option* add_value(CLI::App& app, const char* names, const char* value_name,
   return app.add_option_function<std::string>(names, take, help)->option_text(value_name);
 }
 
+// The library would refuse these too, but in the name of a variable that the user never set.
+void check_backend(const std::string& spec) {
+  if (spec == "auto" || spec == "sysfs" || spec == "mock" || spec.starts_with("mock:")) return;
+  if (spec.ends_with(".toml") && spec.find(':') == std::string::npos) {
+    throw CLI::ValidationError{"--backend", fmt::format("for a scenario, write mock:{}", spec)};
+  }
+  throw CLI::ValidationError{"--backend",
+                             fmt::format("'{}' is not one of {}", spec, backend_forms)};
+}
+
 void add_backend_options(CLI::App& app, std::optional<std::string>& backend) {
   const auto choose = [&backend](const std::string& spec) {
-    if (spec.empty()) throw CLI::ValidationError{"--backend", "the value is empty"};
+    check_backend(spec);
     if (backend) throw CLI::ValidationError{"give only one of --backend and --demo"};
     backend = spec;
   };
-  add_value(app, "--backend", "SPEC", "auto, sysfs, mock, mock:PRESET or mock:FILE", choose);
+  add_value(app, "--backend", "SPEC", backend_forms, choose);
   app.add_flag_callback(
       "--demo", [choose] { choose("mock"); }, "Simulate a GPU: the same as --backend mock");
 }
@@ -66,20 +78,24 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
     monitor.device = parse_device_choice(text);
     if (monitor.device) return;
     throw CLI::ValidationError{
-        "-d", fmt::format("'{}' is neither a PCI address (03:00.0) nor an index (0)", text)};
+        "--device", fmt::format("'{}' is neither a PCI address (03:00.0) nor an index (0)", text)};
   };
   const auto count = [&monitor](const std::string& text) {
-    monitor.count = bounded_number("-n", text, max_count);
+    monitor.count = bounded_number("--count", text, max_count);
   };
   const auto interval = [&monitor](const std::string& text) {
-    monitor.interval = std::chrono::milliseconds{bounded_number("-s", text, max_interval_ms)};
+    monitor.interval =
+        std::chrono::milliseconds{bounded_number("--interval", text, max_interval_ms)};
   };
   const auto json = [&monitor] { monitor.format = Format::json; };
+  const auto exact = [&monitor] { monitor.exact = true; };
   return {
-      add_value(app, "-d", "DEVICE", "Only this GPU: its or a VF's address, or an index", device),
-      add_value(app, "-n", "COUNT", "Stop after this many samples", count),
-      add_value(app, "-s", "MILLISECONDS", "The length of a sample (default: 1000)", interval),
-      app.add_flag_callback("--json", json, "Write one JSON object a line")};
+      add_value(app, "-d,--device", "DEVICE", "Only this GPU: its or a VF's address, or an index",
+                device),
+      add_value(app, "-n,--count", "COUNT", "Stop after this many samples", count),
+      add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)", interval),
+      app.add_flag_callback("--json", json, "Write one JSON object a line"),
+      app.add_flag_callback("--exact", exact, "Keep idle GPUs awake, so that no work is missed")};
 }
 
 }  // namespace
@@ -89,6 +105,7 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
                "zes-top"};
   app.get_formatter()->column_width(24);
   app.set_help_flag("-h,--help", "Show this help");
+  app.allow_extras();  // CLI11 would name them in reverse order
   MonitorCommand monitor;
   const auto monitor_options = add_monitor_options(app, monitor);
   add_backend_options(app, monitor.backend);
@@ -110,7 +127,12 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   } catch (const CLI::CallForHelp&) {
     return HelpCommand{app.help()};
   } catch (const CLI::ParseError& error) {
-    return wrong_usage(error.what());
+    // Only the last word can lack its value, which CLI11 calls "1 required TEXT missing".
+    const bool lacks_value = std::string_view{error.what()}.ends_with("TEXT missing");
+    return wrong_usage(lacks_value ? *std::prev(dashes) + " needs a value" : error.what());
+  }
+  if (const auto unknown = app.remaining(); !unknown.empty()) {
+    return wrong_usage(fmt::format("not understood: {}", fmt::join(unknown, " ")));
   }
 
   if (*version) return VersionCommand{};

@@ -20,6 +20,7 @@ struct MonitorCommand {
   std::optional<std::uint64_t> count;  // none: until stopped
   std::chrono::milliseconds interval{1000};
   Format format = Format::table;
+  bool exact = false;  // keep idle cards awake
 };
 
 struct ExecCommand {

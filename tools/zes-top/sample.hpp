@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,16 @@ namespace zes::top {
 
 // The part of an engine's time that was used, from 0 to 1, or why that is unknown (N9).
 using Share = Result<double>;
+
+// For each class that the kernel counts, the mean over its engines.
+using ClassShares = std::map<EngineClass, Share>;
+
+struct BusyTime {
+  std::uint64_t busy_us = 0;
+  std::uint64_t timestamp_us = 0;
+};
+
+Share share_between(BusyTime before, BusyTime after);
 
 struct FunctionOwner {
   std::string kind;  // "vm"
@@ -39,11 +50,33 @@ struct FunctionSample {
   std::vector<Share> busy;  // for each engine
 };
 
+struct ProcessSample {
+  std::uint32_t pid = 0;
+  std::string name;
+  std::optional<std::uint64_t> memory_bytes;
+  ClassShares busy;
+};
+
+// Stands in for engine counters that cannot be read: a lower bound, from the visible processes.
+struct PartialSum {
+  ClassShares busy;
+  Error cause;
+};
+
+// Numbered as zes_shim_state_t.
+enum class DeviceState : std::uint8_t { observed, asleep, unobserved, lost };
+
+std::string_view state_name(DeviceState state);
+
 struct DeviceSample {
   DeviceIdentity identity;
   std::optional<Error> problem;  // why its engines or VFs could not be listed
   std::vector<Share> busy;       // for each engine, all functions together
   std::vector<FunctionSample> functions;
+  Result<std::vector<ProcessSample>> processes;  // by pid
+  std::optional<PartialSum> partial;
+  std::string source;  // of `busy`, or else of `partial`; empty if there is neither
+  DeviceState state = DeviceState::observed;  // at the end of the interval
 };
 
 struct Sample {
@@ -53,5 +86,8 @@ struct Sample {
   bool simulated = false;
   std::vector<DeviceSample> devices;
 };
+
+// Whether it tells anything of how busy any device was. A sum over no process does not.
+bool has_value(const Sample& sample);
 
 }  // namespace zes::top

@@ -6,16 +6,15 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "zes-top/process_shares.hpp"
 
 namespace zes::top {
 namespace {
 
 Share unknown_share(const char* reason) { return fail(Cause::unavailable, reason); }
 
-Share share_between(const zes_engine_stats_t& before, const zes_engine_stats_t& after) {
-  if (after.timestamp <= before.timestamp) return unknown_share("no time passed between readings");
-  return std::min(1.0, static_cast<double>(after.activeTime - before.activeTime) /
-                           static_cast<double>(after.timestamp - before.timestamp));
+Share engine_share(const zes_engine_stats_t& before, const zes_engine_stats_t& after) {
+  return share_between({before.activeTime, before.timestamp}, {after.activeTime, after.timestamp});
 }
 
 // Why the `counters` of two readings give no shares, if so.
@@ -27,6 +26,10 @@ std::optional<Error> obstacle(const std::optional<DeviceReading>& before,
   if (!(*before.*counters)) {
     return Error{Cause::unavailable, "the counters became readable during the interval"};
   }
+  if (before->unobserved_us != after.unobserved_us) {
+    return Error{Cause::unavailable, "the idle device was left unobserved, so that it can suspend",
+                 "add --exact to keep it awake"};
+  }
   if (before->discontinuities_before != after.discontinuities_after) {
     return Error{Cause::unavailable, "the counters were reset or the VFs changed in the interval"};
   }
@@ -37,7 +40,19 @@ Share function_share(const std::vector<zes_engine_stats_t>& before,
                      const std::vector<zes_engine_stats_t>& after, std::uint32_t function) {
   if (function >= before.size()) return unknown_share("the VF appeared during the interval");
   if (function >= after.size()) return unknown_share("the VF was disabled during the interval");
-  return share_between(before[function], after[function]);
+  return engine_share(before[function], after[function]);
+}
+
+void add_processes(DeviceSample& sample, const std::optional<DeviceReading>& before,
+                   const DeviceReading& after) {
+  std::span<const zes_shim_process_t> earlier;
+  if (before && before->processes) earlier = *before->processes;
+  sample.processes =
+      after.processes.map([&](const auto& later) { return processes_between(earlier, later); });
+  if (!after.totals && after.totals.error().cause != Cause::lost && sample.processes) {
+    sample.partial = {sum_by_class(*sample.processes, after.identity.engines),
+                      after.totals.error()};
+  }
 }
 
 bool has_function(const DeviceReader& reader, const PciAddress& address) {
@@ -51,14 +66,17 @@ bool has_function(const DeviceReader& reader, const PciAddress& address) {
 
 DeviceSample sample_between(const std::optional<DeviceReading>& before,
                             const DeviceReading& after) {
-  DeviceSample sample{.identity = after.identity, .problem = after.problem};
+  DeviceSample sample{.identity = after.identity,
+                      .problem = after.problem,
+                      .source = after.source,
+                      .state = after.state};
   const std::size_t engines = after.identity.engines.size();
 
   const auto no_totals = obstacle(before, after, &DeviceReading::totals);
   for (std::size_t engine = 0; engine < engines; ++engine) {
     sample.busy.push_back(no_totals
                               ? fail(*no_totals)
-                              : share_between((*before->totals)[engine], (*after.totals)[engine]));
+                              : engine_share((*before->totals)[engine], (*after.totals)[engine]));
   }
 
   const auto no_functions = obstacle(before, after, &DeviceReading::by_function);
@@ -70,13 +88,28 @@ DeviceSample sample_between(const std::optional<DeviceReading>& before,
                                                    (*after.by_function)[engine], identity.number));
     }
   }
+  add_processes(sample, before, after);
   return sample;
+}
+
+Error explain_no_value(const Sample& sample) {
+  std::string text = "no engine data";
+  for (const auto& device : sample.devices) {
+    const auto error = device.busy.empty() ? device.problem : device.busy.front().error();
+    if (!error) continue;
+    const auto address = device.identity.address.str();
+    const bool names_device = error->reason.find(address) != std::string::npos;
+    text += '\n' + (names_device ? error->reason : fmt::format("{}: {}", address, error->reason));
+    if (!error->remedy.empty()) text += "\n  " + error->remedy;
+  }
+  return {Cause::unavailable, text};
 }
 
 Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
   discover();
   if (devices_.empty()) {
     auto error = sysman_.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
+    if (info().simulated != 0) return fail(error);
     if (!error.remedy.empty()) error.remedy += '\n';
     error.remedy += "to see zes-top at work on a simulated GPU, add --demo";
     return fail(error);
@@ -85,26 +118,24 @@ Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
     const auto address = resolve(*choice);
     if (!address) return fail(address.error());
     std::erase_if(devices_, [&](const auto& device) { return device.first != *address; });
-    chosen_ = true;
+    chosen_ = *address;
   }
 
   // The first reading opens counters and looks up names, so the second begins the interval.
   for (auto& [address, device] : devices_) device.reader.read();
-  next();
-  return check_for_data();
+  return check_for_data(next());
 }
 
 Sample Sampler::next() {
   const auto now = std::chrono::steady_clock::now();
-  zes_shim_info_t info{.size = sizeof info};
-  sysman_.get_info(&info);
+  const auto driver = info();
   Sample sample{.time = std::chrono::system_clock::now(),
                 .interval = std::chrono::round<std::chrono::microseconds>(
                     now - std::exchange(interval_start_, now)),
-                .backend = printable(info.backend),
-                .simulated = info.simulated != 0};
+                .backend = printable(driver.backend),
+                .simulated = driver.simulated != 0};
 
-  if (!chosen_) discover();
+  discover();
   for (auto& [address, device] : devices_) {
     auto reading = device.reader.read();
     sample.devices.push_back(sample_between(device.last, reading));
@@ -121,8 +152,19 @@ void Sampler::discover() {
   for (auto* handle : handles) {
     zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
     if (sysman_.api.Device.pfnPciGetProperties(handle, &pci) != ZE_RESULT_SUCCESS) continue;
-    devices_.try_emplace(to_pci_address(pci.address), Watched{{sysman_, handle, pci.address}});
+    const auto address = to_pci_address(pci.address);
+    if (chosen_ && address != *chosen_) continue;
+    // Another card at a known address has a handle of its own.
+    const auto known = devices_.find(address);
+    if (known != devices_.end() && known->second.reader.handle() != handle) devices_.erase(known);
+    devices_.try_emplace(address, Watched{{sysman_, handle, pci.address}});
   }
+}
+
+zes_shim_info_t Sampler::info() const {
+  zes_shim_info_t found{.size = sizeof found};
+  sysman_.get_info(&found);
+  return found;
 }
 
 Result<PciAddress> Sampler::resolve(const DeviceChoice& choice) const {
@@ -142,15 +184,12 @@ Result<PciAddress> Sampler::resolve(const DeviceChoice& choice) const {
               "choose from " + known);
 }
 
-Result<> Sampler::check_for_data() const {
-  std::string causes;
+// Processes are worth waiting for, also when there is none yet.
+Result<> Sampler::check_for_data(const Sample& sample) const {
   for (const auto& [address, device] : devices_) {
-    if (device.last->totals) return {};
-    const Error& error = device.last->totals.error();
-    causes += fmt::format("\n{}: {}", address.str(), error.reason);
-    if (!error.remedy.empty()) causes += "\n  " + error.remedy;
+    if (device.last->totals || device.last->processes) return {};
   }
-  return fail(Cause::unavailable, "no engine data" + causes);
+  return fail(explain_no_value(sample));
 }
 
 }  // namespace zes::top

@@ -17,7 +17,8 @@ class Sampler {
   // `sysman` must outlive the sampler.
   explicit Sampler(const Sysman& sysman) : sysman_{sysman} {}
 
-  // Begins the first interval. Fails if there is no such device, or none with engine data.
+  // Begins the first interval. Fails if there is no such device, or none with engine data or
+  // processes.
   // Without a choice, devices that appear later join in. One that goes stays, as lost.
   Result<> start(const std::optional<DeviceChoice>& choice);
 
@@ -32,15 +33,19 @@ class Sampler {
 
   void discover();
   Result<PciAddress> resolve(const DeviceChoice& choice) const;
-  Result<> check_for_data() const;
+  Result<> check_for_data(const Sample& sample) const;
+  zes_shim_info_t info() const;
 
   const Sysman& sysman_;
   std::map<PciAddress, Watched> devices_;
-  bool chosen_ = false;
+  std::optional<PciAddress> chosen_;
   std::chrono::steady_clock::time_point interval_start_;
 };
 
 // What happened between two readings. `before` is empty for a device that is new.
 DeviceSample sample_between(const std::optional<DeviceReading>& before, const DeviceReading& after);
+
+// Why each device of a sample that has no value lacks one.
+Error explain_no_value(const Sample& sample);
 
 }  // namespace zes::top

@@ -88,6 +88,11 @@ std::optional<zel_version_t> loader_version(void* loader) {
   return std::nullopt;
 }
 
+// Its zesDriverGet then calls through a table that it never loaded.
+bool crashes_when_intercepting(const zel_version_t& version) {
+  return std::tuple{version.major, version.minor, version.patch} == std::tuple{1, 21, 2};
+}
+
 Result<Route> direct_route() {
   void* library = ::dlopen(find_library(is_privileged()).c_str(), RTLD_NOW);
   if (library == nullptr) {
@@ -122,6 +127,10 @@ Result<Route> loader_route(const std::string& library) {
   if (std::tuple{version->major, version->minor} < std::tuple{1, 20}) {
     return fail(Cause::unsupported, fmt::format("{} is older than 1.20", route.loader));
   }
+  // With our driver alone, only this variable makes it intercept.
+  if (crashes_when_intercepting(*version) && std::getenv("ZE_ENABLE_LOADER_INTERCEPT") != nullptr) {
+    return fail(Cause::unsupported, fmt::format("{} crashes when it intercepts", route.loader));
+  }
   if (!take_functions(loader, route.api)) {
     return fail(Cause::unsupported, fmt::format("{} lacks a Sysman call", route.loader));
   }
@@ -138,6 +147,7 @@ bool take_extensions(Sysman& sysman) {
   };
   return take("zesShimGetInfo", sysman.get_info) && take("zesShimGetDevice", sysman.get_device) &&
          take("zesShimGetEngine", sysman.get_engine) && take("zesShimGetOwner", sysman.get_owner) &&
+         take("zesShimGetProcesses", sysman.get_processes) &&
          take("zesShimExplain", sysman.explain);
 }
 
@@ -162,6 +172,16 @@ Result<Route> find_route() {
   if (loaded) return loaded;
   direct->loader = "none, the driver is called directly: " + loaded.error().reason;
   return direct;
+}
+
+Result<> check_loader_can_intercept() {
+  void* loader = ::dlopen(loader_soname, RTLD_LAZY);
+  const auto version = loader != nullptr ? loader_version(loader) : std::nullopt;
+  if (!version || !crashes_when_intercepting(*version)) return {};
+  return fail(Cause::unsupported,
+              "loader 1.21.2 crashes a Sysman program that has a second driver or "
+              "ZE_ENABLE_LOADER_INTERCEPT",
+              "use another version of the loader");
 }
 
 Result<Sysman> Sysman::open() {

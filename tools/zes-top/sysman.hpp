@@ -20,6 +20,9 @@ struct Route {
 
 Result<Route> find_route();
 
+// Fails if the loader that a program would get is known to crash beside a second driver.
+Result<> check_loader_can_intercept();
+
 // The initialised driver, with the functions of shim.h.
 struct Sysman {
   zes_dditable_t api{};
@@ -28,6 +31,7 @@ struct Sysman {
   zes_shim_get_device_fn get_device = nullptr;
   zes_shim_get_engine_fn get_engine = nullptr;
   zes_shim_get_owner_fn get_owner = nullptr;
+  zes_shim_get_processes_fn get_processes = nullptr;
   zes_shim_explain_fn explain = nullptr;
 
   // A wrong setting is `invalid` with no reason, since the library has written that to stderr.

@@ -22,9 +22,34 @@ std::string utc_time(std::chrono::system_clock::time_point time) {
                      std::chrono::floor<std::chrono::milliseconds>(time - seconds).count());
 }
 
-void add_reason(Json& object, const Error& error) {
-  object["reason"] = error.reason;
-  if (!error.remedy.empty()) object["remedy"] = error.remedy;
+void add_reason(Json& object, const Error& error, const std::string& prefix = {}) {
+  object[prefix + "reason"] = error.reason;
+  if (!error.remedy.empty()) object[prefix + "remedy"] = error.remedy;
+}
+
+// Six places are a microsecond in a second.
+Json share_json(const Share& share) {
+  return share ? Json(std::round(*share * 1e6) / 1e6) : Json();
+}
+
+Json classes_json(const ClassShares& shares) {
+  auto object = Json::object();
+  for (const auto& [engine_class, share] : shares) {
+    object[std::string{class_name(engine_class)}] = share_json(share);
+  }
+  return object;
+}
+
+Json process_json(const ProcessSample& process) {
+  Json object;
+  object["pid"] = process.pid;
+  object["name"] = process.name;
+  object["classes"] = classes_json(process.busy);
+  object["memory_bytes"] = process.memory_bytes ? Json(*process.memory_bytes) : Json();
+  for (const auto& [engine_class, share] : process.busy) {
+    if (!share) add_reason(object, share.error());
+  }
+  return object;
 }
 
 Json engines_json(const std::vector<EngineId>& engines, const std::vector<Share>& busy,
@@ -35,8 +60,7 @@ Json engines_json(const std::vector<EngineId>& engines, const std::vector<Share>
     engine["name"] = engines[index].name();
     engine["tile"] = engines[index].tile;
     if (with_class) engine["class"] = class_name(engines[index].engine_class);
-    // Six places are a microsecond in a second.
-    engine["busy"] = busy[index] ? Json(std::round(*busy[index] * 1e6) / 1e6) : Json();
+    engine["busy"] = share_json(busy[index]);
     if (!busy[index]) add_reason(engine, busy[index].error());
   }
   return list;
@@ -57,6 +81,8 @@ Json device_json(const DeviceSample& device) {
   object["address"] = device.identity.address.str();
   object["name"] = device.identity.name;
   object["driver"] = device.identity.driver;
+  object["source"] = device.source.empty() ? Json() : Json(device.source);
+  object["state"] = state_name(device.state);
   if (device.problem) add_reason(object, *device.problem);
   object["engines"] = engines_json(device.identity.engines, device.busy, /*with_class=*/true);
   auto functions = Json::array();
@@ -65,6 +91,17 @@ Json device_json(const DeviceSample& device) {
   }
   object["functions"] = std::move(functions);
   object["processes"] = Json::array();
+  if (device.processes) {
+    for (const auto& process : *device.processes) {
+      object["processes"].push_back(process_json(process));
+    }
+  } else {
+    add_reason(object, device.processes.error(), "processes_");
+  }
+  if (device.partial) {
+    object["partial"]["classes"] = classes_json(device.partial->busy);
+    add_reason(object["partial"], device.partial->cause);
+  }
   return object;
 }
 

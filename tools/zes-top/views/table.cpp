@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "zes-top/views/columns.hpp"
+#include "zes-top/views/process_table.hpp"
 
 namespace zes::top {
 namespace {
@@ -114,18 +115,34 @@ std::string notes_text(const DeviceSample& device) {
   if (device.problem) note(*device.problem);
   note_all(device.busy);
   for (const auto& function : device.functions) note_all(function.busy);
+  if (!device.processes) {
+    note(device.processes.error());
+    return text;
+  }
+  for (const auto& process : *device.processes) {
+    for (const auto& [engine_class, share] : process.busy) {
+      if (!share) note(share.error());
+    }
+  }
   return text;
 }
 
-std::string device_text(const DeviceSample& device, std::size_t width) {
+std::string title_text(const DeviceSample& device) {
   const auto& identity = device.identity;
-  auto text = fmt::format("{}  {}  ({})\n", identity.address.str(), identity.name, identity.driver);
+  auto text = fmt::format("{}  {}  ({}{}{})", identity.address.str(), identity.name,
+                          identity.driver, device.source.empty() ? "" : ", from ", device.source);
+  if (device.state != DeviceState::observed) text += fmt::format("  {}", state_name(device.state));
+  return text + '\n';
+}
+
+std::string device_text(const DeviceSample& device, std::size_t width) {
+  auto text = title_text(device);
   const Layout layout = lay_out(device, width);
   for (const Block block : layout.blocks) {
     if (block.first != 0) text += '\n';
     text += block_text(device, layout, block);
   }
-  return text + notes_text(device) + '\n';
+  return text + process_table(device, width) + notes_text(device) + '\n';
 }
 
 std::string heading_text(const Sample& sample) {
