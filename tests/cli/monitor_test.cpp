@@ -186,7 +186,8 @@ TEST_P(Monitor, N9AcrossChangesAValueIsRightOrUnknown) {
   const auto outcome = stream_until(R"("function":3,[^]]*"busy":0)");
   for (const auto& sample : parse_lines(outcome.out)) {
     const auto& card = sample.at("devices").back();
-    if (card.at("address") != "0000:0a:00.0") continue;  // a slow start met it lost
+    // A slow start may meet it lost, before or after it is listed.
+    if (card.at("address") != "0000:0a:00.0" || card.at("engines").empty()) continue;
     const auto& engine = card.at("engines").at(1);
     if (engine.at("busy").is_null()) {
       EXPECT_NE(engine.at("reason"), "");

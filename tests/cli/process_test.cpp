@@ -20,9 +20,10 @@ pci_id = "8086:e211"
 engines = ["vcs0", "vcs1", "ccs0"]
 )";
 
-const std::string card_with_processes = bare_card + R"(process = [
-  { pid = 7, name = "ffmpeg", load_percent = { vcs0 = 50, ccs0 = 10 } },
-  { pid = 9, name = "llm\u001b", load_percent = { ccs0 = 30 } }]
+const std::string card_with_processes = bare_card + R"(
+load = [{ engine = "vcs0", percent = 100 }, { engine = "ccs0", percent = 50 }]
+process = [{ pid = 7, name = "ffmpeg", load_percent = { vcs0 = 50, ccs0 = 20 } },
+           { pid = 9, name = "llm\u001b", load_percent = { ccs0 = 60 } }]
 )";
 
 struct Top : TopFixture {
