@@ -1,6 +1,5 @@
 // Engine handles, and pNext chains.
 #include <optional>
-#include <tuple>
 
 #include "loader/canary.hpp"
 #include "loader/rig.hpp"

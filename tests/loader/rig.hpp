@@ -116,8 +116,8 @@ class Rig : public testing::Test {
 };
 
 // Matches busy times to the microsecond that rounding may take from either end of an interval.
-inline auto are_about(std::vector<double> expected_us) {
-  return testing::Pointwise(testing::DoubleNear(2), std::move(expected_us));
+inline auto are_about(const std::vector<double>& expected_us) {
+  return testing::Pointwise(testing::DoubleNear(2), expected_us);
 }
 
 }  // namespace zes::test
