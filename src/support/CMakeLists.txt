@@ -6,9 +6,10 @@ add_library(zes_support STATIC
 target_include_directories(zes_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(zes_support PUBLIC fmt::fmt tl::expected)
 
-# Apart from the rest, so that zes-top does not load spdlog.
+# Apart from the rest, so that zes-top does not hold spdlog. That is compiled in and hidden:
+# loaders up to 1.29 export a spdlog of their own, which would stand in for parts of a shared one.
 add_library(zes_log STATIC log.cpp)
-target_link_libraries(zes_log PUBLIC zes_support PRIVATE spdlog::spdlog)
+target_link_libraries(zes_log PUBLIC zes_support PRIVATE spdlog::spdlog_header_only)
 
 # The imported target is the compiled library: header-only toml++ aborts on some bad input.
 add_library(zes_toml STATIC toml_file.cpp toml_guard.cpp)

@@ -63,6 +63,13 @@ TEST(Tables, TheirGettersAreAllThatIsExported) {
   EXPECT_EQ(exported, getters);
 }
 
+// Some loaders export a spdlog of another version, and an import would bind to that.
+TEST(Imports, NoneIsFromSpdlog) {
+  const Outcome nm = run({ZES_TEST_NM, "-D", "--undefined-only", "-j", ZES_TEST_DRIVER});
+  ASSERT_EQ(nm.status, 0) << nm.err;
+  EXPECT_THAT(nm.out, testing::Not(testing::HasSubstr("spdlog")));
+}
+
 TEST(Tables, NoneIsWrittenPastItsEndAtAnyMinorVersion) {
   for (const auto& [getter, size] : table_sizes) {
     for (std::uint32_t minor = 0; minor <= 30; ++minor) {
