@@ -25,15 +25,16 @@ bool untouched(const T& value) {
 template <typename T>
 class Guarded {
  public:
-  explicit Guarded(std::size_t count = 1) : storage_(count + 2) {
+  // Zeros follow the last canary: the validation layer runs strlen on names, filled or not.
+  explicit Guarded(std::size_t count = 1) : storage_(count + 3) {
     std::fill(reinterpret_cast<unsigned char*>(storage_.data()),
-              reinterpret_cast<unsigned char*>(storage_.data() + storage_.size()), poison);
+              reinterpret_cast<unsigned char*>(&storage_.back()), poison);
   }
   Guarded(const Guarded&) = delete;
   Guarded& operator=(const Guarded&) = delete;
   ~Guarded() {
     EXPECT_TRUE(untouched(storage_.front())) << "written before the start";
-    EXPECT_TRUE(untouched(storage_.back())) << "written past the end";
+    EXPECT_TRUE(untouched(storage_[storage_.size() - 2])) << "written past the end";
   }
 
   T* get() { return &storage_[1]; }
