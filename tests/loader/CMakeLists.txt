@@ -23,7 +23,7 @@ function(zes_loader_test version mode)
   set(name loader-${version}.${mode})
   add_test(NAME ${name} COMMAND loader_tests)
   set(environment LD_LIBRARY_PATH=${ZES_SHIM_DEPS}/loader-${version}/lib
-    "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'"
+    "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt'"
     ZES_TEST_LOADER=${version} ZES_TEST_MODE=${mode} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS loader_tests TIMEOUT 300
     ENVIRONMENT "${environment}")
