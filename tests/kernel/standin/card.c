@@ -40,3 +40,14 @@ void card_disable_vfs(struct card* card) {
   firmware_set_vfs(&card->firmware, 0);
   pci_disable_sriov(card->pci);
 }
+
+// Linux 6.12 frees these two while open events still use them, and crashes when one is closed.
+// So they are hidden from it, and last as long as the card.
+void card_unregister_pmu(struct pmu* pmu) {
+  struct perf_cpu_pmu_context __percpu* contexts = xchg(&pmu->cpu_pmu_context, NULL);
+  int __percpu* disable_count = xchg(&pmu->pmu_disable_count, NULL);
+
+  perf_pmu_unregister(pmu);
+  pmu->cpu_pmu_context = contexts;
+  pmu->pmu_disable_count = disable_count;
+}

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <linux/pci.h>
+#include <linux/perf_event.h>
 
 #include "firmware.h"
 #include "layout.h"
@@ -29,6 +30,9 @@ int card_init(struct card* card, struct pci_dev* pci);
 
 int card_enable_vfs(struct card* card, u32 count);
 void card_disable_vfs(struct card* card);
+
+// Events that are still open stay safe to read and close.
+void card_unregister_pmu(struct pmu* pmu);
 
 // control.c
 void control_init(void);

@@ -4,11 +4,13 @@
 
 #include <linux/module.h>
 
+#include "i915.h"
 #include "xe.h"
 
 static int __init standin_init(void) {
   control_init();
-  return pci_register_driver(&xe_pci_driver);
+  // xe comes first, so it takes every card that is there or appears.
+  return pci_register_driver(&xe_pci_driver) ?: pci_register_driver(&i915_pci_driver);
 }
 module_init(standin_init);
 

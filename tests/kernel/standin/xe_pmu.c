@@ -129,17 +129,11 @@ static int event_add(struct perf_event* event, int flags) {
 
 static void event_del(struct perf_event* event, int flags) { event_stop(event, PERF_EF_UPDATE); }
 
-// Linux 6.12 frees these two while open events still use them, and crashes when one is closed.
-// So they are hidden from it, and last as long as the card.
 static void pmu_remove(void* data) {
   struct xe* xe = data;
-  struct perf_cpu_pmu_context __percpu* contexts = xchg(&xe->pmu.cpu_pmu_context, NULL);
-  int __percpu* disable_count = xchg(&xe->pmu.pmu_disable_count, NULL);
 
   WRITE_ONCE(xe->pmu_registered, false);
-  perf_pmu_unregister(&xe->pmu);
-  xe->pmu.cpu_pmu_context = contexts;
-  xe->pmu.pmu_disable_count = disable_count;
+  card_unregister_pmu(&xe->pmu);
 }
 
 int xe_pmu_add(struct xe* xe) {
