@@ -8,6 +8,12 @@ add_library(zes_backend_sysfs STATIC
   fdinfo.cpp
   gt_clocks.cpp
   hwmon.cpp
+  i915.cpp
+  i915_clock.cpp
+  i915_counters.cpp
+  i915_engines.cpp
+  i915_files.cpp
+  i915_pmu.cpp
   i915_regions.cpp
   memory_regions.cpp
   pci_function.cpp

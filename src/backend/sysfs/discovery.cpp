@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/i915.hpp"
 #include "backend/sysfs/xe.hpp"
 
 namespace zes::sysfs {
@@ -16,12 +17,10 @@ struct KnownDriver {
   std::unique_ptr<KernelDriver> (*make)(const Host&, const PciFunction&);
 };
 
-constexpr std::array known_drivers{KnownDriver{"xe", make_xe_driver}};
+constexpr std::array known_drivers{KnownDriver{"xe", make_xe_driver},
+                                   KnownDriver{"i915", make_i915_driver}};
 
 constexpr std::uint32_t display_class = 0x03;
-
-// Where every Intel processor has its graphics.
-constexpr PciAddress integrated_address{.device = 2};
 
 const KnownDriver* find_driver(std::string_view name) {
   const auto* found = std::ranges::find(known_drivers, name, &KnownDriver::name);
@@ -45,7 +44,7 @@ Error explain_driver(const PciFunction& gpu) {
   const auto driver = gpu.driver();
   if (driver.empty()) {
     return {Cause::unavailable, fmt::format("{} has no driver", subject),
-            "load xe (modprobe xe), and see the kernel log if it does not bind"};
+            "load xe or i915 with modprobe, and see the kernel log if neither binds"};
   }
   if (find_driver(driver) != nullptr) {
     return {Cause::unavailable, fmt::format("{} got its driver just now", subject), "try again"};
@@ -53,10 +52,10 @@ Error explain_driver(const PciFunction& gpu) {
   const auto bound = fmt::format("{} is bound to {}", subject, printable(driver));
   if (driver.find("vfio") != std::string::npos) {
     return {Cause::unavailable, bound + ", which hands it to a virtual machine",
-            "measure it in that machine, or bind it to xe"};
+            "measure it in that machine, or bind it to xe or i915"};
   }
   return {Cause::unsupported, bound + ", which is not supported",
-          "bind it to xe, if xe supports it"};
+          "bind it to xe or i915, if one of them supports it"};
 }
 
 }  // namespace

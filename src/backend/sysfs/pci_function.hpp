@@ -12,6 +12,9 @@ namespace zes::sysfs {
 
 inline constexpr std::uint16_t intel_vendor_id = 0x8086;
 
+// Where every Intel processor has its graphics.
+inline constexpr PciAddress integrated_address{.device = 2};
+
 // One folder of sys/bus/pci/devices: what the PCI core tells, whichever driver is bound.
 class PciFunction {
  public:

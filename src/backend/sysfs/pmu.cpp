@@ -89,6 +89,8 @@ Result<Pmu> Pmu::find(const Dir& root, std::string_view name) {
 }
 
 Result<PmuField> Pmu::field(std::string_view name) const {
+  // A whole word, as in i915's "config=0x2000", needs no file.
+  if (auto word = PmuField::parse(std::string{name} + ":0-63")) return *word;
   return (dir_ / "format").read(name, PmuField::parse);
 }
 

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "backend/sysfs/dir.hpp"
 
@@ -39,6 +41,9 @@ class Pmu {
 
   Result<PmuField> field(std::string_view name) const;
   Result<PerfEvent> event(std::string_view name) const;
+
+  // In no order, and with such as "NAME.unit" among them.
+  Result<std::vector<std::string>> event_names() const { return (dir_ / "events").list(); }
 
  private:
   Pmu(Dir dir, PerfEvent blank) : dir_{std::move(dir)}, blank_{blank} {}
