@@ -47,6 +47,11 @@ class FakeKernel final : public sysfs::Syscalls {
   void set_active_ticks(const FakeCard& card, FakeEngine engine, unsigned function,
                         std::uint64_t ticks);
 
+  // The same for an event in any layout.
+  void set_count(const FakeCard& card, std::uint64_t config, std::uint64_t count) {
+    ticks_[{card.pmu_type(), config}] = count;
+  }
+
   int perf_event_open(const perf_event_attr& attr, pid_t pid, int cpu, int group_fd,
                       unsigned long flags) override;
   int ioctl(int fd, unsigned long request, void* argument) override;
