@@ -3,13 +3,14 @@ target_link_libraries(sysman_client PRIVATE level_zero_loader)
 
 # Not a zes_test(): the whole program runs in one boot of the guest.
 add_executable(kernel_tests
+  i915_test.cpp
   main.cpp
   perf_event.cpp
   product_test.cpp
   stand_in.cpp
   stand_in_test.cpp)
 target_link_libraries(kernel_tests
-  PRIVATE zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
+  PRIVATE zes_backend_sysfs zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(kernel_tests PRIVATE
   ZES_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
   ZES_LOADER="$<TARGET_FILE:level_zero_loader>"
