@@ -14,10 +14,14 @@ target_compile_definitions(zes_sysman_rig INTERFACE
   ZES_TEST_SCENARIO="${CMAKE_CURRENT_SOURCE_DIR}/scenario.toml")
 add_dependencies(zes_sysman_rig zes_shim)
 
+add_library(zes_loader_rig STATIC rig.cpp)
+target_link_libraries(zes_loader_rig PUBLIC zes_sysman_rig zes_test_support GTest::gmock)
+
 # Through the loader: the whole program runs once for each loader and mode.
-add_executable(loader_tests rig.cpp activity_test.cpp count_test.cpp device_test.cpp
-  engine_test.cpp fault_test.cpp loader_test.cpp shim_test.cpp vf_test.cpp)
-target_link_libraries(loader_tests PRIVATE zes_sysman_rig zes_test_support GTest::gmock_main)
+add_executable(loader_tests activity_test.cpp count_test.cpp device_test.cpp
+  engine_test.cpp explain_test.cpp fault_test.cpp loader_test.cpp process_test.cpp
+  profile_test.cpp sensor_test.cpp shim_test.cpp vf_test.cpp)
+target_link_libraries(loader_tests PRIVATE zes_loader_rig zes_test_support GTest::gmock_main)
 
 function(zes_loader_test version mode)
   set(name loader-${version}.${mode})
@@ -63,4 +67,5 @@ foreach(target loader_tests library_tests)
   add_dependencies(${target} step_client)
 endforeach()
 
-zes_test(thread_tests SOURCES rig.cpp thread_test.cpp LIBRARIES zes_sysman_rig)
+zes_test(thread_tests SOURCES thread_test.cpp LIBRARIES zes_loader_rig)
+zes_test(month_test SOURCES month_test.cpp LIBRARIES zes_loader_rig)

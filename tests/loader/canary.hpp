@@ -64,6 +64,12 @@ class Chained : public Guarded<T> {
   void* next_;
 };
 
+// A guarded struct of shim.h.
+template <typename T>
+struct Sized : Guarded<T> {
+  explicit Sized(std::uint32_t size = sizeof(T)) { this->get()->size = size; }
+};
+
 inline void* wild_pointer() { return *Guarded<void*>{}; }
 
 }  // namespace zes::test

@@ -82,6 +82,16 @@ TEST_F(Counts, VfMemoryUtilization) {
   expect_count_cases(zesVFManagementGetVFMemoryUtilizationExp2, vfs[1], 1);
 }
 
+TEST_F(Counts, DeviceEnumSensors) {
+  expect_count_cases(zesDeviceEnumFrequencyDomains, card, 2);
+  expect_count_cases(zesDeviceEnumMemoryModules, devices[tiled_device], 2);
+  expect_count_cases(zesDeviceEnumMemoryModules, devices[small_device], 0);
+  expect_count_cases(zesDeviceEnumPowerDomains, card, 1);
+  expect_count_cases(zesDeviceEnumPowerDomains, devices[small_device], 0);
+  expect_count_cases(zesDeviceEnumTemperatureSensors, card, 2);
+  expect_count_cases(zesDeviceEnumTemperatureSensors, devices[small_device], 0);
+}
+
 TEST_F(Counts, DeviceEnumOfWhatWeLack) { expect_count_cases(zesDeviceEnumLeds, card, 0); }
 
 }  // namespace

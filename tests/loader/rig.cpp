@@ -55,9 +55,10 @@ void MockControl::clear(zes_mock_fault_t fault) const {
 }
 
 void MockControl::restore() const {
-  for (const auto fault : {ZES_MOCK_FAULT_LOST, ZES_MOCK_FAULT_LUMPS, ZES_MOCK_FAULT_DENIED,
-                           ZES_MOCK_FAULT_NO_VF_COUNTERS, ZES_MOCK_FAULT_NO_COUNTERS,
-                           ZES_MOCK_FAULT_OUT_OF_DESCRIPTORS}) {
+  for (const auto fault :
+       {ZES_MOCK_FAULT_LOST, ZES_MOCK_FAULT_LUMPS, ZES_MOCK_FAULT_DENIED,
+        ZES_MOCK_FAULT_NO_VF_COUNTERS, ZES_MOCK_FAULT_NO_COUNTERS,
+        ZES_MOCK_FAULT_OUT_OF_DESCRIPTORS, ZES_MOCK_FAULT_ASLEEP, ZES_MOCK_FAULT_UNOBSERVED}) {
     clear(fault);
   }
   set_vf_count(card_vfs);

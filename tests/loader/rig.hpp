@@ -24,6 +24,7 @@ inline constexpr const char* card_name = "0000:03:00.0";
 inline constexpr zes_pci_address_t card_address{0, 3, 0, 0};
 inline constexpr zes_pci_address_t tiled_address{0x102, 0x9a, 0, 0};
 inline constexpr std::uint32_t card_vfs = 3;
+inline constexpr std::uint32_t card_processes = 3;
 
 // The card's engine handles, in order.
 enum EngineIndex : std::uint32_t {

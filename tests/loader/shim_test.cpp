@@ -9,11 +9,6 @@
 namespace zes::test {
 namespace {
 
-template <typename T>
-struct Sized : Guarded<T> {
-  explicit Sized(std::uint32_t size = sizeof(T)) { this->get()->size = size; }
-};
-
 class Shim : public Rig {
  protected:
   zes_shim_get_info_fn get_info = extension<zes_shim_get_info_fn>(driver, "zesShimGetInfo");

@@ -48,6 +48,10 @@ struct Findings {
   std::vector<zes_device_handle_t> devices;
   std::vector<zes_engine_handle_t> engines;
   std::vector<zes_vf_handle_t> vfs;
+  std::vector<zes_freq_handle_t> clocks;
+  std::vector<zes_mem_handle_t> memories;
+  std::vector<zes_pwr_handle_t> meters;
+  std::vector<zes_temp_handle_t> thermometers;
   std::string name;
 
   bool operator==(const Findings&) const = default;
@@ -61,6 +65,11 @@ Findings make_first_calls(zes_driver_handle_t driver) {
   found.name = properties.modelName;
   found.engines = list(zesDeviceEnumEngineGroups, card);
   found.vfs = list(zesDeviceEnumEnabledVFExp, card);
+  found.clocks = list(zesDeviceEnumFrequencyDomains, card);
+  found.memories = list(zesDeviceEnumMemoryModules, card);
+  found.meters = list(zesDeviceEnumPowerDomains, card);
+  found.thermometers = list(zesDeviceEnumTemperatureSensors, card);
+  EXPECT_EQ(list(zesDeviceProcessesGetState, card).size(), card_processes);
   EXPECT_GT(activity(found.engines.at(ccs0)).timestamp, 0);
   return found;
 }
@@ -139,6 +148,49 @@ class Threads : public Rig {
     });
   }
 
+  void read_sensors(const Findings& found) {
+    zes_power_energy_counter_t last{};
+    repeat([&] {
+      zes_freq_state_t frequency{};
+      succeeded(zesFrequencyGetState(found.clocks.at(0), &frequency));
+      zes_mem_state_t memory{};
+      succeeded(zesMemoryGetState(found.memories.at(0), &memory));
+      double celsius = 0;
+      succeeded(zesTemperatureGetState(found.thermometers.at(0), &celsius));
+      zes_power_energy_counter_t now{};
+      if (!succeeded(zesPowerGetEnergyCounter(found.meters.at(0), &now))) return;
+      EXPECT_TRUE(now.energy >= last.energy && now.timestamp >= last.timestamp);
+      last = now;
+    });
+  }
+
+  void read_processes() {
+    const auto get_processes = extension<zes_shim_get_processes_fn>(driver, "zesShimGetProcesses");
+    History ffmpeg;
+    repeat([&] {
+      std::array<zes_process_state_t, card_processes> states{};
+      std::uint32_t count = card_processes;
+      succeeded(zesDeviceProcessesGetState(card, &count, states.data()));
+      std::array<zes_shim_process_t, card_processes> all{{{.size = sizeof all[0]}}};
+      if (!succeeded(get_processes(&card_address, &count, all.data()))) return;
+      ffmpeg.expect_n5({all[1].busy_us[ZES_SHIM_CLASS_COMPUTE], all[1].timestamp_us});
+    });
+  }
+
+  void read_entitlement(std::uint32_t function) {
+    const auto get_profile = extension<zes_shim_get_profile_fn>(driver, "zesShimGetProfile");
+    const auto get = extension<zes_shim_get_entitlement_fn>(driver, "zesShimGetEntitlement");
+    zes_shim_entitlement_t last{};
+    repeat([&] {
+      zes_shim_profile_t profile{.size = sizeof profile};
+      succeeded(get_profile(&card_address, function, &profile));
+      zes_shim_entitlement_t now{.size = sizeof now};
+      if (!succeeded(get(&card_address, function, ccs0, &now))) return;
+      EXPECT_TRUE(now.active_us >= last.active_us && now.entitled_us >= last.entitled_us);
+      last = now;
+    });
+  }
+
   void enumerate_and_explain() {
     const auto get_device = extension<zes_shim_get_device_fn>(driver, "zesShimGetDevice");
     const auto get_owner = extension<zes_shim_get_owner_fn>(driver, "zesShimGetOwner");
@@ -160,7 +212,9 @@ class Threads : public Rig {
       zes_shim_owner_t owner{.size = sizeof owner};
       succeeded(get_owner(&card_address, 2, &owner));
       zes_shim_status_t status{.size = sizeof status};
-      EXPECT_OK(explain(&card_address, ZES_SHIM_TOPIC_VF_ACTIVITY, 0, &status));
+      for (int topic = 0; topic <= ZES_SHIM_TOPIC_VRAM_USE; ++topic) {
+        EXPECT_OK(explain(&card_address, static_cast<zes_shim_topic_t>(topic), 0, &status));
+      }
     });
   }
 
@@ -210,6 +264,21 @@ TEST_F(Threads, NoCounterFallsOrOutrunsTimeAmidVfChangesAndFaultsN5) {
   mock.set_vf_count(card_vfs);
   busy_us(ccs0, 1s);
   EXPECT_GT(activity(engines[ccs0]).activeTime, before.activeTime);
+}
+
+TEST_F(Threads, NoEnergyProcessTimeOrEntitlementFallsAmidVfChangesAndFaultsN5) {
+  mock.set_load(0, "ccs0", 60);
+  mock.set_load(2, "ccs0", 40);
+  const auto found = make_first_calls(driver);
+
+  run_together({[&] { read_sensors(found); }, [&] { read_sensors(found); },
+                [&] { read_processes(); }, [&] { read_processes(); }, [&] { read_entitlement(0); },
+                [&] { read_entitlement(2); }, [&] { enumerate_and_explain(); },
+                [&] { disturb(); }});
+
+  zes_power_energy_counter_t counter{};
+  EXPECT_OK(zesPowerGetEnergyCounter(found.meters.at(0), &counter));
+  EXPECT_GT(counter.energy, 0);
 }
 
 }  // namespace
