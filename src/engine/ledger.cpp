@@ -64,6 +64,9 @@ void Ledger::take_steps(std::span<Account> accounts, std::span<const std::uint64
                         double us_per_tick, Interval interval, Steps& steps) {
   const auto elapsed_us = static_cast<double>(interval.length_us);
   const auto drop = [&](Account& account) {
+    // A counter that falls takes back what it claimed. After a change of VF count, xe can claim a
+    // whole engine for each function until then, and paying that off would take seconds.
+    if (account.step_us < 0) account.balance_us = std::min(account.balance_us, 0.0);
     account.step_us = 0;
     steps.dropped = true;
   };

@@ -64,6 +64,12 @@ TEST_F(LedgerTest, JumpOrResetCostsOnlyItsOwnFunctionOneInterval) {
   EXPECT_EQ(ledger.discontinuities(), 1U);
 }
 
+TEST_F(LedgerTest, CounterThatFallsTakesItsUnpaidClaimWithIt) {
+  for (int poll = 0; poll < 20; ++poll) pass(20, {20, 20, 0});
+  EXPECT_THAT(pass(20, {-5000, -5000, 0}), ElementsAre(0, 0, 0));
+  EXPECT_THAT(pass(20, {8, 10, 0}), ElementsAre(8000, 10'000, 0));
+}
+
 TEST_F(LedgerTest, StepsThatAreImpossibleTogetherAreDropped) {
   EXPECT_THAT(pass(1000, {900, 900, 10}), ElementsAre(0, 0, 10'000));
 }
