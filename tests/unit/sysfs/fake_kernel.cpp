@@ -75,7 +75,7 @@ ssize_t FakeKernel::read(int fd, void* buffer, std::size_t bytes) {
   ++calls;
   if (read_error != 0) return refuse(read_error);
   const auto& group = groups[group_of_leader_.at(fd)];
-  const auto count = dissolved ? 1 : group.events.size();
+  const auto count = dissolved || group.dissolved ? 1 : group.events.size();
   const auto size = (1 + count) * sizeof(std::uint64_t);
   if (bytes < size) return refuse(ENOSPC);
 

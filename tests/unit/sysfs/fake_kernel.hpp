@@ -26,6 +26,7 @@ class FakeKernel final : public sysfs::Syscalls {
     std::vector<Event> events;
     bool enabled = false;
     bool joined_while_enabled = false;
+    bool dissolved = false;  // this one alone
   };
 
   std::vector<FakeCard> cards;
