@@ -1,22 +1,32 @@
 add_executable(sysman_client sysman_client.cpp)
 target_link_libraries(sysman_client PRIVATE level_zero_loader)
 
+add_executable(sysman_poller poller/main.cpp poller/session.cpp poller/watch.cpp)
+target_link_libraries(sysman_poller PRIVATE level_zero_loader
+  nlohmann_json::nlohmann_json Threads::Threads zes_public_headers zes_test_support)
+
 # Not a zes_test(): the whole program runs in one boot of the guest.
 add_executable(kernel_tests
+  change_test.cpp
+  functions_test.cpp
   i915_test.cpp
+  installation.cpp
   main.cpp
   perf_event.cpp
+  polling_client.cpp
   product_test.cpp
+  rights_test.cpp
   stand_in.cpp
   stand_in_test.cpp)
-target_link_libraries(kernel_tests
-  PRIVATE zes_backend_sysfs zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(kernel_tests PRIVATE
+  zes_backend_sysfs zes_public_headers zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(kernel_tests PRIVATE
   ZES_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
   ZES_LOADER="$<TARGET_FILE:level_zero_loader>"
   ZES_SYSMAN_CLIENT="$<TARGET_FILE:sysman_client>"
+  ZES_SYSMAN_POLLER="$<TARGET_FILE:sysman_poller>"
   ZES_TOP="$<TARGET_FILE:zes-top>")
-add_dependencies(kernel_tests sysman_client zes_shim zes-top)
+add_dependencies(kernel_tests sysman_client sysman_poller zes_shim zes-top)
 
 set(run "${CMAKE_CURRENT_SOURCE_DIR}/run" --build "${PROJECT_BINARY_DIR}/rig")
 add_test(NAME kernel

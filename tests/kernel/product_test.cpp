@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "kernel/installation.hpp"
+#include "kernel/loads.hpp"
 #include "kernel/stand_in.hpp"
 #include "support/process.hpp"
 
@@ -17,29 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::HasSubstr;
-
-constexpr double half_a_point = 0.005;
-
-// Per mille of an engine, at [engine][function].
-using Loads = std::vector<std::vector<unsigned>>;
-
-// No two loads are the same, and on one engine they are at least 2.7 points apart. That is as much
-// as 8 functions and 9 engines leave room for.
-unsigned distinct_load(unsigned engine, unsigned function) {
-  return 5 + 3 * (9 * ((function + 3 * engine) % 8) + engine);
-}
-
-template <typename Pattern>
-Loads program(const StandIn& card, Pattern permille) {
-  Loads loads(card.engines().size());
-  for (unsigned engine = 0; engine < loads.size(); ++engine) {
-    for (unsigned function = 0; function <= card.vfs(); ++function) {
-      loads[engine].push_back(permille(engine, function));
-      card.set_load(function, card.engines()[engine], loads[engine].back());
-    }
-  }
-  return loads;
-}
 
 // Unequal quanta make active/total, xe's own ratio, a wrong answer for every function.
 Loads program_seven_vfs(StandIn& card) {
@@ -181,20 +160,11 @@ TEST(ZesTopOnXe, Keeps63VfsInOrder) {
                      }));
 }
 
-// Runs zes-top as nobody, from copies, since the checkout may be closed to others.
-Outcome run_zes_top_unprivileged(const std::vector<std::string>& setpriv_options = {}) {
-  const TempDir prefix;
-  for (const auto& [file, folder] :
-       {std::pair<fs::path, fs::path>{ZES_TOP, "bin"}, {ZES_LIBRARY, "lib"}, {ZES_LOADER, "lib"}}) {
-    const auto copy = prefix.write(folder / file.filename(), read_file(file));
-    fs::permissions(copy, fs::perms::all);
-  }
-  fs::permissions(prefix.path(), fs::perms::all);
-
-  std::vector<std::string> command{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"};
-  command.insert(command.end(), setpriv_options.begin(), setpriv_options.end());
-  command.insert(command.end(), {prefix.path() / "bin/zes-top", "--json", "-n", "1"});
-  return run(command, with_loader_in(prefix.path() / "lib"));
+Outcome run_zes_top_unprivileged(const std::string& capability = "") {
+  const Installation copy{ZES_TOP};
+  auto command = as_nobody(capability);
+  command.insert(command.end(), {copy.program(), "--json", "-n", "1"});
+  return run(command, with_loader_in(copy.lib()));
 }
 
 // The guest has no udev, so a node starts as root's alone.
@@ -226,8 +196,7 @@ TEST(ZesTopOnXe, AsksForACapabilityAndNotForRoot) {
   const auto loads = program(card, distinct_load);
   open_render_node_to_all();
   // At Debian's default perf_event_paranoid, CAP_PERFMON is not enough.
-  const auto outcome =
-      run_zes_top_unprivileged({"--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"});
+  const auto outcome = run_zes_top_unprivileged("sys_admin");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   expect_device(json::parse(outcome.out).at("devices").at(0), card, loads);
 }
