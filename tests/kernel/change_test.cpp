@@ -162,9 +162,13 @@ TEST_F(WhilePolling, ASlowChangeOfVfsStallsOnlyItsOwnCard) {
 
   card.hold_vfs(true);
   auto change = std::async(std::launch::async, [&] { card.set_vfs(4); });
-  let_a_second_pass();
   EXPECT_NO_THROW({
-    const auto polls = client.finished_polls(card);
+    while (!std::filesystem::exists(card.sysfs() / "virtfn3")) let_a_second_pass();
+    auto polls = client.finished_polls(card);
+    for (unsigned earlier = 0; polls != earlier; polls = client.finished_polls(card)) {
+      earlier = polls;
+      let_a_second_pass();
+    }
     EXPECT_THAT(client.devices(), ElementsAre(card.address(), other.address()));
     expect_loads(client.measure(other), other, other_loads);
     EXPECT_THAT(PollingClient{}.devices(), ElementsAre(card.address(), other.address()));

@@ -31,9 +31,6 @@ PollingClient::PollingClient(const ClientRights& rights) {
   socket_ = UniqueFd{ends[0]};
   UniqueFd theirs{ends[1]};
   ::fcntl(socket_.get(), F_SETFD, FD_CLOEXEC);
-  // In the guest's time, which a busy host does not use up.
-  const timeval patience{.tv_sec = 30};
-  ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 
   std::vector<std::string> command{ZES_SYSMAN_POLLER};
   Environment environment{{"ZE_ENABLE_ALT_DRIVERS", ZES_LIBRARY}};
@@ -63,6 +60,7 @@ PollingClient::~PollingClient() {
   }
 }
 
+// No time limit but the runner's: the guest's clock leaps while it waits for the host's files.
 nlohmann::json PollingClient::ask(const nlohmann::json& request) {
   const auto text = request.dump();
   std::string reply(1U << 17U, '\0');
