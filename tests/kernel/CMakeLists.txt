@@ -14,6 +14,7 @@ add_executable(kernel_tests
   main.cpp
   perf_event.cpp
   polling_client.cpp
+  power_test.cpp
   product_test.cpp
   rights_test.cpp
   stand_in.cpp
@@ -27,6 +28,11 @@ target_compile_definitions(kernel_tests PRIVATE
   ZES_SYSMAN_POLLER="$<TARGET_FILE:sysman_poller>"
   ZES_TOP="$<TARGET_FILE:zes-top>")
 add_dependencies(kernel_tests sysman_client sysman_poller zes_shim zes-top)
+
+add_executable(sensor_client sensor_client.cpp)
+target_link_libraries(sensor_client PRIVATE level_zero_loader zes_public_headers)
+target_compile_definitions(kernel_tests PRIVATE ZES_SENSOR_CLIENT="$<TARGET_FILE:sensor_client>")
+add_dependencies(kernel_tests sensor_client)
 
 set(run "${CMAKE_CURRENT_SOURCE_DIR}/run" --build "${PROJECT_BINARY_DIR}/rig")
 add_test(NAME kernel

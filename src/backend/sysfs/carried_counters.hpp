@@ -21,8 +21,7 @@ class CarriedCounters {
 
   void note_closed() { closed_ = true; }
 
-  // Whether the last read succeeded.
-  bool work() const { return outcome_.has_value(); }
+  bool succeeded() const { return outcome_.has_value(); }  // the last read
 
   // The last reading, or the last error.
   Result<> copy_to(RawCounters& out) const;

@@ -110,8 +110,9 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   bool sees_work() override {
     if (counting_) {
       const bool moved = busy_.update(*card_);
-      if (entitled_.work()) entitled_.update(*card_);  // what is not read now is lost on closing
-      if (busy_.work()) return moved;
+      if (entitled_.succeeded())
+        entitled_.update(*card_);  // what is not read now is lost on closing
+      if (busy_.succeeded()) return moved;
     }
     // Only now does the clock tell anything: xe's open counters keep it running, as does a read
     // of fdinfo for a moment.
@@ -128,8 +129,8 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   // Whichever call resumes, the counters open now, or the time until they do would pass for idle.
   void resume() override {
     if (!bound_ || !counting_wakes()) return;
-    if (counting_ && busy_.work()) busy_.update(*card_);
-    if (entitled_.work()) entitled_.update(*card_);
+    if (counting_ && busy_.succeeded()) busy_.update(*card_);
+    if (entitled_.succeeded()) entitled_.update(*card_);
   }
 
   // Under i915 neither open events nor fdinfo wake the card.

@@ -32,6 +32,7 @@ int card_enable_vfs(struct card* card, u32 count) {
   const int error = pci_enable_sriov(card->pci, count);
 
   if (!error) firmware_set_vfs(&card->firmware, count);
+  power_follow_work(card);
   while (READ_ONCE(card->hold_vfs)) msleep(20);
   return error;
 }
@@ -39,6 +40,7 @@ int card_enable_vfs(struct card* card, u32 count) {
 void card_disable_vfs(struct card* card) {
   firmware_set_vfs(&card->firmware, 0);
   pci_disable_sriov(card->pci);
+  power_follow_work(card);
 }
 
 // Linux 6.12 frees these two while open events still use them, and crashes when one is closed.

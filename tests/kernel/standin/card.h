@@ -11,11 +11,13 @@
 
 #include "firmware.h"
 #include "layout.h"
+#include "power.h"
 
 struct card {
   struct pci_dev* pci;
   const struct layout* layout;
   struct firmware firmware;
+  struct power power;
   bool hold_vfs;  // while set, enabling VFs does not return, and so keeps the device's lock
 };
 

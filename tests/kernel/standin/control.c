@@ -25,7 +25,10 @@ static ssize_t load_write(struct file* file, const char __user* text, size_t siz
 
   const int engine = layout_find_named_engine(card->layout, tile, name);
   if (engine < 0) return engine;
-  return firmware_set_load(&card->firmware, function, engine, permille) ?: (ssize_t)size;
+
+  const int error = firmware_set_load(&card->firmware, function, engine, permille);
+  power_follow_work(card);
+  return error ?: (ssize_t)size;
 }
 
 static const struct file_operations load_operations = {
@@ -46,5 +49,6 @@ int control_add(struct card* card) {
   debugfs_create_u32("first_update_ms", 0600, folder, &card->firmware.first_update_ms);
   debugfs_create_bool("refuse_functions", 0600, folder, &card->firmware.refuses_functions);
   debugfs_create_bool("hold_vfs", 0600, folder, &card->hold_vfs);
+  debugfs_create_u32("wakeups", 0400, folder, &card->power.wakeups);
   return devm_add_action_or_reset(&card->pci->dev, control_remove, folder);
 }

@@ -35,6 +35,10 @@ int xe_query_add(struct xe* xe);
 int xe_sysfs_add(struct xe* xe);
 int xe_pmu_add(struct xe* xe);
 
+// xe_sensors.c. A `gt` that is an error is passed on.
+int xe_clock_add(struct card* card, struct kobject* gt);
+int xe_hwmon_add(struct card* card);
+
 // xe_activity.c
 void xe_activity_init(struct xe* xe);
 void xe_activity_set_vfs(struct xe* xe, u32 vfs);

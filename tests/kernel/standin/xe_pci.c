@@ -14,7 +14,9 @@ static int xe_probe(struct pci_dev* pci, const struct pci_device_id* id) {
   if (!xe) return -ENOMEM;
   pci_set_drvdata(pci, xe);
   xe_activity_init(xe);
-  return card_init(&xe->card, pci) ?: xe_query_add(xe) ?: xe_sysfs_add(xe) ?: xe_pmu_add(xe);
+
+  const int error = card_init(&xe->card, pci) ?: xe_query_add(xe) ?: xe_sysfs_add(xe);
+  return error ?: xe_hwmon_add(&xe->card) ?: xe_pmu_add(xe) ?: power_add(&xe->card);
 }
 
 // In xe's order: functions are counted from after the VFs appear until before they go.
@@ -33,12 +35,16 @@ static int xe_configure_sriov(struct pci_dev* pci, int vfs) {
   return vfs;
 }
 
-static void xe_remove(struct pci_dev* pci) { xe_configure_sriov(pci, 0); }
+static void xe_remove(struct pci_dev* pci) {
+  power_remove(pci_get_drvdata(pci));
+  xe_configure_sriov(pci, 0);
+}
 
 struct pci_driver xe_pci_driver = {
     .name = "xe",
     .id_table = card_ids,
     .probe = xe_probe,
     .remove = xe_remove,
+    .driver.pm = &power_operations,
     .sriov_configure = xe_configure_sriov,
 };

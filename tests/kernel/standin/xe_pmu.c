@@ -97,13 +97,19 @@ static u64 raw_value(const struct perf_event* event) {
   }
 }
 
+static void event_destroy(struct perf_event* event) { power_put(&xe_of(event)->card); }
+
+// An event keeps the card awake for as long as it is open.
 static int event_init(struct perf_event* event) {
-  const struct xe* xe = xe_of(event);
+  struct xe* xe = xe_of(event);
 
   if (!READ_ONCE(xe->pmu_registered)) return -ENODEV;
   if (event->attr.type != event->pmu->type) return -ENOENT;
   if (is_sampling_event(event) || event->cpu < 0) return -EINVAL;
-  return exists(xe, event->attr.config) ? 0 : -ENOENT;
+  if (!exists(xe, event->attr.config)) return -ENOENT;
+  power_get(&xe->card);
+  event->destroy = event_destroy;
+  return 0;
 }
 
 // A raw value that falls wraps the count. After an unbind, reads succeed with the last count.

@@ -41,6 +41,7 @@ static size_t answer_regions(const struct card* card, struct drm_xe_query_mem_re
         .instance = i,
         .min_page_size = SZ_4K,
         .total_size = i ? card->layout->tile_vram_bytes : totalram_pages() * PAGE_SIZE,
+        .used = i * SZ_256M,
     };
   }
   return struct_size(answer, mem_regions, answer->num_mem_regions);
@@ -91,6 +92,7 @@ static int query_ioctl(struct drm_device* drm, void* data, struct drm_file* file
   struct drm_xe_device_query* query = data;
   void* buffer __free(kfree) = kzalloc(ANSWER_CAPACITY, GFP_KERNEL);
 
+  power_touch(drm->dev_private);
   if (!buffer) return -ENOMEM;
   if (query->extensions || query->reserved[0] || query->reserved[1]) return -EINVAL;
 
@@ -108,7 +110,16 @@ static const struct drm_ioctl_desc ioctls[] = {
     DRM_IOCTL_DEF_DRV(XE_DEVICE_QUERY, query_ioctl, DRM_RENDER_ALLOW),
 };
 
-DEFINE_DRM_GEM_FOPS(node_operations);
+static const struct file_operations node_operations = {
+    .owner = THIS_MODULE,
+    DRM_GEM_FOPS,
+    .show_fdinfo = drm_show_fdinfo,
+};
+
+// The keys are the DRM core's alone, but as in xe a read wakes the card.
+static void show_fdinfo(struct drm_printer* printer, struct drm_file* file) {
+  power_touch(file->minor->dev->dev_private);
+}
 
 static const struct drm_driver driver = {
     .driver_features = DRIVER_GEM | DRIVER_RENDER,
@@ -119,6 +130,7 @@ static const struct drm_driver driver = {
     .ioctls = ioctls,
     .num_ioctls = ARRAY_SIZE(ioctls),
     .fops = &node_operations,
+    .show_fdinfo = show_fdinfo,
 };
 
 static void release(void* drm) { drm_dev_put(drm); }

@@ -111,7 +111,7 @@ static int add_tile(struct card* card, u32 index) {
 
   for (u32 gt = 0; gt < card->layout->gt_count && !error; gt++) {
     if (card->layout->gts[gt].tile != index) continue;
-    error = PTR_ERR_OR_ZERO(folder_add(card, tile, "gt%u", gt));
+    error = xe_clock_add(card, folder_add(card, tile, "gt%u", gt));
   }
   return error;
 }
