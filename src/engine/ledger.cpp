@@ -88,6 +88,13 @@ void Ledger::take_steps(std::span<Account> accounts, std::span<const std::uint64
 
   // Steps that are possible one by one may still be impossible together.
   if (claimed_us <= elapsed_us + balance_limit_us) return;
+  // First in doubt are those that fill the interval: xe extrapolates from a stale "running" flag.
+  for (auto& account : accounts) {
+    if (account.step_us < elapsed_us * 0.99 || account.step_us <= balance_limit_us) continue;
+    claimed_us -= account.step_us;
+    drop(account);
+  }
+  if (claimed_us <= elapsed_us) return;
   const double unpayable = 1 - elapsed_us / claimed_us;
   for (auto& account : accounts) {
     if (account.step_us * unpayable > balance_limit_us) drop(account);

@@ -74,6 +74,10 @@ TEST_F(LedgerTest, StepsThatAreImpossibleTogetherAreDropped) {
   EXPECT_THAT(pass(1000, {900, 900, 10}), ElementsAre(0, 0, 10'000));
 }
 
+TEST_F(LedgerTest, StaleRunningFlagDoesNotCostTheOthersTheirTime) {
+  EXPECT_THAT(pass(1000, {0, 1000, 400}), ElementsAre(0, 0, 400'000));
+}
+
 TEST_F(LedgerTest, FastGpuClockNeverShowsASaturatedEngineAsIdle) {
   for (int second = 0; second < 300; ++second) {
     ASSERT_THAT(pass(1000, {1001, 0, 0}), ElementsAre(1'000'000, 0, 0));
