@@ -27,16 +27,13 @@ const KnownDriver* find_driver(std::string_view name) {
   return found == known_drivers.end() ? nullptr : found;
 }
 
-// A file that cannot be read counts as `benefit_of_doubt`.
-Result<bool> is_intel_gpu(const PciFunction& function, bool benefit_of_doubt) {
+Result<bool> is_intel_gpu(const PciFunction& function) {
   const auto is_display = [](auto code) { return code >> 16U == display_class; };
   const auto is_intel = [](auto vendor) { return vendor == intel_vendor_id; };
   const auto& dir = function.dir();
-  auto display =
-      unless_unreadable(dir.read_number<std::uint32_t>("class").map(is_display), benefit_of_doubt);
+  auto display = unless_unreadable(dir.read_number<std::uint32_t>("class").map(is_display), false);
   if (!display || !*display) return display;
-  return unless_unreadable(dir.read_number<std::uint16_t>("vendor").map(is_intel),
-                           benefit_of_doubt);
+  return unless_unreadable(dir.read_number<std::uint16_t>("vendor").map(is_intel), false);
 }
 
 Error explain_driver(const PciFunction& gpu) {
@@ -60,16 +57,15 @@ Error explain_driver(const PciFunction& gpu) {
 
 }  // namespace
 
-Result<std::vector<PciFunction>> select_gpus(std::span<const PciFunction> functions) {
+std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions) {
   std::vector<PciFunction> gpus;
   for (const auto& function : functions) {
-    // A server has hundreds of functions, and the driver's name costs one system call for each.
+    // These drivers bind to nothing but Intel GPUs. Going by their name costs one system call for
+    // each of a server's hundreds of functions, and no damaged file can hide a card.
     if (find_driver(function.driver()) == nullptr || function.has_parent_function()) continue;
-    const auto gpu = is_intel_gpu(function, true);
-    if (!gpu) return fail(gpu.error());
     // A VF that is being disabled loses its physfn link before its driver (drivers/pci/iov.c).
     // It would come right after its PF.
-    if (*gpu && (gpus.empty() || !gpus.back().reserves(function.address()))) {
+    if (gpus.empty() || !gpus.back().reserves(function.address())) {
       gpus.push_back(function);
     }
   }
@@ -79,7 +75,7 @@ Result<std::vector<PciFunction>> select_gpus(std::span<const PciFunction> functi
 Result<Error> explain_absence(std::span<const PciFunction> functions) {
   std::vector<Error> findings;
   for (const auto& function : functions) {
-    const auto gpu = is_intel_gpu(function, false);
+    const auto gpu = is_intel_gpu(function);
     if (!gpu) return fail(gpu.error());
     if (*gpu && !function.has_parent_function()) findings.push_back(explain_driver(function));
   }

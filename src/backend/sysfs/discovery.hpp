@@ -12,7 +12,7 @@
 namespace zes::sysfs {
 
 // The Intel GPUs that are bound to a driver we know, without their VFs.
-Result<std::vector<PciFunction>> select_gpus(std::span<const PciFunction> functions);
+std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions);
 
 // Why `select_gpus` found none.
 Result<Error> explain_absence(std::span<const PciFunction> functions);

@@ -20,11 +20,9 @@ class SysfsBackend final : public Backend {
   Result<Scan> scan() override {
     const auto functions = PciFunction::list(host_.root);
     if (!functions) return without_pci_bus(functions.error());
-    const auto gpus = select_gpus(*functions);
-    if (!gpus) return fail(gpus.error());
 
     Scan found;
-    for (const auto& gpu : *gpus) {
+    for (const auto& gpu : select_gpus(*functions)) {
       auto card = card_for(gpu);
       if (!card) return fail(card.error());
       if (*card) found.cards.push_back(std::move(*card));
