@@ -1,4 +1,4 @@
-#include "backend/sysfs/fdinfo.hpp"
+#include "backend/sysfs/proc/fdinfo.hpp"
 
 #include "fuzzer.hpp"
 

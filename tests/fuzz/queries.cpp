@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "backend/sysfs/memory_regions.hpp"
-#include "backend/sysfs/xe_query.hpp"
+#include "backend/sysfs/sensors/memory_regions.hpp"
+#include "backend/sysfs/xe/xe_query.hpp"
 #include "fuzzer.hpp"
 #include "unit/sysfs/fake_tree.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/sysfs/pmu.hpp"
+#include "backend/sysfs/perf/pmu.hpp"
 #include "fuzzer.hpp"
 #include "support/engine_id.hpp"
 #include "support/pci_address.hpp"

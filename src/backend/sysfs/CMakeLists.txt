@@ -1,40 +1,40 @@
 add_library(zes_backend_sysfs STATIC
-  card_sensors.cpp
   carried_counters.cpp
-  descriptor_claim.cpp
   dir.cpp
   discovery.cpp
-  drm_clients.cpp
-  fdinfo.cpp
-  gt_clocks.cpp
-  hwmon.cpp
-  i915.cpp
-  i915_clock.cpp
-  i915_counters.cpp
-  i915_engines.cpp
-  i915_files.cpp
-  i915_pmu.cpp
-  i915_regions.cpp
-  memory_regions.cpp
   pci_function.cpp
-  perf_counters.cpp
-  perf_rights.cpp
-  pmu.cpp
-  proc_dir.cpp
-  proc_scan.cpp
-  rate_gauge.cpp
   render_node.cpp
-  sleep_watch.cpp
-  sleepy_card.cpp
   syscalls.cpp
   sysfs_backend.cpp
   sysfs_card.cpp
-  xe.cpp
-  xe_counters.cpp
-  xe_engines.cpp
-  xe_mirror.cpp
-  xe_pmu.cpp
-  xe_probe.cpp
-  xe_profile.cpp
-  xe_query.cpp)
+  i915/i915.cpp
+  i915/i915_clock.cpp
+  i915/i915_counters.cpp
+  i915/i915_engines.cpp
+  i915/i915_files.cpp
+  i915/i915_pmu.cpp
+  i915/i915_regions.cpp
+  perf/descriptor_claim.cpp
+  perf/perf_counters.cpp
+  perf/perf_rights.cpp
+  perf/pmu.cpp
+  perf/rate_gauge.cpp
+  proc/drm_clients.cpp
+  proc/fdinfo.cpp
+  proc/proc_dir.cpp
+  proc/proc_scan.cpp
+  sensors/card_sensors.cpp
+  sensors/gt_clocks.cpp
+  sensors/hwmon.cpp
+  sensors/memory_regions.cpp
+  sleep/sleep_watch.cpp
+  sleep/sleepy_card.cpp
+  xe/xe.cpp
+  xe/xe_counters.cpp
+  xe/xe_engines.cpp
+  xe/xe_mirror.cpp
+  xe/xe_pmu.cpp
+  xe/xe_probe.cpp
+  xe/xe_profile.cpp
+  xe/xe_query.cpp)
 target_link_libraries(zes_backend_sysfs PUBLIC zes_support PRIVATE zes_log drm_headers)

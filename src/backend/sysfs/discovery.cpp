@@ -1,13 +1,13 @@
 #include "backend/sysfs/discovery.hpp"
-#include "backend/sysfs/card_sensors.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/i915.hpp"
-#include "backend/sysfs/xe.hpp"
+#include "backend/sysfs/i915/i915.hpp"
+#include "backend/sysfs/xe/xe.hpp"
 
 namespace zes::sysfs {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backend/sysfs/dir.hpp"
-#include "backend/sysfs/proc_scan.hpp"
+#include "backend/sysfs/proc/proc_scan.hpp"
 #include "backend/sysfs/syscalls.hpp"
 
 namespace zes::sysfs {

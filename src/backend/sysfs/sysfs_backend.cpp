@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/discovery.hpp"
-#include "backend/sysfs/sleepy_card.hpp"
+#include "backend/sysfs/sleep/sleepy_card.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {

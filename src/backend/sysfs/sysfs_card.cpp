@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/card_sensors.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "backend/backend.hpp"
-#include "backend/sysfs/drm_clients.hpp"
 #include "backend/sysfs/kernel_driver.hpp"
 #include "backend/sysfs/pci_function.hpp"
+#include "backend/sysfs/proc/drm_clients.hpp"
 
 namespace zes::sysfs {
 

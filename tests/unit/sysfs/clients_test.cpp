@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "backend/sysfs/fdinfo.hpp"
-#include "backend/sysfs/proc_scan.hpp"
+#include "backend/sysfs/proc/fdinfo.hpp"
+#include "backend/sysfs/proc/proc_scan.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "backend/sysfs/pmu.hpp"
+#include "backend/sysfs/perf/pmu.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {

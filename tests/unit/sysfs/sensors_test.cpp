@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "backend/sysfs/card_sensors.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "backend/sysfs/sleepy_card.hpp"
+#include "backend/sysfs/sleep/sleepy_card.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {

@@ -1,0 +1,204 @@
+#include "backend/sysfs/i915/i915.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/i915/i915_clock.hpp"
+#include "backend/sysfs/i915/i915_counters.hpp"
+#include "backend/sysfs/i915/i915_files.hpp"
+
+namespace zes::sysfs {
+namespace {
+
+class I915Driver final : public KernelDriver {
+ public:
+  I915Driver(Host host, PciFunction pci) : host_{std::move(host)}, pci_{std::move(pci)} {}
+
+  Result<std::uint32_t> tiles() override {
+    return load_engines().map([this] { return engines_.back().id.tile + 1; });
+  }
+
+  Result<std::vector<EngineId>> engines() override {
+    if (auto loaded = load_engines(); !loaded) return fail(loaded.error());
+    std::vector<EngineId> ids(engines_.size());
+    std::ranges::transform(engines_, ids.begin(), &I915Engine::id);
+    return ids;
+  }
+
+  Result<> check_vf_counters() override {
+    const auto counted = counts_vfs();
+    if (!counted)
+      return counted.error().cause == Cause::permission ? Result<>{} : fail(counted.error());
+    if (*counted) return {};
+    if (!is_prelim()) {
+      return fail(Cause::unsupported,
+                  fmt::format("this kernel's i915 has no per-VF counters for {}", address()),
+                  "use xe, or on a Flex or Max card Intel's out-of-tree i915");
+    }
+    return fail(Cause::unsupported,
+                fmt::format("the firmware of {} has counted no time for any VF", address()),
+                "use GuC firmware that has interface 1.14.1 or newer, or start a VF");
+  }
+
+  Result<> read(std::uint32_t vfs, RawCounters& out) override {
+    if (auto opened = open_counters(vfs); !opened) return opened;
+    if (in_ticks_) {
+      if (auto loaded = load_clock(); !loaded) return loaded;
+    }
+    out.ticks_per_second.assign(engines_.size(), in_ticks_ ? clock_hz_ : 1e9);
+    return counters_->read(out);
+  }
+
+  Result<> read_entitled(std::uint32_t vfs, RawCounters& out) override {
+    if (!entitled_) {
+      if (auto opened = open_entitled(vfs); !opened) return opened;
+    }
+    out.functions = vfs + 1;
+    out.ticks_per_second.assign(engines_.size(), clock_hz_);
+    out.ticks.resize(entitled_->size());
+    auto done = entitled_->read(out.ticks);
+    if (!done) entitled_.reset();
+    return done;
+  }
+
+  void close_counters() override {
+    counters_.reset();
+    entitled_.reset();
+    pmu_.reset();
+  }
+
+  Result<std::optional<std::uint64_t>> vram_quota_bytes(std::uint32_t function) override {
+    const auto read = [&](const I915Files& files) { return files.vram_quota_bytes(function); };
+    return unless_unreadable(I915Files::find(pci_).and_then(read), std::nullopt);
+  }
+
+  Result<MemoryUse> memory_use(std::uint32_t function) override {
+    return I915Files::find(pci_).and_then(
+        [&](const I915Files& files) { return files.memory_use(function); });
+  }
+
+  Schedule schedule(std::uint32_t function) override {
+    const auto files = I915Files::find(pci_);
+    if (!files) return {fail(files.error()), fail(files.error())};
+    return files->schedule(function);
+  }
+
+  std::string_view activity_source() const override {
+    return is_prelim() ? "i915-prelim-pmu" : "i915-pmu";
+  }
+
+ private:
+  std::string address() const { return pci_.address().str(); }
+
+  bool is_prelim() const {
+    if (pmu_) return prelim_;
+    const auto pmu = I915Pmu::find(host_, pci_);
+    return pmu && pmu->has(I915Sample::busy_ticks);
+  }
+
+  Result<> load_engines() {
+    if (!engines_.empty()) return {};
+    const auto files = I915Files::find(pci_);
+    auto names = unless_unreadable(I915Pmu::find(host_, pci_).map(&I915Pmu::engine_names), {});
+    if (!names) return fail(names.error());
+    const auto tiles = unless_unreadable(files.map(&I915Files::tiles), 1);
+    if (!tiles) return fail(tiles.error());
+    engines_ = place_i915_engines(*names, *tiles);
+    if (!engines_.empty()) return {};
+
+    names = unless_unreadable(files.and_then(&I915Files::engine_names), {});
+    if (!names) return fail(names.error());
+    engines_ = place_i915_engines(*names, *tiles);
+    if (!engines_.empty()) return {};
+    return fail(Cause::unsupported, fmt::format("i915 lists no engines for {}", address()),
+                "see what i915 says in the kernel log");
+  }
+
+  Result<> load_pmu() {
+    if (pmu_) return {};
+    auto pmu = I915Pmu::find(host_, pci_);
+    if (!pmu && pmu.error().cause != Cause::unsupported) return fail(pmu.error());
+    prelim_ = pmu && pmu->has(I915Sample::busy_ticks);
+    if (!prelim_ && !(pmu && pmu->has(I915Sample::busy_ns))) return fail(no_counters());
+    if (auto loaded = load_engines(); !loaded) return loaded;
+    pmu_ = std::move(*pmu);
+    return {};
+  }
+
+  Error no_counters() const {
+    const auto reason = fmt::format("i915 has no engine counters for {}", address());
+    if (I915Files::find(pci_).map(&I915Files::is_guest) == true) {
+      return {Cause::unsupported, reason + ", which is a virtual function in a guest",
+              "measure it on the host"};
+    }
+    return {Cause::unsupported, reason, "use a kernel that is built with perf events"};
+  }
+
+  Result<> load_clock() {
+    if (clock_hz_ != 0) return {};
+    return find_i915_clock_hz(host_, pci_, *pmu_, engines_.front()).map([this](double hz) {
+      clock_hz_ = hz;
+    });
+  }
+
+  // Only the prelim i915 needs its counters opened for the answer.
+  Result<bool> counts_vfs() {
+    if (auto loaded = load_pmu(); !loaded) return fail(loaded.error());
+    if (!prelim_) return false;
+    if (!counters_) {
+      if (auto opened = open_counters(pci_.enabled_vfs()); !opened) return fail(opened.error());
+    }
+    return counters_->counts_vfs();
+  }
+
+  // Nanoseconds need no clock rate, but know no functions, and in SR-IOV mode the prelim i915
+  // refuses them even with no VFs.
+  Result<> open_counters(std::uint32_t vfs) {
+    if (counters_ && opened_vfs_ == vfs) return {};
+    counters_.reset();
+    if (auto loaded = load_pmu(); !loaded) return loaded;
+    in_ticks_ = prelim_ && (vfs > 0 || !pmu_->has(I915Sample::busy_ns));
+    auto opened = in_ticks_ ? I915Counters::open(*pmu_, I915Sample::busy_ticks, engines_, vfs)
+                            : I915Counters::open(*pmu_, I915Sample::busy_ns, engines_, 0);
+    if (!opened) return fail(opened.error());
+    counters_ = std::move(*opened);
+    opened_vfs_ = vfs;
+    return {};
+  }
+
+  Result<> open_entitled(std::uint32_t vfs) {
+    if (auto loaded = load_pmu(); !loaded) return loaded;
+    if (!prelim_) {
+      return fail(Cause::unsupported,
+                  fmt::format("this kernel's i915 has no entitlement counters for {}", address()));
+    }
+    if (auto loaded = load_clock(); !loaded) return loaded;
+    const auto functions = vfs > 0 ? std::optional{I915Functions{0, vfs}} : std::nullopt;
+    auto opened = pmu_->open(I915Sample::entitled_ticks, engines_, functions);
+    if (!opened) return fail(opened.error());
+    entitled_ = std::move(*opened);
+    return {};
+  }
+
+  Host host_;
+  PciFunction pci_;
+  std::vector<I915Engine> engines_;  // kept for good, since handles follow it
+  double clock_hz_ = 0;              // 0 until it is needed
+
+  std::optional<I915Pmu> pmu_;
+  bool prelim_ = false;  // of `pmu_`
+
+  std::optional<I915Counters> counters_;
+  std::uint32_t opened_vfs_ = 0;
+  bool in_ticks_ = false;
+  std::optional<PerfCounters> entitled_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelDriver> make_i915_driver(const Host& host, const PciFunction& function) {
+  return std::make_unique<I915Driver>(host, function);
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,113 @@
+#include "backend/sysfs/proc/proc_dir.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include <fmt/core.h>
+
+namespace zes::sysfs {
+namespace {
+
+using ProcPath = std::array<char, 32>;
+
+ProcPath descriptor_folder(std::uint32_t pid) {
+  ProcPath path{};
+  fmt::format_to(path.data(), "{}/fd", pid);
+  return path;
+}
+
+// Calls `visit(number, entry)` for each entry whose name is a number.
+template <typename Visit>
+void for_each_numbered(int folder, Visit visit) {
+  alignas(dirent64) std::array<char, 8192> buffer;
+  ::lseek(folder, 0, SEEK_SET);
+  for (ssize_t bytes = 0; (bytes = ::getdents64(folder, buffer.data(), buffer.size())) > 0;) {
+    for (ssize_t offset = 0; offset < bytes;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + offset);
+      offset += entry->d_reclen;
+      if (const auto number = parse_number<std::uint32_t>(entry->d_name)) visit(*number, *entry);
+    }
+  }
+}
+
+bool may_be_gpu(std::string_view target) {
+  constexpr std::array everyday{"/dev/null", "/dev/pts/", "/dev/ptmx",   "/dev/tty",    "/dev/shm/",
+                                "/dev/zero", "/dev/kmsg", "/dev/random", "/dev/urandom"};
+  const auto is_target = [&](const char* start) { return target.starts_with(start); };
+  return target.starts_with("/dev/") && std::ranges::none_of(everyday, is_target);
+}
+
+// Only links into /dev are followed: a stat of any other file could hang on a dead mount.
+std::optional<DeviceLink> read_device_link(int folder, const char* name, std::uint32_t fd) {
+  std::array<char, 128> buffer;
+  const auto bytes = ::readlinkat(folder, name, buffer.data(), buffer.size());
+  if (bytes < 0) return std::nullopt;
+  const std::string_view target{buffer.data(), static_cast<std::size_t>(bytes)};
+  if (const auto node = target.find("/dev/dri/"); node != 0 && node != std::string_view::npos) {
+    return DeviceLink{fd, std::string{target.substr(node)}, {}};  // the process is in a chroot
+  }
+  if (!may_be_gpu(target)) return std::nullopt;
+
+  struct stat status {};
+  if (::fstatat(folder, name, &status, 0) != 0) return DeviceLink{fd, std::string{target}, {}};
+  if (!S_ISCHR(status.st_mode)) return std::nullopt;
+  return DeviceLink{fd, std::string{target}, status.st_rdev};
+}
+
+}  // namespace
+
+Result<ProcDir> ProcDir::open(const Dir& proc) {
+  auto fd = proc.open({});
+  if (!fd) {
+    if (fd.error().remedy.empty()) fd.error().remedy = "check that procfs is mounted and readable";
+    return fail(fd.error());
+  }
+  struct statfs status {};
+  const bool is_procfs = ::fstatfs(fd->get(), &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+  return ProcDir{std::move(*fd), is_procfs};
+}
+
+std::vector<ProcessEntry> ProcDir::processes() const {
+  std::vector<ProcessEntry> entries;
+  for_each_numbered(fd_.get(), [&](std::uint32_t pid, const dirent64& entry) {
+    entries.push_back({pid, entry.d_ino});
+  });
+  std::ranges::sort(entries, {}, &ProcessEntry::pid);
+  return entries;
+}
+
+std::uint32_t ProcDir::count_descriptors(std::uint32_t pid) const {
+  struct stat status {};
+  if (!is_procfs_ || ::fstatat(fd_.get(), descriptor_folder(pid).data(), &status, 0) != 0) return 0;
+  return static_cast<std::uint32_t>(status.st_size);
+}
+
+DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
+  const UniqueFd folder{
+      ::openat(fd_.get(), descriptor_folder(pid).data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (!folder) return {.error = errno};
+
+  DescriptorTable table;
+  for_each_numbered(folder.get(), [&](std::uint32_t fd, const dirent64& entry) {
+    ++table.size;
+    if (auto link = read_device_link(folder.get(), entry.d_name, fd)) {
+      table.links.push_back(std::move(*link));
+    }
+  });
+  return table;
+}
+
+std::optional<DeviceLink> ProcDir::link(std::uint32_t pid, std::uint32_t fd) const {
+  ProcPath path{};
+  fmt::format_to(path.data(), "{}/fd/{}", pid, fd);
+  return read_device_link(fd_.get(), path.data(), fd);
+}
+
+}  // namespace zes::sysfs

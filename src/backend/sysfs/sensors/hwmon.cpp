@@ -1,0 +1,104 @@
+#include "backend/sysfs/sensors/hwmon.hpp"
+
+#include <fmt/core.h>
+
+namespace zes::sysfs {
+namespace {
+
+// The hwmon device of one name. A rebind gives it a new folder, and may give its old number to
+// another of the card's.
+class HwmonChip {
+ public:
+  HwmonChip(const PciFunction& function, std::string name)
+      : parent_{function.dir() / "hwmon"}, name_{std::move(name)} {}
+
+  Result<Dir> dir() {
+    if (inode_ && parent_.inode(folder_) == inode_) return parent_ / folder_;
+    const auto folders = unless_unreadable(parent_.list(), {});
+    if (!folders) return fail(folders.error());
+    for (const auto& folder : *folders) {
+      const auto name = unless_unreadable((parent_ / folder).read_text("name"), "");
+      if (!name) return fail(name.error());
+      if (*name != name_) continue;
+      folder_ = folder;
+      inode_ = parent_.inode(folder);
+      return parent_ / folder;
+    }
+    return fail(Cause::unsupported, fmt::format("{} has no device '{}'", parent_.path(), name_));
+  }
+
+ private:
+  Dir parent_;
+  std::string name_;
+  std::string folder_;
+  std::optional<std::uint64_t> inode_;
+};
+
+template <typename Facts>
+struct HwmonChannel {
+  std::string chip;
+  std::string_view file;
+  Facts facts;
+  std::optional<std::uint32_t> tile;
+};
+
+std::optional<double> parse_millidegrees(std::string_view text) {
+  const auto millidegrees = parse_number<std::int32_t>(text);
+  if (!millidegrees) return std::nullopt;
+  return *millidegrees / 1000.0;
+}
+
+// A sensor for each of the `channels` that the card has.
+template <typename Facts, typename Value>
+Result<std::vector<Sensor<Facts, Value>>> find_channels(
+    const PciFunction& function, const std::vector<HwmonChannel<Facts>>& channels,
+    std::optional<Value> (*parse)(std::string_view), std::string_view quantity) {
+  std::vector<Sensor<Facts, Value>> sensors;
+  for (const auto& channel : channels) {
+    HwmonChip chip{function, channel.chip};
+    const auto found = chip.dir();
+    if (!found && found.error().cause == Cause::exhausted) return fail(found.error());
+    if (!found || !found->has(channel.file)) continue;
+    const auto read = [chip, file = channel.file, parse]() mutable {
+      return chip.dir().and_then([&](const Dir& dir) { return dir.read(file, parse); });
+    };
+    sensors.push_back({channel.tile, channel.facts, read});
+  }
+  if (!sensors.empty()) return sensors;
+  return fail(Cause::unsupported,
+              fmt::format("hwmon shows no {} for {}", quantity, function.address().str()),
+              "it takes a discrete card and a recent kernel");
+}
+
+std::vector<HwmonChannel<EnergyScope>> energy_channels(const CardInfo& card) {
+  if (card.driver == "xe") {
+    return {{"xe", "energy1_input", EnergyScope::card},
+            {"xe", "energy2_input", EnergyScope::package}};
+  }
+  std::vector<HwmonChannel<EnergyScope>> channels{{"i915", "energy1_input", EnergyScope::package}};
+  for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
+    channels.push_back({fmt::format("i915_gt{}", tile), "energy1_input", EnergyScope::tile, tile});
+  }
+  return channels;
+}
+
+std::vector<HwmonChannel<TemperatureSite>> temperature_channels(const CardInfo& card) {
+  if (card.driver != "xe") return {{"i915", "temp1_input", TemperatureSite::gpu}};
+  return {{"xe", "temp2_input", TemperatureSite::gpu},  // xe has no temp1
+          {"xe", "temp3_input", TemperatureSite::memory}};
+}
+
+}  // namespace
+
+Result<std::vector<EnergySensor>> find_energy_meters(const PciFunction& function,
+                                                     const CardInfo& card) {
+  return find_channels(function, energy_channels(card), parse_kernel_number<std::uint64_t>,
+                       "energy");
+}
+
+Result<std::vector<TemperatureSensor>> find_thermometers(const PciFunction& function,
+                                                         const CardInfo& card) {
+  return find_channels(function, temperature_channels(card), parse_millidegrees, "temperature");
+}
+
+}  // namespace zes::sysfs

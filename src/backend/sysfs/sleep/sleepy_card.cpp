@@ -1,0 +1,226 @@
+#include "backend/sysfs/sleep/sleepy_card.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/carried_counters.hpp"
+#include "backend/sysfs/sleep/sleep_watch.hpp"
+
+namespace zes::sysfs {
+namespace {
+
+bool has_worked_since(const RawClient& client, std::span<const RawClient> earlier) {
+  const auto known = std::ranges::find(earlier, client.id, &RawClient::id);
+  for (std::size_t i = 0; i < client.classes.size(); ++i) {
+    const auto before = known == earlier.end() ? std::nullopt : known->classes[i];
+    if (client.classes[i].value_or(ClassCounter{}).busy > (before ? before->busy : 0)) return true;
+  }
+  return false;
+}
+
+bool is_running(const ClockSensor& clock) {
+  const auto state = clock.read();
+  return state && state->actual_mhz > 0;
+}
+
+class SleepyCard final : public Card, private Sensors, private SleepWatch::Observer {
+ public:
+  explicit SleepyCard(SleepyParts parts)
+      : card_{std::move(parts.card)},
+        close_counters_{std::move(parts.close_counters)},
+        proc_{std::move(parts.proc)},
+        watch_{std::move(parts.power), *this} {}
+
+  // These leave the card asleep.
+  const CardInfo& info() const override { return card_->info(); }
+  Time now() const override { return card_->now(); }
+  std::uint64_t changes() const override { return card_->changes(); }
+  Result<> check_vf_counters() override { return card_->check_vf_counters(); }
+  std::string_view source(Quantity quantity) override { return card_->source(quantity); }
+  Result<FunctionInfo> function_info(std::uint32_t n) override { return card_->function_info(n); }
+  Result<std::optional<Owner>> owner(std::uint32_t n) override { return card_->owner(n); }
+  Result<MemoryUse> memory_use(std::uint32_t n) override { return card_->memory_use(n); }
+  Schedule schedule(std::uint32_t n) override { return card_->schedule(n); }
+  Sensors* sensors() override { return this; }
+
+  Result<std::uint32_t> check_binding() override {
+    auto vfs = card_->check_binding();
+    bound_ = vfs.has_value();
+    may_sleep_ = vfs == 0U;
+    if (!may_sleep_) watch_.hold();
+    return vfs;
+  }
+
+  PowerState power_state() override {
+    if (started_ || !may_sleep_) return step();
+    return watch_.is_suspended() ? PowerState::asleep : PowerState::observed;
+  }
+
+  Result<std::vector<EngineId>> engines() override {
+    if (may_touch() && !engines_) engines_ = card_->engines();
+    return engines_;
+  }
+
+  Result<> read(RawCounters& out) override {
+    counting_ = true;
+    const bool live = may_touch() || !counting_wakes();
+    if (live && busy_.update(*card_)) watch_.note_work();
+    return give(busy_, live, out);
+  }
+
+  // With no VFs the PF is entitled to all the time, also to that which it sleeps through.
+  Result<> read_entitled(RawCounters& out) override {
+    const bool live = may_touch() || !counting_wakes();
+    if (live) entitled_.update(*card_);
+    return give(entitled_, live, out).map([&] {
+      if (!counting_wakes()) return;
+      const std::chrono::duration<double> slept = watch_.slept();
+      for (std::size_t i = 0; i < out.ticks.size(); ++i) {
+        const double rate = out.ticks_per_second[i / out.functions];
+        out.ticks[i] += static_cast<std::uint64_t>(slept.count() * rate);
+      }
+    });
+  }
+
+  Result<std::vector<RawClient>> clients() override {
+    if (may_touch() || !counting_wakes()) {
+      if (update_clients()) watch_.note_work();
+    } else if (clients_) {
+      std::erase_if(*clients_, [&](const RawClient& client) {
+        return !proc_.has(std::to_string(client.pid));
+      });
+    }
+    return clients_;
+  }
+
+ private:
+  Result<std::vector<ClockSensor>> clocks() override { return guarded(clocks_, &Sensors::clocks); }
+  Result<std::vector<MemorySensor>> memories() override {
+    return guarded(memories_, &Sensors::memories);
+  }
+  Result<std::vector<EnergySensor>> energy_meters() override {
+    return guarded(energy_meters_, &Sensors::energy_meters);
+  }
+  Result<std::vector<TemperatureSensor>> thermometers() override {
+    return guarded(thermometers_, &Sensors::thermometers);
+  }
+
+  bool sees_work() override {
+    if (counting_) {
+      const bool moved = busy_.update(*card_);
+      if (entitled_.succeeded())
+        entitled_.update(*card_);  // what is not read now is lost on closing
+      if (busy_.succeeded()) return moved;
+    }
+    // Only now does the clock tell anything: xe's open counters keep it running, as does a read
+    // of fdinfo for a moment.
+    return (clocks_ && std::ranges::any_of(*clocks_, is_running)) || update_clients();
+  }
+
+  void let_go() override {
+    if (!counting_wakes()) return;
+    close_counters_();
+    busy_.note_closed();
+    entitled_.note_closed();
+  }
+
+  // Whichever call resumes, the counters open now, or the time until they do would pass for idle.
+  void resume() override {
+    if (!bound_ || !counting_wakes()) return;
+    if (counting_ && busy_.succeeded()) busy_.update(*card_);
+    if (entitled_.succeeded()) entitled_.update(*card_);
+  }
+
+  // Under i915 neither open events nor fdinfo wake the card.
+  bool counting_wakes() const { return info().driver != "i915"; }
+
+  bool may_touch() { return step() == PowerState::observed; }
+
+  PowerState step() {
+    if (!may_sleep_) return PowerState::observed;
+    if (!std::exchange(started_, true)) start();
+    return watch_.step();
+  }
+
+  // The one time that a suspended card is woken: for all that may be asked while it sleeps.
+  void start() {
+    if (!engines_) engines_ = card_->engines();
+    find(clocks_, &Sensors::clocks);
+    find(memories_, &Sensors::memories);
+    find(energy_meters_, &Sensors::energy_meters);
+    find(thermometers_, &Sensors::thermometers);
+    update_clients();
+    busy_.update(*card_);
+    if (!counting_) let_go();
+    watch_.note_work();
+  }
+
+  Result<> give(const CarriedCounters& counters, bool live, RawCounters& out) const {
+    return counters.copy_to(out).map([&] {
+      if (!live) out.taken = watch_.accounted_at();
+      if (counting_wakes()) out.unobserved = watch_.unobserved();
+    });
+  }
+
+  // Tells whether any client has worked since the last time.
+  bool update_clients() {
+    const auto before =
+        std::exchange(clients_, card_->clients()).value_or(std::vector<RawClient>{});
+    return clients_ && std::ranges::any_of(*clients_, [&](const RawClient& client) {
+             return has_worked_since(client, before);
+           });
+  }
+
+  template <typename Found>
+  void find(Found& found, Found (Sensors::*finder)()) {
+    if (!found) found = (card_->sensors()->*finder)();
+  }
+
+  template <typename Found>
+  Found guarded(Found& found, Found (Sensors::*finder)()) {
+    if (may_touch()) find(found, finder);
+    if (!found) return found;
+    auto sensors = *found;
+    for (auto& sensor : sensors) {
+      sensor.read = [this, read = std::move(sensor.read)] {
+        return may_touch() ? read() : fail(left_alone());
+      };
+    }
+    return sensors;
+  }
+
+  Error left_alone() const {
+    return {Cause::unavailable,
+            fmt::format("{} is idle, and left alone so that it can sleep", info().address.str()),
+            "set ZES_SHIM_POWER=exact (zes-top --exact), which keeps it awake"};
+  }
+
+  const std::shared_ptr<Card> card_;
+  const std::function<void()> close_counters_;
+  const Dir proc_;
+  SleepWatch watch_;
+  bool bound_ = false;
+  bool may_sleep_ = false;  // it is bound and has no VFs
+  bool started_ = false;
+  bool counting_ = false;  // the program has asked for the counters
+
+  // The last answers, errors too.
+  CarriedCounters busy_{&Card::read, left_alone()};
+  CarriedCounters entitled_{&Card::read_entitled, left_alone()};
+  Result<std::vector<EngineId>> engines_ = fail(left_alone());
+  Result<std::vector<RawClient>> clients_ = fail(left_alone());
+  Result<std::vector<ClockSensor>> clocks_ = fail(left_alone());
+  Result<std::vector<MemorySensor>> memories_ = fail(left_alone());
+  Result<std::vector<EnergySensor>> energy_meters_ = fail(left_alone());
+  Result<std::vector<TemperatureSensor>> thermometers_ = fail(left_alone());
+};
+
+}  // namespace
+
+std::shared_ptr<Card> make_sleepy_card(SleepyParts parts) {
+  return std::make_shared<SleepyCard>(std::move(parts));
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,172 @@
+#include "backend/sysfs/xe/xe.hpp"
+
+#include <cerrno>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/errno_match.hpp"
+#include "backend/sysfs/perf/descriptor_claim.hpp"
+#include "backend/sysfs/xe/xe_counters.hpp"
+#include "backend/sysfs/xe/xe_engines.hpp"
+#include "backend/sysfs/xe/xe_mirror.hpp"
+#include "backend/sysfs/xe/xe_profile.hpp"
+
+namespace zes::sysfs {
+namespace {
+
+class XeDriver final : public KernelDriver {
+ public:
+  XeDriver(Host host, PciFunction pci)
+      : host_{std::move(host)}, pci_{std::move(pci)}, engines_{host_, pci_} {}
+
+  Result<std::uint32_t> tiles() override {
+    std::uint32_t count = 0;
+    while (pci_.dir().has(fmt::format("tile{}", count))) ++count;
+    if (count > 0) return count;
+
+    // Only without those folders is it worth waking the card.
+    return engines_.ids().map(
+        [](const auto& ids) { return ids.empty() ? 1 : ids.back().tile + 1; });
+  }
+
+  Result<std::vector<EngineId>> engines() override { return engines_.ids(); }
+
+  Result<> check_vf_counters() override {
+    if (auto loaded = load_pmu(); !loaded) {
+      return loaded.error().cause == Cause::permission ? Result<>{} : loaded;
+    }
+    if (!pmu_->has_functions()) {
+      return fail(Cause::unsupported,
+                  fmt::format("xe cannot tell the functions of {} apart", pci_.address().str()),
+                  "use Linux 6.16 or newer");
+    }
+    // Whatever keeps the survey from an answer is for `read` to report.
+    if (!survey_ && !load_survey(pci_.enabled_vfs())) return {};
+    if (!survey_->mirrored) return {};
+    return fail(Cause::unsupported,
+                fmt::format("the firmware of {} refused to count each function by itself",
+                            pci_.address().str()),
+                "update the GuC firmware and enable the VFs anew; the kernel log has the refusal");
+  }
+
+  Result<> read(std::uint32_t vfs, RawCounters& out) override {
+    if (auto opened = open_active(vfs); !opened) return opened;
+    return active_->read(out);
+  }
+
+  Result<> read_entitled(std::uint32_t vfs, RawCounters& out) override {
+    if (!entitled_) {
+      // Activity has the first claim on descriptors.
+      auto opened = open_active(vfs).and_then([&] { return open(XeTicks::total, vfs, entitled_); });
+      if (!opened) return opened;
+    }
+    auto done = entitled_->read(out);
+    if (!done) entitled_.reset();
+    return done;
+  }
+
+  void close_counters() override {
+    entitled_.reset();
+    active_.reset();
+    survey_.reset();
+    pmu_.reset();
+  }
+
+  Result<std::optional<std::uint64_t>> vram_quota_bytes(std::uint32_t function) override {
+    return read_xe_vram_quota_bytes(pci_, function);
+  }
+
+  Result<MemoryUse> memory_use(std::uint32_t /*function*/) override {
+    return fail(Cause::unsupported, "xe does not tell how much memory a function uses");
+  }
+
+  Schedule schedule(std::uint32_t function) override { return read_xe_schedule(pci_, function); }
+
+  std::string_view activity_source() const override { return "xe-pmu"; }
+
+ private:
+  // Which counters mean something, with that many VFs.
+  struct Survey {
+    std::uint32_t vfs = 0;
+    std::vector<XeRow> rows;
+    bool mirrored = false;  // on any GT, for each has a firmware of its own
+  };
+
+  Result<> load_pmu() {
+    if (pmu_) return {};
+    return XePmu::find(host_, pci_).map([this](auto found) { pmu_ = std::move(found); });
+  }
+
+  // Functions past the enabled VFs open too, but they mirror the device or stand still.
+  std::uint32_t function_count(std::uint32_t vfs) const {
+    return pmu_->has_functions() ? vfs + 1 : 1;
+  }
+
+  Result<> load_survey(std::uint32_t vfs) {
+    if (survey_ && survey_->vfs == vfs) return {};
+    auto rows = engines_.rows(function_count(vfs));
+    if (!rows) return fail(rows.error());
+
+    Survey survey{.vfs = vfs, .rows = std::move(*rows)};
+    std::map<std::uint16_t, bool> gt_mirrors;
+    for (auto& [engine, functions] : survey.rows) {
+      if (functions <= 1) continue;
+      if (!gt_mirrors.contains(engine.gt)) {
+        const auto mirrors = xe_gt_mirrors(*pmu_, pci_, engine, vfs);
+        if (!mirrors) return fail(mirrors.error());
+        gt_mirrors[engine.gt] = *mirrors;
+        survey.mirrored |= *mirrors;
+      }
+      if (gt_mirrors[engine.gt]) functions = 1;
+    }
+    survey_ = std::move(survey);
+    return {};
+  }
+
+  // Probes take few descriptors, so their error would ask for too low a limit.
+  Result<> whole_need(std::uint32_t vfs, const Result<>& otherwise) {
+    const auto ids = engines_.ids();
+    if (!ids) return otherwise;
+    const DescriptorClaim claim{ids->size() * function_count(vfs)};
+    return claim.check("the perf counters of " + pmu_->name()).and_then([&] { return otherwise; });
+  }
+
+  Result<> open(XeTicks ticks, std::uint32_t vfs, std::optional<XeCounters>& counters) {
+    auto ready =
+        load_survey(vfs).and_then([&] { return engines_.fill_clocks(*pmu_, survey_->rows); });
+    if (!ready) return ready.error().cause == Cause::exhausted ? whole_need(vfs, ready) : ready;
+    const auto functions = survey_->mirrored ? 1 : function_count(vfs);
+    return XeCounters::open(*pmu_, ticks, survey_->rows, functions).map([&](auto opened) {
+      counters = std::move(opened);
+    });
+  }
+
+  Result<> open_active(std::uint32_t vfs) {
+    if (active_) return {};
+    if (auto loaded = load_pmu(); !loaded) return loaded;
+    auto opened = open(XeTicks::active, vfs, active_);
+    if (opened || !came_from(opened.error(), ENOENT)) return opened;
+
+    // A write to ccs_mode takes engines away without a rebind.
+    if (!engines_.look_again()) return opened;
+    survey_.reset();
+    return open(XeTicks::active, vfs, active_);
+  }
+
+  Host host_;
+  PciFunction pci_;
+  XeEngines engines_;
+  std::optional<XePmu> pmu_;
+  std::optional<Survey> survey_;
+  std::optional<XeCounters> active_;
+  std::optional<XeCounters> entitled_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelDriver> make_xe_driver(const Host& host, const PciFunction& function) {
+  return std::make_unique<XeDriver>(host, function);
+}
+
+}  // namespace zes::sysfs

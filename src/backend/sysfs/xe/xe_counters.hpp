@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "backend/sysfs/xe/xe_pmu.hpp"
+
+namespace zes::sysfs {
+
+// One engine's place in a reading.
+struct XeRow {
+  XeEngine engine;
+  // How many functions, from 0, make up the whole engine. None if it was switched off.
+  std::uint32_t functions = 0;
+};
+
+// The running counters of a card, of one kind of ticks.
+class XeCounters {
+ public:
+  // A reading has `functions` for each row. If that is 1, it is the sum of the row's own.
+  static Result<XeCounters> open(const XePmu& pmu, XeTicks ticks, std::span<const XeRow> rows,
+                                 std::uint32_t functions);
+
+  Result<> read(RawCounters& out);
+
+ private:
+  XeCounters(PerfCounters counters, std::span<const XeRow> rows, std::uint32_t functions);
+
+  PerfCounters counters_;
+  std::vector<XeRow> rows_;
+  std::uint32_t functions_;
+  std::vector<std::uint64_t> uneven_;  // empty when the counters are laid out as a reading is
+};
+
+}  // namespace zes::sysfs
