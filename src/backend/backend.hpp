@@ -99,6 +99,7 @@ struct MemoryUse {
 
 // A physical function. `info`, `now` and `changes` may be called from any thread at any time; the
 // caller makes all other calls on one card in turn. Cards never wait for each other.
+// A new call must also be forwarded by the sysfs backend's SleepyCard.
 class Card {
  public:
   virtual ~Card() = default;

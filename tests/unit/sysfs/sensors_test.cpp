@@ -72,8 +72,9 @@ struct SensorFiles : testing::Test {
 
   std::unique_ptr<Sensors> under(const std::string& driver, bool integrated = false) const {
     const sysfs::Host host{sysfs::Dir::root(tree.path().string()), kernel};
-    return sysfs::make_sensors(host, sysfs::PciFunction::list(host.root).value().at(0),
-                               {.driver = driver, .integrated = integrated, .tiles = 2});
+    return sysfs::make_sensors(
+        host, sysfs::PciFunction::list(host.root).value().at(0),
+        {.driver = driver, .integrated = integrated, .tiles = integrated ? 1U : 2U});
   }
 
   FakeCard spec;

@@ -13,7 +13,7 @@ class CardSensors final : public Sensors {
       : host_{std::move(host)}, pci_{std::move(pci)}, card_{std::move(card)} {}
 
   Result<std::vector<ClockSensor>> clocks() override {
-    return is_xe() ? find_xe_clocks(pci_) : find_i915_clocks(pci_, card_.integrated);
+    return is_xe() ? find_xe_clocks(pci_) : find_i915_clocks(pci_, card_.tiles);
   }
 
   Result<std::vector<MemorySensor>> memories() override {

@@ -162,7 +162,8 @@ Result<std::vector<ClockSensor>> find_xe_clocks(const PciFunction& function) {
   return clocks_of(function, gts, xe_clock_files);
 }
 
-Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function, bool integrated) {
+Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function,
+                                                  std::uint32_t tiles) {
   const auto dir = find_i915_gts(function);
   if (!dir) return fail(dir.error());
   const auto numbers = numbered_entries(*dir, "gt");
@@ -173,8 +174,8 @@ Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function, b
     const auto find = [function, name = fmt::format("gt{}", gt)] {
       return find_i915_gts(function).map([&](const Dir& parent) { return parent / name; });
     };
-    // Under i915 only integrated GPUs have a media GT, and only discrete ones several tiles.
-    gts.push_back({find, integrated ? 0 : gt, integrated && gt > 0});
+    // Under i915 a card has either one GT for each tile, or one tile with a media GT.
+    gts.push_back({find, gt < tiles ? gt : 0, gt >= tiles});
   }
   return clocks_of(function, gts, i915_clock_files);
 }

@@ -9,6 +9,6 @@
 namespace zes::sysfs {
 
 Result<std::vector<ClockSensor>> find_xe_clocks(const PciFunction& function);
-Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function, bool integrated);
+Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function, std::uint32_t tiles);
 
 }  // namespace zes::sysfs
