@@ -18,6 +18,18 @@ std::string_view state_name(DeviceState state) {
   return names.at(static_cast<std::size_t>(state));
 }
 
+ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares) {
+  ClassShares means;
+  for (std::size_t index = 0; index < shares.size(); ++index) {
+    const auto engine_class = engines[index].engine_class;
+    const auto members = std::ranges::count(engines, engine_class, &EngineId::engine_class);
+    auto& mean = means.try_emplace(engine_class, 0.0).first->second;
+    if (!shares[index]) mean = shares[index];
+    if (mean) *mean += *shares[index] / static_cast<double>(members);
+  }
+  return means;
+}
+
 bool has_value(const Sample& sample) {
   return std::ranges::any_of(sample.devices, [](const DeviceSample& device) {
     return (device.partial && !device.processes->empty()) ||

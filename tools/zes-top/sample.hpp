@@ -28,7 +28,7 @@ struct BusyTime {
 Share share_between(BusyTime before, BusyTime after);
 
 struct FunctionOwner {
-  std::string kind;  // "vm"
+  std::string kind;  // "vm", "process", "container" or "pod"
   std::string name;
 };
 
@@ -45,9 +45,65 @@ struct DeviceIdentity {
   std::vector<EngineId> engines;  // the physical ones, sorted
 };
 
+// What a function has been given.
+struct Profile {
+  Result<std::uint64_t> quantum_ms;  // 0 is unlimited
+  Result<std::string> priority;
+  Result<std::uint64_t> vram_quota_bytes;
+};
+
+enum class MarkKind : std::uint8_t {
+  at_limit,    // it uses all of its entitlement, and the engine has no more to give
+  over_share,  // it takes far more than its entitlement of a full engine that others want too
+};
+
+struct Mark {
+  MarkKind kind = MarkKind::at_limit;
+  std::size_t engine = 0;  // where it shows most
+};
+
 struct FunctionSample {
   FunctionIdentity identity;
   std::vector<Share> busy;  // for each engine
+  // For each engine, busy time over entitled time, which may pass 1. Empty if it was not asked for.
+  std::vector<Share> entitlement_use;
+  Profile profile;
+  std::optional<Mark> mark;
+};
+
+struct ClockSample {
+  std::uint32_t tile = 0;
+  bool media = false;
+  Result<double> actual_mhz;
+  std::optional<double> requested_mhz;
+  std::optional<double> max_mhz;
+  std::vector<std::string> throttle;  // "power", "burst-power", "current", "thermal"
+};
+
+struct MemorySample {
+  std::uint32_t tile = 0;
+  bool on_device = true;
+  std::uint64_t size_bytes = 0;
+  Result<std::uint64_t> used_bytes;
+};
+
+struct PowerSample {
+  std::string domain;  // "card", "package" or "tile"
+  std::uint32_t tile = 0;
+  Result<double> watts;  // the mean over the interval
+};
+
+struct TemperatureSample {
+  std::string site;  // "gpu" or "memory"
+  Result<double> celsius;
+};
+
+// A kind of sensor that the device lacks is an error with the reason, not an empty list.
+struct SensorSamples {
+  Result<std::vector<ClockSample>> clocks;
+  Result<std::vector<MemorySample>> memories;
+  Result<std::vector<PowerSample>> powers;  // the widest domain first
+  Result<std::vector<TemperatureSample>> temperatures;
 };
 
 struct ProcessSample {
@@ -74,6 +130,7 @@ struct DeviceSample {
   std::vector<Share> busy;       // for each engine, all functions together
   std::vector<FunctionSample> functions;
   Result<std::vector<ProcessSample>> processes;  // by pid
+  SensorSamples sensors;
   std::optional<PartialSum> partial;
   std::string source;  // of `busy`, or else of `partial`; empty if there is neither
   DeviceState state = DeviceState::observed;  // at the end of the interval
@@ -86,6 +143,9 @@ struct Sample {
   bool simulated = false;
   std::vector<DeviceSample> devices;
 };
+
+// The mean of `shares`, which has one for each of `engines`, over the engines of each class.
+ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares);
 
 // Whether it tells anything of how busy any device was. A sum over no process does not.
 bool has_value(const Sample& sample);
