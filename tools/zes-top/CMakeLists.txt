@@ -5,20 +5,26 @@ file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_IN
 add_library(zes_top STATIC
   console.cpp
   device_choice.cpp
+  device_link.cpp
   device_reader.cpp
   exec.cpp
+  function_reader.cpp
   library_path.cpp
+  marks.cpp
   monitor.cpp
   options.cpp
   privileges.cpp
   process_shares.cpp
   sample.cpp
   sampler.cpp
+  sensor_reader.cpp
   sysman.cpp
   views/columns.cpp
+  views/csv.cpp
   views/json.cpp
   views/process_table.cpp
-  views/table.cpp)
+  views/table.cpp
+  views/utc_time.cpp)
 target_include_directories(zes_top PUBLIC "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(zes_top
   PUBLIC zes_public_headers zes_support

@@ -16,42 +16,23 @@ bool is_physical(zes_engine_group_t type) {
 
 }  // namespace
 
-PciAddress to_pci_address(const zes_pci_address_t& address) {
-  return {address.domain, address.bus, address.device, address.function};
-}
-
 DeviceReader::DeviceReader(const Sysman& sysman, zes_device_handle_t handle,
-                           const zes_pci_address_t& address)
-    : sysman_{sysman},
-      handle_{handle},
-      address_{address},
+                           const zes_pci_address_t& address, Extras extras)
+    : link_{sysman, handle, address},
+      extras_{extras},
       identity_{.address = to_pci_address(address)} {}
-
-Result<std::vector<FunctionIdentity>> DeviceReader::functions() const {
-  std::vector<zes_vf_handle_t> vfs;
-  const auto result = enumerate(vfs, [&](std::uint32_t* count, zes_vf_handle_t* out) {
-    return sysman_.api.DeviceExp.pfnEnumEnabledVFExp(handle_, count, out);
-  });
-  if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_VF_ACTIVITY);
-
-  std::vector<FunctionIdentity> found{{.address = identity_.address}};
-  for (auto* vf : vfs) {
-    FunctionIdentity function{.number = static_cast<std::uint32_t>(found.size())};
-    zes_vf_exp2_capabilities_t capabilities{.stype = ZES_STRUCTURE_TYPE_VF_EXP2_CAPABILITIES};
-    if (sysman_.api.VFManagementExp.pfnGetVFCapabilitiesExp2(vf, &capabilities) ==
-        ZE_RESULT_SUCCESS) {
-      function.address = to_pci_address(capabilities.address);
-    }
-    found.push_back(std::move(function));
-  }
-  return found;
-}
 
 DeviceReading DeviceReader::read() {
   if (identity_.name.empty()) identify();
   auto reading = read_once();
   // A discontinuity in mid-reading would spoil the next interval as well as this one.
   if (reading.discontinuities_before != reading.discontinuities_after) reading = read_once();
+  // Right after the activity, the driver need not read that again (N7).
+  if (reading.by_function && entitled_functions_ == reading.functions.size() &&
+      reading.discontinuities_after == entitled_discontinuities_) {
+    reading.entitlements = read_entitlements(reading.functions.size());
+  }
+  if (extras_.sensors) reading.sensors = sensors_.read(link_);
   reading.processes = read_processes();
   if (reading.totals) {
     reading.source = source(ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
@@ -59,8 +40,18 @@ DeviceReading DeviceReader::read() {
     reading.source = source(ZES_SHIM_TOPIC_PROCESSES);
   }
   // Owners can take long to find, so they come after what is timed.
-  for (auto& function : reading.functions) function.owner = owner(function.number);
+  for (auto& function : reading.functions) function.owner = read_owner(link_, function.number);
+  if (extras_.profiles) reading.profiles = functions_.profiles(link_);
   return reading;
+}
+
+void DeviceReader::open_entitlements(DeviceReading& reading, const std::optional<Error>& shortage) {
+  const std::size_t count = reading.functions.size();
+  if (!extras_.entitlement || count == 1 || reading.entitlements) return;
+  entitled_functions_ = 0;
+  entitled_discontinuities_ = reading.discontinuities_after;
+  reading.entitlements = reading.by_function.and_then(
+      [&](const auto& /*rows*/) { return shortage ? fail(*shortage) : read_entitlements(count); });
 }
 
 DeviceReading DeviceReader::read_once() {
@@ -88,7 +79,7 @@ DeviceReading DeviceReader::read_once() {
 void DeviceReader::identify() {
   identity_.driver = printable(shim_device().driver);
   zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-  if (sysman_.api.Device.pfnGetProperties(handle_, &properties) == ZE_RESULT_SUCCESS) {
+  if (link_.api().Device.pfnGetProperties(handle(), &properties) == ZE_RESULT_SUCCESS) {
     identity_.name = printable(properties.core.name);
   }
 }
@@ -96,53 +87,76 @@ void DeviceReader::identify() {
 Result<> DeviceReader::list_engines() {
   std::vector<zes_engine_handle_t> handles;
   auto result = enumerate(handles, [&](std::uint32_t* count, zes_engine_handle_t* out) {
-    return sysman_.api.Device.pfnEnumEngineGroups(handle_, count, out);
+    return link_.api().Device.pfnEnumEngineGroups(handle(), count, out);
   });
   if (result == ZE_RESULT_SUCCESS && handles.empty()) result = ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
-  if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
+  if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
 
   std::vector<zes_engine_handle_t> physical;
   std::vector<EngineId> ids;
-  for (auto* handle : handles) {
+  for (auto* group : handles) {
     zes_engine_properties_t properties{.stype = ZES_STRUCTURE_TYPE_ENGINE_PROPERTIES};
-    result = sysman_.api.Engine.pfnGetProperties(handle, &properties);
-    if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
+    result = link_.api().Engine.pfnGetProperties(group, &properties);
+    if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
     if (!is_physical(properties.type)) continue;
 
     zes_shim_engine_t engine{.size = sizeof engine};
-    result = sysman_.get_engine(&address_, static_cast<std::uint32_t>(ids.size()), &engine);
-    if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
+    result =
+        link_.sysman().get_engine(link_.address(), static_cast<std::uint32_t>(ids.size()), &engine);
+    if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
     auto id = EngineId::parse(engine.name);
     if (!id) return fail(Cause::unsupported, "unknown engine " + printable(engine.name));
     id->tile = engine.tile;
     ids.push_back(*id);
-    physical.push_back(handle);
+    physical.push_back(group);
   }
   engines_ = std::move(physical);
   identity_.engines = std::move(ids);
   return {};
 }
 
-Result<std::vector<zes_engine_stats_t>> DeviceReader::read_totals() const {
+Result<std::vector<zes_engine_stats_t>> DeviceReader::read_totals() {
   std::vector<zes_engine_stats_t> totals;
   for (auto* engine : engines_) {
-    const auto result = sysman_.api.Engine.pfnGetActivity(engine, &totals.emplace_back());
-    if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
+    const auto result = link_.api().Engine.pfnGetActivity(engine, &totals.emplace_back());
+    if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
   }
   return totals;
 }
 
 Result<std::vector<std::vector<zes_engine_stats_t>>> DeviceReader::read_functions(
-    std::size_t count) const {
+    std::size_t count) {
   std::vector<std::vector<zes_engine_stats_t>> rows;
   for (auto* engine : engines_) {
     auto& row = rows.emplace_back(count);
     auto filled = static_cast<std::uint32_t>(count);
-    const auto result = sysman_.api.Engine.pfnGetActivityExt(engine, &filled, row.data());
-    if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_VF_ACTIVITY);
+    const auto result = link_.api().Engine.pfnGetActivityExt(engine, &filled, row.data());
+    if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_VF_ACTIVITY);
     row.resize(filled);
   }
   return rows;
+}
+
+// An attempt that fails may have opened hundreds of counters, so the next one waits.
+Result<EntitlementTable> DeviceReader::read_entitlements(std::size_t count) {
+  const auto now = std::chrono::steady_clock::now();
+  if (entitlement_error_ && now < entitlement_retry_) return fail(*entitlement_error_);
+
+  entitled_functions_ = 0;
+  EntitlementTable table(engines_.size());
+  for (std::uint32_t engine = 0; engine < table.size(); ++engine) {
+    table[engine].assign(count, {.size = sizeof(zes_shim_entitlement_t)});
+    for (std::uint32_t function = 0; function < count; ++function) {
+      const auto result = link_.sysman().get_entitlement(link_.address(), function, engine,
+                                                         &table[engine][function]);
+      if (result == ZE_RESULT_SUCCESS) continue;
+      entitlement_error_ = link_.sysman().why(result, ZES_SHIM_TOPIC_ENTITLEMENT, link_.address());
+      entitlement_retry_ = now + refresh_period;
+      return fail(*entitlement_error_);
+    }
+  }
+  entitled_functions_ = count;
+  return table;
 }
 
 // Asking for the count first would have the driver read every client twice.
@@ -150,8 +164,8 @@ Result<std::vector<zes_shim_process_t>> DeviceReader::read_processes() {
   for (;; process_room_ *= 2) {
     std::vector<zes_shim_process_t> processes(process_room_, {.size = sizeof(zes_shim_process_t)});
     auto count = process_room_;
-    const auto result = sysman_.get_processes(&address_, &count, processes.data());
-    if (result != ZE_RESULT_SUCCESS) return failure(result, ZES_SHIM_TOPIC_PROCESSES);
+    const auto result = link_.sysman().get_processes(link_.address(), &count, processes.data());
+    if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_PROCESSES);
     if (count < process_room_) {
       processes.resize(count);
       return processes;
@@ -162,29 +176,18 @@ Result<std::vector<zes_shim_process_t>> DeviceReader::read_processes() {
 const std::string& DeviceReader::source(zes_shim_topic_t topic) {
   auto& known = sources_[topic];
   zes_shim_status_t status{.size = sizeof status};
-  if (known.empty() && sysman_.explain(&address_, topic, 0, &status) == ZE_RESULT_SUCCESS) {
+  if (known.empty() &&
+      link_.sysman().explain(link_.address(), topic, 0, &status) == ZE_RESULT_SUCCESS) {
     known = printable(status.source);
   }
   return known;
 }
 
-std::optional<FunctionOwner> DeviceReader::owner(std::uint32_t function) const {
-  zes_shim_owner_t found{.size = sizeof found};
-  if (sysman_.get_owner(&address_, function, &found) != ZE_RESULT_SUCCESS ||
-      found.kind[0] == '\0') {
-    return std::nullopt;
-  }
-  return FunctionOwner{printable(found.kind), printable(found.name)};
-}
-
 zes_shim_device_t DeviceReader::shim_device() const {
   zes_shim_device_t device{.size = sizeof device};
-  sysman_.get_device(&address_, &device);  // answers for every device that was ever listed
+  link_.sysman().get_device(link_.address(),
+                            &device);  // answers for every device that was ever listed
   return device;
-}
-
-tl::unexpected<Error> DeviceReader::failure(ze_result_t result, zes_shim_topic_t topic) const {
-  return fail(sysman_.why(result, topic, &address_));
 }
 
 }  // namespace zes::top

@@ -12,6 +12,7 @@
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
 #include "zes-top/sampler.hpp"
+#include "zes-top/views/csv.hpp"
 #include "zes-top/views/json.hpp"
 #include "zes-top/views/table.hpp"
 
@@ -44,22 +45,28 @@ void choose_power_mode(bool exact) {
   }
 }
 
-std::string render(Format format, const Sample& sample) {
+Extras extras_for(Format format) {
+  const bool all = format == Format::json;
+  return {.sensors = all, .profiles = all, .entitlement = format != Format::table};
+}
+
+std::string render(Format format, const Sample& sample, bool first) {
   switch (format) {
     case Format::table: return table_view(sample, output_width());
     case Format::json: return json_view(sample);
+    case Format::csv: return std::string{first ? csv_header : ""} + csv_view(sample);
   }
   return {};
 }
 
-Result<> stream(Sampler& sampler, const MonitorCommand& command) {
+Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
   bool any_value = false;
   Result<> outcome;
   for (std::uint64_t done = 0; done != command.count && sleep_until(due); ++done) {
     const Sample sample = sampler.next();
     due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
-    if (auto written = write_out(render(command.format, sample)); !written) return written;
+    if (auto written = write_out(render(format, sample, done == 0)); !written) return written;
     any_value = any_value || has_value(sample);
     outcome = any_value ? Result<>{} : fail(explain_no_value(sample));
   }
@@ -78,9 +85,10 @@ Result<> watch(const MonitorCommand& command) {
   catch_stop_signals();
   const auto sysman = Sysman::open();
   if (!sysman) return fail(sysman.error());
-  Sampler sampler{*sysman};
+  const Format format = command.format.value_or(Format::table);
+  Sampler sampler{*sysman, extras_for(format)};
   if (auto started = sampler.start(command.device); !started) return started;
-  return stream(sampler, command);
+  return stream(sampler, format, command);
 }
 
 }  // namespace

@@ -87,14 +87,23 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
     monitor.interval =
         std::chrono::milliseconds{bounded_number("--interval", text, max_interval_ms)};
   };
-  const auto json = [&monitor] { monitor.format = Format::json; };
+  const auto format = [&monitor](Format chosen) {
+    return [&monitor, chosen] {
+      if (monitor.format) throw CLI::ValidationError{"give only one of --table, --json and --csv"};
+      monitor.format = chosen;
+    };
+  };
   const auto exact = [&monitor] { monitor.exact = true; };
   return {
       add_value(app, "-d,--device", "DEVICE", "Only this GPU: its or a VF's address, or an index",
                 device),
       add_value(app, "-n,--count", "COUNT", "Stop after this many samples", count),
       add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)", interval),
-      app.add_flag_callback("--json", json, "Write one JSON object a line"),
+      app.add_flag_callback("--table", format(Format::table),
+                            "Write a plain table for each sample"),
+      app.add_flag_callback("--json", format(Format::json), "Write one JSON object a line"),
+      app.add_flag_callback("--csv", format(Format::csv),
+                            "Write a row for each function and engine"),
       app.add_flag_callback("--exact", exact, "Keep idle GPUs awake, so that no work is missed")};
 }
 

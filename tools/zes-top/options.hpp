@@ -12,15 +12,15 @@
 
 namespace zes::top {
 
-enum class Format : std::uint8_t { table, json };
+enum class Format : std::uint8_t { table, json, csv };
 
 struct MonitorCommand {
   std::optional<std::string> backend;
   std::optional<DeviceChoice> device;
   std::optional<std::uint64_t> count;  // none: until stopped
   std::chrono::milliseconds interval{1000};
-  Format format = Format::table;
-  bool exact = false;  // keep idle cards awake
+  std::optional<Format> format;  // none: whatever suits stdout
+  bool exact = false;            // keep idle cards awake
 };
 
 struct ExecCommand {

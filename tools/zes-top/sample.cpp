@@ -5,12 +5,18 @@
 
 namespace zes::top {
 
-Share share_between(BusyTime before, BusyTime after) {
-  if (after.timestamp_us <= before.timestamp_us) {
-    return fail(Cause::unavailable, "no time passed between readings");
+Result<double> elapsed_between(std::uint64_t before_us, std::uint64_t after_us) {
+  constexpr std::uint64_t least_us = 1000;
+  if (after_us < before_us + least_us) {
+    return fail(Cause::unavailable, "next to no time passed between readings");
   }
-  return std::min(1.0, static_cast<double>(after.busy_us - before.busy_us) /
-                           static_cast<double>(after.timestamp_us - before.timestamp_us));
+  return static_cast<double>(after_us - before_us);
+}
+
+Share share_between(BusyTime before, BusyTime after) {
+  return elapsed_between(before.timestamp_us, after.timestamp_us).map([&](double elapsed_us) {
+    return std::min(1.0, static_cast<double>(after.busy_us - before.busy_us) / elapsed_us);
+  });
 }
 
 std::string_view state_name(DeviceState state) {

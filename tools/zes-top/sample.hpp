@@ -25,6 +25,9 @@ struct BusyTime {
   std::uint64_t timestamp_us = 0;
 };
 
+// Fails for less than 1 ms, by which a reading may be late (N7).
+Result<double> elapsed_between(std::uint64_t before_us, std::uint64_t after_us);
+
 Share share_between(BusyTime before, BusyTime after);
 
 struct FunctionOwner {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "zes-top/marks.hpp"
 #include "zes-top/process_shares.hpp"
 
 namespace zes::top {
@@ -43,6 +44,47 @@ Share function_share(const std::vector<zes_engine_stats_t>& before,
   return engine_share(before[function], after[function]);
 }
 
+Share entitlement_use(const std::optional<DeviceReading>& before, const DeviceReading& after,
+                      std::size_t function, std::size_t engine) {
+  // Below this, the rounding of the two counters to microseconds passes 1%.
+  constexpr std::uint64_t least_entitled_us = 100;
+  if (!*after.entitlements) return fail(after.entitlements->error());
+  if (!before->entitlements || !*before->entitlements ||
+      function >= (**before->entitlements)[engine].size()) {
+    return unknown_share("the entitlement became readable during the interval");
+  }
+  const auto& start = (**before->entitlements)[engine][function];
+  const auto& end = (**after.entitlements)[engine][function];
+  if (end.entitled_us < start.entitled_us + least_entitled_us) {
+    return unknown_share("the function was entitled to next to no time in the interval");
+  }
+  return static_cast<double>(end.active_us - start.active_us) /
+         static_cast<double>(end.entitled_us - start.entitled_us);
+}
+
+// Whatever spoils a share spoils the entitlement's use too.
+void add_entitlements(DeviceSample& sample, const std::optional<DeviceReading>& before,
+                      const DeviceReading& after) {
+  if (!after.entitlements) return;
+  for (std::size_t index = 0; index < sample.functions.size(); ++index) {
+    auto& function = sample.functions[index];
+    function.entitlement_use = function.busy;
+    for (std::size_t engine = 0; engine < function.busy.size(); ++engine) {
+      auto& use = function.entitlement_use[engine];
+      if (use) use = entitlement_use(before, after, index, engine);
+    }
+    function.mark = find_mark(sample, index);
+  }
+}
+
+void add_profiles(DeviceSample& sample, const DeviceReading& after) {
+  const auto none = fail(after.problem.value_or(Error{Cause::unavailable, "not asked for"}));
+  for (std::size_t index = 0; index < sample.functions.size(); ++index) {
+    sample.functions[index].profile =
+        index < after.profiles.size() ? after.profiles[index] : Profile{none, none, none};
+  }
+}
+
 void add_processes(DeviceSample& sample, const std::optional<DeviceReading>& before,
                    const DeviceReading& after) {
   std::span<const zes_shim_process_t> earlier;
@@ -55,7 +97,7 @@ void add_processes(DeviceSample& sample, const std::optional<DeviceReading>& bef
   }
 }
 
-bool has_function(const DeviceReader& reader, const PciAddress& address) {
+bool has_function(DeviceReader& reader, const PciAddress& address) {
   const auto functions = reader.functions();
   return functions && std::ranges::any_of(*functions, [&](const FunctionIdentity& function) {
            return function.address == address;
@@ -88,7 +130,10 @@ DeviceSample sample_between(const std::optional<DeviceReading>& before,
                                                    (*after.by_function)[engine], identity.number));
     }
   }
+  add_entitlements(sample, before, after);
+  add_profiles(sample, after);
   add_processes(sample, before, after);
+  sample.sensors = sensors_between(before ? &before->sensors : nullptr, after.sensors);
   return sample;
 }
 
@@ -122,7 +167,7 @@ Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
   }
 
   // The first reading opens counters and looks up names, so the second begins the interval.
-  for (auto& [address, device] : devices_) device.reader.read();
+  read_all();
   return check_for_data(next());
 }
 
@@ -136,12 +181,26 @@ Sample Sampler::next() {
                 .simulated = driver.simulated != 0};
 
   discover();
+  auto readings = read_all();
+  auto reading = readings.begin();
   for (auto& [address, device] : devices_) {
-    auto reading = device.reader.read();
-    sample.devices.push_back(sample_between(device.last, reading));
-    device.last = std::move(reading);
+    sample.devices.push_back(sample_between(device.last, *reading));
+    device.last = std::move(*reading++);
   }
   return sample;
+}
+
+// Entitlement counters get only the descriptors that no card's activity needs.
+std::vector<DeviceReading> Sampler::read_all() {
+  std::vector<DeviceReading> readings;
+  std::optional<Error> shortage;
+  for (auto& [address, device] : devices_) {
+    const auto& rows = readings.emplace_back(device.reader.read()).by_function;
+    if (!rows && rows.error().cause == Cause::exhausted) shortage = rows.error();
+  }
+  auto reading = readings.begin();
+  for (auto& [address, device] : devices_) device.reader.open_entitlements(*reading++, shortage);
+  return readings;
 }
 
 void Sampler::discover() {
@@ -157,7 +216,7 @@ void Sampler::discover() {
     // Another card at a known address has a handle of its own.
     const auto known = devices_.find(address);
     if (known != devices_.end() && known->second.reader.handle() != handle) devices_.erase(known);
-    devices_.try_emplace(address, Watched{{sysman_, handle, pci.address}});
+    devices_.try_emplace(address, Watched{{sysman_, handle, pci.address, extras_}});
   }
 }
 
@@ -167,11 +226,11 @@ zes_shim_info_t Sampler::info() const {
   return found;
 }
 
-Result<PciAddress> Sampler::resolve(const DeviceChoice& choice) const {
+Result<PciAddress> Sampler::resolve(const DeviceChoice& choice) {
   const auto* wanted = std::get_if<PciAddress>(&choice);
   std::string known;
   std::uint32_t index = 0;
-  for (const auto& [address, device] : devices_) {
+  for (auto& [address, device] : devices_) {
     if (wanted ? address == *wanted || has_function(device.reader, *wanted)
                : index == std::get<std::uint32_t>(choice)) {
       return address;

@@ -15,7 +15,7 @@ namespace zes::top {
 class Sampler {
  public:
   // `sysman` must outlive the sampler.
-  explicit Sampler(const Sysman& sysman) : sysman_{sysman} {}
+  explicit Sampler(const Sysman& sysman, Extras extras = {}) : sysman_{sysman}, extras_{extras} {}
 
   // Begins the first interval. Fails if there is no such device, or none with engine data or
   // processes.
@@ -32,11 +32,13 @@ class Sampler {
   };
 
   void discover();
-  Result<PciAddress> resolve(const DeviceChoice& choice) const;
+  std::vector<DeviceReading> read_all();
+  Result<PciAddress> resolve(const DeviceChoice& choice);
   Result<> check_for_data(const Sample& sample) const;
   zes_shim_info_t info() const;
 
   const Sysman& sysman_;
+  Extras extras_;
   std::map<PciAddress, Watched> devices_;
   std::optional<PciAddress> chosen_;
   std::chrono::steady_clock::time_point interval_start_;

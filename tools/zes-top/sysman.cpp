@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/resource.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -40,6 +41,18 @@ bool take_functions(void* loader, zes_dditable_t& api) {
          take("zesEngineGetProperties", api.Engine.pfnGetProperties) &&
          take("zesEngineGetActivity", api.Engine.pfnGetActivity) &&
          take("zesEngineGetActivityExt", api.Engine.pfnGetActivityExt) &&
+         take("zesDeviceEnumFrequencyDomains", api.Device.pfnEnumFrequencyDomains) &&
+         take("zesDeviceEnumMemoryModules", api.Device.pfnEnumMemoryModules) &&
+         take("zesDeviceEnumPowerDomains", api.Device.pfnEnumPowerDomains) &&
+         take("zesDeviceEnumTemperatureSensors", api.Device.pfnEnumTemperatureSensors) &&
+         take("zesFrequencyGetProperties", api.Frequency.pfnGetProperties) &&
+         take("zesFrequencyGetState", api.Frequency.pfnGetState) &&
+         take("zesMemoryGetProperties", api.Memory.pfnGetProperties) &&
+         take("zesMemoryGetState", api.Memory.pfnGetState) &&
+         take("zesPowerGetProperties", api.Power.pfnGetProperties) &&
+         take("zesPowerGetEnergyCounter", api.Power.pfnGetEnergyCounter) &&
+         take("zesTemperatureGetProperties", api.Temperature.pfnGetProperties) &&
+         take("zesTemperatureGetState", api.Temperature.pfnGetState) &&
          take("zesVFManagementGetVFCapabilitiesExp2", api.VFManagementExp.pfnGetVFCapabilitiesExp2);
 }
 
@@ -54,6 +67,10 @@ bool take_tables(void* library, zes_dditable_t& api) {
          take("zesGetDeviceProcAddrTable", api.Device) &&
          take("zesGetDeviceExpProcAddrTable", api.DeviceExp) &&
          take("zesGetEngineProcAddrTable", api.Engine) &&
+         take("zesGetFrequencyProcAddrTable", api.Frequency) &&
+         take("zesGetMemoryProcAddrTable", api.Memory) &&
+         take("zesGetPowerProcAddrTable", api.Power) &&
+         take("zesGetTemperatureProcAddrTable", api.Temperature) &&
          take("zesGetVFManagementExpProcAddrTable", api.VFManagementExp);
 }
 
@@ -147,8 +164,18 @@ bool take_extensions(Sysman& sysman) {
   };
   return take("zesShimGetInfo", sysman.get_info) && take("zesShimGetDevice", sysman.get_device) &&
          take("zesShimGetEngine", sysman.get_engine) && take("zesShimGetOwner", sysman.get_owner) &&
+         take("zesShimGetProfile", sysman.get_profile) &&
+         take("zesShimGetEntitlement", sysman.get_entitlement) &&
          take("zesShimGetProcesses", sysman.get_processes) &&
          take("zesShimExplain", sysman.explain);
+}
+
+// If this fails, the driver later names the limit as the reason for what is missing.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 Error error_from_result(ze_result_t result) {
@@ -185,6 +212,7 @@ Result<> check_loader_can_intercept() {
 }
 
 Result<Sysman> Sysman::open() {
+  raise_descriptor_limit();
   const auto route = find_route();
   if (!route) return fail(route.error());
   Sysman sysman{.api = route->api};
@@ -205,12 +233,12 @@ Result<Sysman> Sysman::open() {
               "check the ZE_ variables in the environment");
 }
 
-Error Sysman::why(ze_result_t result, zes_shim_topic_t topic,
-                  const zes_pci_address_t* address) const {
+Error Sysman::why(ze_result_t result, zes_shim_topic_t topic, const zes_pci_address_t* address,
+                  std::uint32_t index) const {
   Error error = error_from_result(result);
   // The cause may have passed since the call failed, and then the result is all that is known.
   zes_shim_status_t status{.size = sizeof status};
-  if (explain(address, topic, 0, &status) == ZE_RESULT_SUCCESS && status.reason[0] != '\0') {
+  if (explain(address, topic, index, &status) == ZE_RESULT_SUCCESS && status.reason[0] != '\0') {
     error.reason = printable(status.reason);
     error.remedy = printable(status.remedy);
   }

@@ -31,14 +31,18 @@ struct Sysman {
   zes_shim_get_device_fn get_device = nullptr;
   zes_shim_get_engine_fn get_engine = nullptr;
   zes_shim_get_owner_fn get_owner = nullptr;
+  zes_shim_get_profile_fn get_profile = nullptr;
+  zes_shim_get_entitlement_fn get_entitlement = nullptr;
   zes_shim_get_processes_fn get_processes = nullptr;
   zes_shim_explain_fn explain = nullptr;
 
+  // Also raises the soft descriptor limit to the hard one: each counter takes a descriptor.
   // A wrong setting is `invalid` with no reason, since the library has written that to stderr.
   static Result<Sysman> open();
 
   // The error for a call on `topic` that gave `result`. `address` is null for the devices topic.
-  Error why(ze_result_t result, zes_shim_topic_t topic, const zes_pci_address_t* address) const;
+  Error why(ze_result_t result, zes_shim_topic_t topic, const zes_pci_address_t* address,
+            std::uint32_t index = 0) const;
 };
 
 // Runs a count-then-fill call, which gets the count and the array. On failure `items` is empty.

@@ -1,26 +1,16 @@
 #include "zes-top/views/json.hpp"
 
 #include <cmath>
-#include <ctime>
 #include <utility>
 
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
+
+#include "zes-top/views/utc_time.hpp"
 
 namespace zes::top {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string utc_time(std::chrono::system_clock::time_point time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  const std::time_t whole = std::chrono::system_clock::to_time_t(seconds);
-  std::tm utc{};
-  ::gmtime_r(&whole, &utc);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900,
-                     utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                     std::chrono::floor<std::chrono::milliseconds>(time - seconds).count());
-}
 
 void add_reason(Json& object, const Error& error, const std::string& prefix = {}) {
   object[prefix + "reason"] = error.reason;

@@ -1,0 +1,91 @@
+#include "zes-top/function_reader.hpp"
+
+#include "support/text.hpp"
+
+namespace zes::top {
+namespace {
+
+std::optional<PciAddress> read_vf_address(const DeviceLink& link, zes_vf_handle_t vf) {
+  zes_vf_exp2_capabilities_t capabilities{.stype = ZES_STRUCTURE_TYPE_VF_EXP2_CAPABILITIES};
+  const auto result = link.api().VFManagementExp.pfnGetVFCapabilitiesExp2(vf, &capabilities);
+  if (result != ZE_RESULT_SUCCESS) return std::nullopt;
+  return to_pci_address(capabilities.address);
+}
+
+Profile read_profile(const DeviceLink& link, std::uint32_t function) {
+  zes_shim_profile_t found{.size = sizeof found};
+  const auto result = link.sysman().get_profile(link.address(), function, &found);
+  const auto missing = [&](zes_shim_topic_t topic) {
+    return fail(link.sysman().why(
+        result == ZE_RESULT_SUCCESS ? ZE_RESULT_ERROR_UNSUPPORTED_FEATURE : result, topic,
+        link.address(), function));
+  };
+  if (result != ZE_RESULT_SUCCESS) {
+    const auto error = missing(ZES_SHIM_TOPIC_QUANTUM);
+    return {error, error, error};
+  }
+
+  Profile profile{found.quantum_ms, printable(found.priority), found.vram_quota_bytes};
+  if (found.quantum_ms == ZES_SHIM_UNKNOWN) profile.quantum_ms = missing(ZES_SHIM_TOPIC_QUANTUM);
+  if (found.priority[0] == '\0') profile.priority = missing(ZES_SHIM_TOPIC_PRIORITY);
+  if (found.vram_quota_bytes == ZES_SHIM_UNKNOWN) {
+    profile.vram_quota_bytes = missing(ZES_SHIM_TOPIC_VRAM_QUOTA);
+  }
+  return profile;
+}
+
+}  // namespace
+
+Result<std::vector<FunctionIdentity>> FunctionReader::list(DeviceLink& link) {
+  std::vector<zes_vf_handle_t> vfs;
+  const auto result = enumerate(vfs, [&](std::uint32_t* count, zes_vf_handle_t* out) {
+    return link.api().DeviceExp.pfnEnumEnabledVFExp(link.handle(), count, out);
+  });
+  if (result != ZE_RESULT_SUCCESS) {
+    known_.clear();
+    return link.failure(result, ZES_SHIM_TOPIC_VF_ACTIVITY);
+  }
+
+  const auto count = static_cast<std::uint32_t>(vfs.size() + 1);
+  const bool changed = known_.size() != count;
+  if (changed) {
+    known_.assign(count, {});
+    link.forget_reasons();
+  }
+  const auto now = std::chrono::steady_clock::now();
+  std::vector<FunctionIdentity> functions;
+  for (std::uint32_t number = 0; number < count; ++number) {
+    auto& known = known_[number];
+    if (now >= known.expiry) {
+      known = {.expiry = now + (changed ? refresh_period * (number + 1) / count : refresh_period)};
+    }
+    if (!known.address) {
+      known.address =
+          number == 0 ? to_pci_address(*link.address()) : read_vf_address(link, vfs[number - 1]);
+    }
+    functions.push_back({.number = number, .address = known.address});
+  }
+  return functions;
+}
+
+std::vector<Profile> FunctionReader::profiles(const DeviceLink& link) {
+  std::vector<Profile> profiles;
+  profiles.reserve(known_.size());
+  for (std::uint32_t number = 0; number < known_.size(); ++number) {
+    auto& profile = known_[number].profile;
+    if (!profile) profile = read_profile(link, number);
+    profiles.push_back(*profile);
+  }
+  return profiles;
+}
+
+std::optional<FunctionOwner> read_owner(const DeviceLink& link, std::uint32_t function) {
+  zes_shim_owner_t found{.size = sizeof found};
+  if (link.sysman().get_owner(link.address(), function, &found) != ZE_RESULT_SUCCESS ||
+      found.kind[0] == '\0') {
+    return std::nullopt;
+  }
+  return FunctionOwner{printable(found.kind), printable(found.name)};
+}
+
+}  // namespace zes::top
