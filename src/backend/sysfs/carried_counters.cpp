@@ -25,6 +25,17 @@ bool CarriedCounters::update(Card& card) {
   return moved;
 }
 
+void CarriedCounters::note_asleep() {
+  const auto engines = carried_.ticks_per_second.size();
+  if (engines == 0) return;  // no read has succeeded
+  const auto failed_as = [&](Cause cause) { return !outcome_ && outcome_.error().cause == cause; };
+  if (failed_as(Cause::lost) || failed_as(Cause::exhausted)) outcome_ = {};
+  if (std::exchange(carried_.functions, 1) == 1) return;
+  carried_.ticks.assign(engines, 0);
+  ++carried_.epoch;
+  before_ = {};
+}
+
 Result<> CarriedCounters::copy_to(RawCounters& out) const {
   if (outcome_) out = carried_;
   return outcome_;

@@ -21,6 +21,9 @@ class CarriedCounters {
 
   void note_closed() { closed_ = true; }
 
+  // The card is bound, idle and without VFs, whatever the last read found before a change.
+  void note_asleep();
+
   bool succeeded() const { return outcome_.has_value(); }  // the last read
 
   // The last reading, or the last error.

@@ -93,6 +93,7 @@ struct DozingCard final : Card, Sensors {
     return std::vector{ClockSensor{.read = read_clock}};
   }
   Result<std::vector<RawClient>> clients() override {
+    if (unbound) return fail(Cause::lost, "unbound");
     if (facts.driver == "xe") wake();
     if (!has_client) return {};
     return std::vector{RawClient{.id = 1, .pid = 42, .classes = {ClassCounter{gpu.busy_ms}}}};
@@ -100,12 +101,14 @@ struct DozingCard final : Card, Sensors {
 
   Result<> read(RawCounters& out) override {
     if (denied) return fail(Cause::permission, "denied");
+    if (unbound) return fail(Cause::lost, "unbound");
     if (!opened_at && facts.driver == "xe") {
       wake();
       ++gpu.references;
     }
     opened_at = opened_at.value_or(gpu.busy_ms);
-    out = {gpu.now, epoch, 1, {gpu.busy_ms - *opened_at}, {1000}};
+    out = {gpu.now, epoch, gpu.vfs + 1, {gpu.busy_ms - *opened_at}, {1000}};
+    out.ticks.resize(out.functions);
     return {};
   }
   Result<> read_entitled(RawCounters& out) override { return read(out); }
@@ -118,6 +121,7 @@ struct DozingCard final : Card, Sensors {
   DozingGpu& gpu;
   CardInfo facts{.driver = "xe"};
   bool denied = false;
+  bool unbound = false;  // since the last check
   bool has_clock = true;
   bool has_client = true;
   std::optional<std::uint64_t> opened_at;
@@ -278,6 +282,35 @@ TEST_F(Sleep, VfsEndItAtOnce) {
   EXPECT_EQ(poll(5), 3);
   gpu.vfs = 2;
   EXPECT_EQ(poll(20), 20);
+}
+
+TEST_F(Sleep, ACardThatIsReboundAndSuspendsBeforeTheNextPollIsNoLongerLost) {
+  poll(1);
+  monitor.inner->unbound = true;
+  monitor.inner->close();
+  ASSERT_TRUE(fails(monitor.card->read(monitor.raw), Cause::lost, "unbound"));
+  ASSERT_TRUE(fails(monitor.card->clients(), Cause::lost, "unbound"));
+  monitor.inner->unbound = false;
+  gpu.pass(2s);
+  gpu.publish();
+  EXPECT_TRUE(monitor.card->read(monitor.raw));
+  EXPECT_TRUE(fails(monitor.card->clients(), Cause::unavailable, "sleep"));
+  EXPECT_TRUE(gpu.asleep);
+}
+
+// N2
+TEST_F(Sleep, ACardThatLosesItsVfsAndSuspendsBeforeTheNextPollHasOneFunction) {
+  poll(1);
+  gpu.vfs = 2;
+  poll(1);
+  const auto epoch = monitor.raw.epoch;
+  gpu.vfs = 0;
+  monitor.inner->close();  // as by an unbind
+  poll(1, 2s);
+  EXPECT_TRUE(gpu.asleep);
+  EXPECT_EQ(monitor.raw.functions, 1);
+  EXPECT_EQ(monitor.raw.ticks.size(), 1);
+  EXPECT_NE(monitor.raw.epoch, epoch);
 }
 
 // N9

@@ -141,7 +141,16 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   PowerState step() {
     if (!may_sleep_) return PowerState::observed;
     if (!std::exchange(started_, true)) start();
-    return watch_.step();
+    const auto state = watch_.step();
+    if (state == PowerState::asleep) note_asleep();
+    return state;
+  }
+
+  // A card can come back from an unbind and suspend, all between two calls.
+  void note_asleep() {
+    busy_.note_asleep();
+    entitled_.note_asleep();
+    if (!clients_ && clients_.error().cause == Cause::lost) clients_ = fail(left_alone());
   }
 
   // The one time that a suspended card is woken: for all that may be asked while it sleeps.
