@@ -71,10 +71,13 @@ void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
   processes_ = std::move(processes);
 }
 
-// The client's process as it was last seen, but for what is summed anew.
+// The client's process as it was last seen, but for what is summed anew. Another name with a
+// new client is another process under the same pid; with an old client, it has renamed itself.
 Process Processes::carried_over(const RawClient& client, std::uint64_t now_us) const {
   Process process{.pid = client.pid, .name = client.name, .since_us = now_us};
-  if (const auto known = processes_.find(client.pid); known != processes_.end()) {
+  const auto known = processes_.find(client.pid);
+  if (known != processes_.end() &&
+      (known->second.name == client.name || clients_.contains(client.id))) {
     process.since_us = known->second.since_us;
     process.busy_us = known->second.busy_us;
     process.has_used = known->second.has_used;

@@ -62,6 +62,17 @@ TEST_F(ProcessesTest, NoProcessOutrunsTheClock) {
               testing::ElementsAre(1000));
 }
 
+TEST_F(ProcessesTest, AReusedPidStartsAtZeroAndARenamedProcessGoesOn) {
+  const auto named = [](const char* name, RawClient raw) {
+    raw.name = name;
+    return raw;
+  };
+  after_a_second({named("python3", client(1, 7, ms(0)))});
+  EXPECT_THAT(after_a_second({named("worker", client(1, 7, ms(300)))}), testing::ElementsAre(300));
+  EXPECT_THAT(after_a_second({named("ffmpeg", client(2, 7, ms(50)))}), testing::ElementsAre(0));
+  EXPECT_EQ(list.processes[0].since_us, list.timestamp_us);
+}
+
 TEST_F(ProcessesTest, HeirOfAClientStartsAtZero) {
   after_a_second({client(1, 7, ms(0))});
   EXPECT_THAT(after_a_second({client(1, 8, ms(600))}), testing::ElementsAre(0));
