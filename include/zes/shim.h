@@ -75,11 +75,15 @@ typedef ze_result_t (*zes_shim_get_engine_fn)(const zes_pci_address_t* address, 
 
 typedef struct zes_shim_owner_t {
   uint32_t size;
-  char kind[ZES_SHIM_WORD_SIZE]; /* "vm"; empty when nobody is known to hold the function */
+  /* "vm", "pod", "container" or "process"; empty when nobody is known to hold the function */
+  char kind[ZES_SHIM_WORD_SIZE];
   char name[ZES_SHIM_NAME_SIZE];
 } zes_shim_owner_t;
 
-/* "zesShimGetOwner": `function` is 0 for the PF. A disabled VF is ZE_RESULT_ERROR_NOT_AVAILABLE. */
+/*
+ * "zesShimGetOwner": `function` is 0 for the PF. A disabled VF is ZE_RESULT_ERROR_NOT_AVAILABLE.
+ * A VF on VFIO whose holder may be out of sight is ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS.
+ */
 typedef ze_result_t (*zes_shim_get_owner_fn)(const zes_pci_address_t* address, uint32_t function,
                                              zes_shim_owner_t* owner);
 
@@ -159,6 +163,7 @@ typedef enum zes_shim_topic_t {
   ZES_SHIM_TOPIC_PRIORITY = 10,
   ZES_SHIM_TOPIC_VRAM_QUOTA = 11,
   ZES_SHIM_TOPIC_VRAM_USE = 12,
+  ZES_SHIM_TOPIC_OWNER = 13,
   ZES_SHIM_TOPIC_FORCE_UINT32 = 0x7fffffff
 } zes_shim_topic_t;
 

@@ -58,7 +58,7 @@ struct RawCounters {
 
 // Who holds a function. The name is text from outside and may hold any bytes.
 struct Owner {
-  std::string kind;  // "vm"
+  std::string kind;  // "vm", "pod", "container" or "process"
   std::string name;
 
   bool operator==(const Owner&) const = default;
@@ -90,6 +90,7 @@ enum class Quantity : std::uint8_t {
   memory,
   energy,
   temperature,
+  owner,
 };
 
 struct MemoryUse {

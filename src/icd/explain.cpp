@@ -82,6 +82,7 @@ Result<Explanation> explain(Device& device, zes_shim_topic_t topic, std::uint32_
     case ZES_SHIM_TOPIC_VRAM_QUOTA:
       return from(Quantity::profile, try_quota(function, device.info()));
     case ZES_SHIM_TOPIC_VRAM_USE: return from(Quantity::profile, outcome_of(function.memory_use()));
+    case ZES_SHIM_TOPIC_OWNER: return from(Quantity::owner, outcome_of(function.owner()));
     default: return fail(Cause::invalid, "unknown topic");
   }
 }

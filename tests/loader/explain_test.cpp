@@ -31,7 +31,7 @@ class Explain : public Rig {
   // Every topic that takes an address, asked about something that the card has.
   static std::vector<Question> every_topic() {
     std::vector<Question> questions;
-    for (int topic = ZES_SHIM_TOPIC_ENGINE_ACTIVITY; topic <= ZES_SHIM_TOPIC_VRAM_USE; ++topic) {
+    for (int topic = ZES_SHIM_TOPIC_ENGINE_ACTIVITY; topic <= ZES_SHIM_TOPIC_OWNER; ++topic) {
       questions.push_back(
           {static_cast<zes_shim_topic_t>(topic), topic >= ZES_SHIM_TOPIC_QUANTUM ? 2U : 0U});
     }

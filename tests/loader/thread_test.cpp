@@ -212,7 +212,7 @@ class Threads : public Rig {
       zes_shim_owner_t owner{.size = sizeof owner};
       succeeded(get_owner(&card_address, 2, &owner));
       zes_shim_status_t status{.size = sizeof status};
-      for (int topic = 0; topic <= ZES_SHIM_TOPIC_VRAM_USE; ++topic) {
+      for (int topic = 0; topic <= ZES_SHIM_TOPIC_OWNER; ++topic) {
         EXPECT_OK(explain(&card_address, static_cast<zes_shim_topic_t>(topic), 0, &status));
       }
     });

@@ -14,11 +14,18 @@ add_library(zes_backend_sysfs STATIC
   i915/i915_files.cpp
   i915/i915_pmu.cpp
   i915/i915_regions.cpp
+  owners/holder_census.cpp
+  owners/identity.cpp
+  owners/names.cpp
+  owners/owners.cpp
+  owners/process_files.cpp
+  owners/vf_nodes.cpp
   perf/descriptor_claim.cpp
   perf/perf_counters.cpp
   perf/perf_rights.cpp
   perf/pmu.cpp
   perf/rate_gauge.cpp
+  proc/device_node.cpp
   proc/drm_clients.cpp
   proc/fdinfo.cpp
   proc/proc_dir.cpp

@@ -114,7 +114,8 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .link = *link};
   auto sensors = make_sensors(host, function, info);
   return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
-                                     DrmClients{host.processes}, std::move(sensors));
+                                     DrmClients{host.processes}, Owners{host, function},
+                                     std::move(sensors));
 }
 
 }  // namespace zes::sysfs

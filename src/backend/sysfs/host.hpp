@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/owners/holder_census.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
 #include "backend/sysfs/syscalls.hpp"
 
@@ -13,6 +14,7 @@ struct Host {
   Dir root;
   std::shared_ptr<Syscalls> syscalls;
   std::shared_ptr<ProcScan> processes = std::make_shared<ProcScan>(root);
+  std::shared_ptr<HolderCensus> holders = std::make_shared<HolderCensus>(processes);
 };
 
 }  // namespace zes::sysfs

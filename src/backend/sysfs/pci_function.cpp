@@ -82,6 +82,8 @@ std::uint32_t PciFunction::enabled_vfs() const {
   return count;
 }
 
+Dir PciFunction::vf_dir(std::uint32_t vf) const { return dir_ / vf_link(vf); }
+
 Result<PciAddress> PciFunction::vf_address(std::uint32_t vf) const {
   const auto name = dir_.link_name(vf_link(vf));
   if (!name) return fail(Cause::unavailable, name.error().reason);

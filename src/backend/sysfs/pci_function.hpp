@@ -43,6 +43,7 @@ class PciFunction {
 
   // VFs count from 1.
   Result<PciAddress> vf_address(std::uint32_t vf) const;
+  Dir vf_dir(std::uint32_t vf) const;
 
  private:
   PciFunction(PciAddress address, Dir dir) : address_{address}, dir_{std::move(dir)} {}

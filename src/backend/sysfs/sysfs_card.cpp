@@ -81,6 +81,7 @@ std::string_view SysfsCard::source(Quantity quantity) {
   if (quantity == Quantity::processes) return "fdinfo";
   if (quantity == Quantity::activity) return driver_->activity_source();
   if (quantity == Quantity::profile) return "sysfs";
+  if (quantity == Quantity::owner) return "procfs";
   return sensor_source(quantity);
 }
 
@@ -92,7 +93,12 @@ Result<FunctionInfo> SysfsCard::function_info(std::uint32_t function) {
   return FunctionInfo{.address = *address, .vram_quota_bytes = *quota};
 }
 
-Result<std::optional<Owner>> SysfsCard::owner(std::uint32_t /*function*/) { return std::nullopt; }
+Result<std::optional<Owner>> SysfsCard::owner(std::uint32_t function) {
+  if (function == 0) return std::nullopt;
+  auto found = owners_.find(function, now());
+  if (!found) return fail(unless_unbound(found.error()));
+  return found;
+}
 
 Result<MemoryUse> SysfsCard::memory_use(std::uint32_t function) {
   return driver_->memory_use(function);

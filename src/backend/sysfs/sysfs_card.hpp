@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/sysfs/kernel_driver.hpp"
+#include "backend/sysfs/owners/owners.hpp"
 #include "backend/sysfs/pci_function.hpp"
 #include "backend/sysfs/proc/drm_clients.hpp"
 
@@ -15,11 +16,12 @@ namespace zes::sysfs {
 class SysfsCard final : public Card {
  public:
   SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver,
-            DrmClients clients, std::unique_ptr<Sensors> sensors)
+            DrmClients clients, Owners owners, std::unique_ptr<Sensors> sensors)
       : info_{std::move(info)},
         pci_{std::move(pci)},
         driver_{std::move(driver)},
         clients_{std::move(clients)},
+        owners_{std::move(owners)},
         sensors_{std::move(sensors)} {}
 
   // Whether this card is what is at its address now. Any thread may ask.
@@ -62,6 +64,7 @@ class SysfsCard final : public Card {
   const PciFunction pci_;
   const std::unique_ptr<KernelDriver> driver_;
   DrmClients clients_;
+  Owners owners_;
   const std::unique_ptr<Sensors> sensors_;
   Binding binding_;
   std::uint64_t epoch_ = 0;

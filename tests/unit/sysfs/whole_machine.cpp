@@ -18,7 +18,7 @@ void write_all(const FakeTree& tree, const std::string& folder, Contents content
 void add_xe_card(FakeTree& tree) {
   const FakeCard card;
   tree.add_card(card);
-  tree.set_vfs(card, 1);
+  tree.set_vfs(card, 2);
   write_all(tree, card.dir() + "/tile0/gt0/freq0",
             {{"act_freq", "1200"},
              {"cur_freq", "1400"},
@@ -59,6 +59,27 @@ void add_processes(const FakeTree& tree) {
   tree.symlink("proc/42/fd/3", "/dev/dri/renderD128");
 }
 
+// A VM holds the xe card's first VF, and a pod its second.
+void add_owners(FakeTree& tree) {
+  using namespace std::string_view_literals;
+  const FakeCard card;
+  tree.symlink(card.dir() + "/virtfn0/iommu_group", "../iommu_groups/41");
+  tree.set_driver(card.vf_address(2), "xe");
+  write_all(tree, card.dir(),
+            {{"virtfn0/vfio-dev/vfio0/dev", "511:0"}, {"virtfn1/drm/renderD191/dev", "226:191"}});
+  tree.write("sys/class/vfio/41/dev", "240:0\n");
+  write_all(tree, "proc",
+            {{"sys/kernel/hostname", "node-3"},
+             {"50/comm", "kvm"},
+             {"50/fdinfo/3", "vfio-device-syspath: /sys/devices/root/0000:03:00.1"},
+             {"60/cgroup", "0::/kubepods/pod26a1a59b-8013-459b-9a20-a611facb1888"},
+             {"60/root/etc/hostname", ""},
+             {"60/environ", "HOSTNAME=web-0"}});
+  tree.write("proc/50/cmdline", "kvm\0-name\0web\0"sv);
+  tree.symlink("proc/50/fd/3", "anon_inode:[vfio-device]");
+  tree.symlink("proc/60/fd/3", "/dev/dri/renderD191");
+}
+
 class Surveyor {
  public:
   Surveyor(Card& card, Survey& survey) : card_{card}, survey_{survey} {}
@@ -79,7 +100,7 @@ class Surveyor {
     if (*vfs == 0) return;
 
     note("VF", card_.function_info(1));
-    note("owner", card_.owner(1));
+    for (const auto vf : {1U, 2U}) note("owner", card_.owner(vf));
     const auto schedule = card_.schedule(1);
     note("quantum", schedule.quantum_ms);
     note("priority", schedule.priority);
@@ -109,6 +130,7 @@ WholeMachine::WholeMachine() {
   add_xe_card(tree_);
   add_i915_card(tree_);
   add_processes(tree_);
+  add_owners(tree_);
   for (const auto& entry : std::filesystem::recursive_directory_iterator{tree_.path()}) {
     if (entry.is_symlink() || !entry.is_regular_file()) continue;
     contents_[entry.path().lexically_relative(tree_.path())] = read_file(entry.path());

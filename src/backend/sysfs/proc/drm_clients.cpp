@@ -1,54 +1,18 @@
 #include "backend/sysfs/proc/drm_clients.hpp"
 
-#include <sys/sysmacros.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/proc/device_node.hpp"
 #include "backend/sysfs/proc/fdinfo.hpp"
 
 namespace zes::sysfs {
 namespace {
 
 constexpr std::size_t max_fdinfo_bytes = 16384;  // the kernel writes about a tenth of this
-
-struct DrmNode {
-  std::string path;
-  std::optional<dev_t> device;
-
-  // A container may have the node under any name, also under that of another card's.
-  bool is_behind(const DeviceLink& link) const {
-    return device && link.device ? device == link.device : path == link.target;
-  }
-};
-
-// "226:128"
-std::optional<dev_t> parse_device_number(std::string_view text) {
-  const auto colon = text.find(':');
-  if (colon == std::string_view::npos) return std::nullopt;
-  const auto high = parse_number<unsigned>(text.substr(0, colon));
-  const auto low = parse_number<unsigned>(text.substr(colon + 1));
-  if (!high || !low) return std::nullopt;
-  return makedev(*high, *low);
-}
-
-Result<std::vector<DrmNode>> list_drm_nodes(const PciFunction& card) {
-  const auto folder = card.dir() / "drm";
-  const auto names = folder.list();
-  if (!names) return fail(names.error());
-
-  std::vector<DrmNode> nodes;
-  for (const auto& name : *names) {
-    if (!name.starts_with("card") && !name.starts_with("renderD")) continue;
-    const auto device = folder.read(name + "/dev", parse_device_number);
-    if (!device && device.error().cause == Cause::exhausted) return fail(device.error());
-    nodes.push_back({"/dev/dri/" + name, device ? std::optional{*device} : std::nullopt});
-  }
-  return nodes;
-}
 
 // Empty if the descriptor or its process has gone in the meantime.
 Result<std::string> read_fdinfo(const Dir& proc, const Holding& holding) {
@@ -65,10 +29,11 @@ Result<std::string> read_fdinfo(const Dir& proc, const Holding& holding) {
 
 Result<std::vector<RawClient>> DrmClients::read(const PciFunction& card, bool integrated,
                                                 Time now) {
-  const auto nodes = list_drm_nodes(card);
+  const auto nodes = list_drm_nodes(card.dir());
   if (!nodes) return fail(nodes.error());
   const auto holdings = scan_->find(now, [&](const DeviceLink& link) {
-    return std::ranges::any_of(*nodes, [&](const DrmNode& node) { return node.is_behind(link); });
+    return std::ranges::any_of(*nodes,
+                               [&](const DeviceNode& node) { return node.is_behind(link); });
   });
   if (!holdings) return fail(holdings.error());
 

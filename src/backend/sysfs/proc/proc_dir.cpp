@@ -45,14 +45,17 @@ bool may_be_gpu(std::string_view target) {
 }
 
 // Only links into /dev are followed: a stat of any other file could hang on a dead mount.
-std::optional<DeviceLink> read_device_link(int folder, const char* name, std::uint32_t fd) {
+std::optional<DeviceLink> read_device_link(int folder, const char* name, std::uint32_t fd,
+                                           bool& refused) {
   std::array<char, 128> buffer;
   const auto bytes = ::readlinkat(folder, name, buffer.data(), buffer.size());
+  refused |= bytes < 0 && errno == EACCES;
   if (bytes < 0) return std::nullopt;
   const std::string_view target{buffer.data(), static_cast<std::size_t>(bytes)};
   if (const auto node = target.find("/dev/dri/"); node != 0 && node != std::string_view::npos) {
     return DeviceLink{fd, std::string{target.substr(node)}, {}};  // the process is in a chroot
   }
+  if (target == vfio_device_target) return DeviceLink{fd, std::string{target}, {}};
   if (!may_be_gpu(target)) return std::nullopt;
 
   struct stat status {};
@@ -83,6 +86,10 @@ std::vector<ProcessEntry> ProcDir::processes() const {
   return entries;
 }
 
+bool ProcDir::hides_processes() const {
+  return is_procfs_ && ::faccessat(fd_.get(), "1", F_OK, AT_EACCESS) != 0;
+}
+
 std::uint32_t ProcDir::count_descriptors(std::uint32_t pid) const {
   struct stat status {};
   if (!is_procfs_ || ::fstatat(fd_.get(), descriptor_folder(pid).data(), &status, 0) != 0) return 0;
@@ -95,19 +102,26 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
   if (!folder) return {.error = errno};
 
   DescriptorTable table;
+  bool refused = false;
   for_each_numbered(folder.get(), [&](std::uint32_t fd, const dirent64& entry) {
     ++table.size;
-    if (auto link = read_device_link(folder.get(), entry.d_name, fd)) {
+    if (auto link = read_device_link(folder.get(), entry.d_name, fd, refused)) {
       table.links.push_back(std::move(*link));
     }
   });
+  // Without CAP_SYS_PTRACE the folder may be listed and its links refused. So are those of a
+  // process that has just ended.
+  if (refused && ::faccessat(fd_.get(), descriptor_folder(pid).data(), F_OK, AT_EACCESS) == 0) {
+    table.error = EACCES;
+  }
   return table;
 }
 
 std::optional<DeviceLink> ProcDir::link(std::uint32_t pid, std::uint32_t fd) const {
   ProcPath path{};
   fmt::format_to(path.data(), "{}/fd/{}", pid, fd);
-  return read_device_link(fd_.get(), path.data(), fd);
+  bool refused = false;
+  return read_device_link(fd_.get(), path.data(), fd, refused);
 }
 
 }  // namespace zes::sysfs

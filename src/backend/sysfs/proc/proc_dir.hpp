@@ -5,11 +5,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "backend/sysfs/dir.hpp"
 
 namespace zes::sysfs {
+
+// What a descriptor for a device of a VFIO group links to. It has no node.
+inline constexpr std::string_view vfio_device_target = "anon_inode:[vfio-device]";
 
 // A descriptor that is open on a device node.
 struct DeviceLink {
@@ -38,6 +42,9 @@ class ProcDir {
 
   // By pid.
   std::vector<ProcessEntry> processes() const;
+
+  // Whether it lists only the caller's processes, as under the mount option `hidepid=invisible`.
+  bool hides_processes() const;
 
   // For the price of one system call. It is 0 before Linux 6.2, and for a tree that is no procfs.
   std::uint32_t count_descriptors(std::uint32_t pid) const;

@@ -50,6 +50,11 @@ Result<std::vector<Holding>> ProcScan::find(Time now, const Filter& wanted) {
   return holdings;
 }
 
+bool ProcScan::sees_all() {
+  const std::scoped_lock lock{mutex_};
+  return !some_hidden_ && std::ranges::none_of(processes_, &Process::denied);
+}
+
 Result<> ProcScan::refresh(const ProcDir& proc, Time now) {
   const std::chrono::duration<double> elapsed = now - refreshed_.value_or(now);
   const double seconds = std::clamp(elapsed.count(), 0.0, longest_credited_seconds);
@@ -81,6 +86,7 @@ Result<> ProcScan::refresh(const ProcDir& proc, Time now) {
 }
 
 void ProcScan::update_list(const ProcDir& proc, Time now) {
+  some_hidden_ = proc.hides_processes();
   const auto entries = proc.processes();
   std::vector<Process> processes;
   processes.reserve(entries.size());

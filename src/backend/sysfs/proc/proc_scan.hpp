@@ -31,6 +31,9 @@ class ProcScan {
   // The `wanted` links, by pid. Each was still open during this call.
   Result<std::vector<Holding>> find(Time now, const Filter& wanted);
 
+  // Whether the last `find` had the right to inspect every process.
+  bool sees_all();
+
  private:
   struct Process {
     ProcessEntry entry;
@@ -55,6 +58,7 @@ class ProcScan {
   std::mutex mutex_;
   std::vector<Process> processes_;  // by pid
   std::optional<Time> refreshed_;
+  bool some_hidden_ = false;
   bool kernel_counts_ = false;
   // What may still be spent, in descriptors. A large process leaves the round in debt.
   double due_credit_ = 0;

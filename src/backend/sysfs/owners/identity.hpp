@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "backend/backend.hpp"
+#include "backend/sysfs/dir.hpp"
+
+namespace zes::sysfs {
+
+// Who the process with one pid is. It is kept, so that a long command line is read only once.
+class Identity {
+ public:
+  Identity(Dir proc, std::uint32_t pid) : proc_{std::move(proc)}, pid_{pid} {}
+
+  // Reads anew if the pid has passed to another process, or the process runs another program.
+  Result<> refresh();
+
+  // As a VM, or else as a process.
+  const Owner& itself() const { return itself_; }
+
+  // The pod or container around it, unless it is a VM; or else itself.
+  const Owner& tenant() const { return enclosure_ ? *enclosure_ : itself_; }
+
+ private:
+  // procfs makes new inodes for each process, and an exec sets the name.
+  struct Stamp {
+    std::uint64_t inode = 0;
+    std::int64_t changed_s = 0;
+    std::int64_t changed_ns = 0;
+    std::string comm;
+
+    bool operator==(const Stamp&) const = default;
+  };
+
+  Result<> read(const Dir& process, Stamp stamp);
+
+  Dir proc_;
+  std::uint32_t pid_;
+  std::optional<Stamp> stamp_;
+  Owner itself_;
+  std::optional<Owner> enclosure_;
+};
+
+}  // namespace zes::sysfs

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/pci_address.hpp"
+
+// What the files of a process say about who it is. Any input is safe.
+namespace zes::sysfs {
+
+// Whether a `cmdline`, or the start of one, is QEMU's.
+bool is_qemu(std::string_view cmdline);
+
+// The VM's name in QEMU's `cmdline`: "web", or "101 (web)" under Proxmox. Empty if it has none.
+std::string parse_vm_name(std::string_view cmdline);
+
+struct Enclosure {
+  bool is_pod = false;
+  std::string name;  // a pod's uid; a container's name or short id
+
+  bool operator==(const Enclosure&) const = default;
+};
+
+// The outermost pod or container in a `cgroup` file, since a container names the groups below it.
+std::optional<Enclosure> parse_enclosure(std::string_view cgroup);
+
+// The content of an etc/hostname, or the HOSTNAME of an `environ`. Empty unless it could name a
+// pod.
+std::string parse_hostname_file(std::string_view text);
+std::string parse_hostname_variable(std::string_view environment);
+
+// The device in the `fdinfo` of a VFIO device descriptor, which has it from Linux 6.18.
+std::optional<PciAddress> parse_vfio_device(std::string_view fdinfo);
+
+}  // namespace zes::sysfs

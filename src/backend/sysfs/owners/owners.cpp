@@ -1,0 +1,101 @@
+#include "backend/sysfs/owners/owners.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace zes::sysfs {
+namespace {
+
+constexpr std::chrono::seconds shortest_node_lifetime{1};
+
+Error holder_is_hidden(const PciAddress& vf) {
+  return {Cause::permission,
+          fmt::format("cannot tell who holds {}: some processes may not be inspected", vf.str()),
+          "run as root or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, or name the owners with "
+          "zes-top --owners FILE"};
+}
+
+}  // namespace
+
+Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
+  const auto driver_inode = pf_.vf_dir(number).inode("driver");
+  if (!driver_inode) return std::nullopt;
+  auto& vf = vfs_[number];
+  if (vf.driver_inode != *driver_inode) {
+    vf = {.driver_inode = *driver_inode, .first_seen = now, .nodes_due = now};
+  }
+  if (auto done = update_nodes(vf, number, now); !done) return fail(done.error());
+
+  const auto census = census_->at(now);
+  if (!census) return fail(census.error());
+  const auto& holders = **census;
+  if (vf.answered != holders.taken) {
+    forget_all_but(holders);
+    if (auto done = choose_owner(vf, holders); !done) return fail(done.error());
+  }
+  if (!vf.owner && vf.nodes.is_vfio && !holders.complete) {
+    return fail(holder_is_hidden(vf.nodes.address));
+  }
+  return vf.owner;
+}
+
+// The driver's link appears before its probe makes the nodes, so they are read again, each time
+// that the binding has doubled its age.
+Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
+  if (now < vf.nodes_due) return {};
+  return pf_.vf_address(number)
+      .and_then(
+          [&](PciAddress address) { return VfNodes::read(root_, pf_.vf_dir(number), address); })
+      .map([&](VfNodes nodes) {
+        vf.nodes = std::move(nodes);
+        vf.nodes_due = now + std::max<Clock::duration>(now - vf.first_seen, shortest_node_lifetime);
+        vf.answered.reset();
+      });
+}
+
+// A VM goes before the manager that opened a node for it. Among equals the present owner stays,
+// and failing that the lowest pid wins.
+Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
+  using Rank = std::tuple<bool, bool, Claim, bool, bool>;
+  Rank best_rank;
+  std::optional<Owner> best;
+  std::uint32_t best_pid = 0;
+  for (const auto& [pid, claim] : vf.nodes.claims(holders)) {
+    const auto identity = identify(pid, holders.taken);
+    if (!identity) return fail(identity.error());
+    const auto& owner = vf.nodes.is_vfio ? (*identity)->itself() : (*identity)->tenant();
+    const Rank rank{claim != Claim::by_name, owner.kind == "vm", claim, owner.kind != "process",
+                    owner == vf.owner || pid == vf.pid};
+    if (best && rank <= best_rank) continue;
+    best_rank = rank;
+    best = owner;
+    best_pid = pid;
+  }
+  vf.owner = std::move(best);
+  vf.pid = best_pid;
+  vf.answered = holders.taken;
+  return {};
+}
+
+Result<const Identity*> Owners::identify(std::uint32_t pid, Time census) {
+  auto entry = known_.find(pid);
+  if (entry == known_.end()) entry = known_.emplace(pid, Known{{root_ / "proc", pid}}).first;
+  auto& known = entry->second;
+  if (known.checked != census) {
+    if (auto done = known.identity.refresh(); !done) return fail(done.error());
+    known.checked = census;
+  }
+  return &known.identity;
+}
+
+void Owners::forget_all_but(const Holders& holders) {
+  if (std::exchange(pruned_, holders.taken) == holders.taken) return;
+  std::erase_if(known_, [&](const auto& entry) {
+    return !std::ranges::binary_search(holders.holdings, entry.first, {}, &Holding::pid);
+  });
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "backend/sysfs/host.hpp"
+#include "backend/sysfs/owners/identity.hpp"
+#include "backend/sysfs/owners/vf_nodes.hpp"
+#include "backend/sysfs/pci_function.hpp"
+
+namespace zes::sysfs {
+
+// Who holds the VFs of one card; docs/owners.md has the rules. While the census is fresh, an
+// answer costs one system call.
+class Owners {
+ public:
+  Owners(const Host& host, PciFunction pf)
+      : root_{host.root}, census_{host.holders}, pf_{std::move(pf)} {}
+
+  // VFs count from 1.
+  Result<std::optional<Owner>> find(std::uint32_t number, Time now);
+
+ private:
+  struct Vf {
+    std::uint64_t driver_inode = 0;  // differs after a rebind, and for a VF that is enabled anew
+    Time first_seen;
+    Time nodes_due;
+    VfNodes nodes;
+    std::optional<Time> answered;  // the census that the two below come from
+    std::optional<Owner> owner;
+    std::uint32_t pid = 0;
+  };
+
+  struct Known {
+    Identity identity;
+    std::optional<Time> checked;  // a census
+  };
+
+  Result<> update_nodes(Vf& vf, std::uint32_t number, Time now) const;
+  Result<> choose_owner(Vf& vf, const Holders& holders);
+  Result<const Identity*> identify(std::uint32_t pid, Time census);
+  void forget_all_but(const Holders& holders);
+
+  Dir root_;
+  std::shared_ptr<HolderCensus> census_;
+  PciFunction pf_;
+  std::map<std::uint32_t, Vf> vfs_;
+  std::map<std::uint32_t, Known> known_;  // by pid
+  Time pruned_;
+};
+
+}  // namespace zes::sysfs

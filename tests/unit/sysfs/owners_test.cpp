@@ -1,0 +1,297 @@
+#include "backend/sysfs/owners/owners.hpp"
+
+#include <fcntl.h>
+#include <sys/fsuid.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "backend/sysfs/owners/names.hpp"
+#include "support/process.hpp"
+#include "unit/sysfs/machine.hpp"
+
+namespace zes::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto some_pod_uid = "26a1a59b-8013-459b-9a20-a611facb1888";
+
+// A cmdline or an environ, from words with spaces between them.
+std::string nul_separated(std::string words) {
+  std::ranges::replace(words, ' ', '\0');
+  return words + '\0';
+}
+
+TEST(ParseVmName, KnowsLibvirtPlainQemuAndProxmox) {
+  for (const auto& [arguments, name] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"-name guest=web,debug-threads=on -S", "web"},
+           {"-name guest=a,,b=c,,,debug-threads=on", "a,b=c,"},
+           {"-m 4G --name web", "web"},
+           {"-name a,,b,process=worker", "a,b"},
+           {"-name process=worker", "worker"},
+           {"-name old -name debug-threads=on,guest=new -name process=worker", "new"},
+           {"-name web,debug-threads", "web"},
+           {"-id 101 -name web,debug-threads=on", "101 (web)"},
+           {"-id 101", "101"},
+           {"-m 4G -name", ""}}) {
+    EXPECT_EQ(sysfs::parse_vm_name(nul_separated(std::string{"kvm "} + arguments)), name);
+  }
+}
+
+TEST(ParseEnclosure, KnowsPodsUnderBothDrivers) {
+  const std::string slice = "kubepods-besteffort-pod26a1a59b_8013_459b_9a20_a611facb1888.slice";
+  for (const auto& path : {fmt::format("/kubepods/burstable/pod{}/{:064}", some_pod_uid, 7),
+                           fmt::format("/../../pod{}/{:064}", some_pod_uid, 7),
+                           fmt::format("/kubepods.slice/{}/crio-{:064}.scope", slice, 7),
+                           fmt::format("/system.slice/{}:cri-containerd:{:064}", slice, 7)}) {
+    EXPECT_EQ(sysfs::parse_enclosure("2:rdma:/\n1:cpu:" + path + "\n"),
+              (sysfs::Enclosure{true, some_pod_uid}))
+        << path;
+  }
+}
+
+TEST(ParseEnclosure, KnowsContainersAndTakesTheOutermost) {
+  const auto id = "0123456789ab" + std::string(52, 'c');
+  for (const auto& [path, name] : std::initializer_list<std::pair<std::string, const char*>>{
+           {"/docker/" + id, "0123456789ab"},
+           {"/system.slice/docker-" + id + ".scope", "0123456789ab"},
+           {"/machine.slice/libpod-" + id + ".scope/container", "0123456789ab"},
+           {"/default/redis", "redis"},
+           {"/lxc.payload.media/docker/" + id, "media"},
+           {"/lxc/105/ns/init.scope", "105"},
+           {"/machine.slice/machine-a\\x2db.scope/payload", "a-b"},
+           {"/machine.slice/systemd-nspawn@build.service/payload", "build"},
+           {"/machine.slice/libpod-conmon-" + id + ".scope", ""},
+           {"/machine.slice/machine-qemu\\x2d1\\x2dweb.scope", ""},
+           {"/lxc.monitor.media", ""},
+           {"/user.slice/podcast/session-2.scope", ""}}) {
+    EXPECT_EQ(sysfs::parse_enclosure("0::" + path + "\n").value_or(sysfs::Enclosure{}),
+              (sysfs::Enclosure{false, name}))
+        << path;
+  }
+}
+
+// Two VFs on vfio-pci, in the groups 41 and 42.
+struct VfOwners : testing::Test {
+  VfOwners() {
+    tree.add_card(b60);
+    tree.set_vfs(b60, 2);
+    for (const unsigned vf : {1U, 2U}) set_group(vf, 40 + vf);
+    run(1, "init");
+    owners.emplace(host, sysfs::PciFunction::list(host.root).value().at(0));
+  }
+
+  std::string vf_dir(unsigned vf) const { return "sys/bus/pci/devices/" + b60.vf_address(vf); }
+
+  void set_group(unsigned vf, unsigned group) const {
+    tree.symlink(vf_dir(vf) + "/iommu_group", fmt::format("../iommu_groups/{}", group));
+  }
+
+  void bind_to_host(unsigned vf) {
+    tree.set_driver(b60.vf_address(vf), "xe");
+    for (const auto* node : {"card91", "renderD191"}) {
+      tree.write(fmt::format("{}/drm/{}/uevent", vf_dir(vf), node), "");
+    }
+  }
+
+  std::string put(unsigned pid, std::string_view name, std::string_view text) const {
+    return tree.write(fmt::format("proc/{}/{}", pid, name), text);
+  }
+
+  void run(unsigned pid, const std::string& command, const std::string& node = "/dev/null") const {
+    const std::filesystem::path program = command.substr(0, command.find(' '));
+    put(pid, "comm", program.filename().string().substr(0, 15) + "\n");
+    put(pid, "cmdline", nul_separated(command));
+    tree.symlink(fmt::format("proc/{}/fd/3", pid), node);
+  }
+
+  void run_in_pod(unsigned pid) {
+    bind_to_host(1);
+    run(pid, "ffmpeg", "/dev/dri/renderD191");
+    put(pid, "cgroup", fmt::format("0::/kubepods/pod{}/{:064}\n", some_pod_uid, 7));
+  }
+
+  // Its inodes stay in use, as procfs would not hand them out again.
+  void end(unsigned pid) {
+    std::filesystem::rename(tree.path() / fmt::format("proc/{}", pid),
+                            tree.path() / fmt::format("ended-{}", ended++));
+  }
+
+  std::string owner(unsigned vf, Clock::duration wait = 2s) {
+    const auto found = owners->find(vf, now += wait);
+    if (!found) return describe(found.error());
+    return *found ? fmt::format("{} {}", (*found)->kind, (*found)->name) : "nobody";
+  }
+
+  FakeCard b60;
+  FakeTree tree;
+  sysfs::Host host{sysfs::Dir::root(tree.path().string())};
+  std::optional<sysfs::Owners> owners;
+  Time now{1s};
+  unsigned ended = 0;
+};
+
+TEST_F(VfOwners, GroupsCdevsAndGroupsWithoutAnIommuCount) {
+  tree.write(vf_dir(2) + "/vfio-dev/vfio7/uevent", "");
+  run(10, "/usr/libexec/qemu-kvm -name guest=web", "/dev/vfio/41");
+  run(20, "/usr/bin/kvm -id 101 -name db", "/dev/vfio/devices/vfio7");
+  EXPECT_EQ(owner(1), "vm web");
+  EXPECT_EQ(owner(2), "vm 101 (db)");
+
+  tree.write("sys/class/vfio/noiommu-41/uevent", "");
+  run(30, "testpmd -name x", "/dev/vfio/noiommu-41");
+  EXPECT_EQ(owner(1), "process testpmd (pid 30)");
+}
+
+TEST_F(VfOwners, FdinfoTellsTheDevicesOfOneGroupApart) {
+  set_group(2, 41);
+  run(10, "qemu-system-x86_64 -name web", "/dev/vfio/41");
+  tree.symlink("proc/10/fd/4", "anon_inode:[vfio-device]");
+  EXPECT_EQ(owner(1), "vm web");
+
+  put(10, "fdinfo/4", "pos:\t0\nvfio-device-syspath: /sys/devices/0000:00:01.0/0000:03:00.2\n");
+  EXPECT_EQ(owner(1), "nobody");
+  EXPECT_EQ(owner(2), "vm web");
+}
+
+TEST_F(VfOwners, ANodeWithTheRightNameAndAnotherNumberDoesNotCount) {
+  tree.write("sys/class/vfio/41/dev", "240:0\n");
+  const auto nodes = sysfs::VfNodes::read(host.root, host.root / vf_dir(1), {}).value();
+  const auto number = nodes.group.value().device.value();
+  const auto claims = nodes.claims(
+      {.holdings = {{10, {3, "/dev/vfio/41", number + 1}}, {11, {3, "/dev/vfio/41", number}}}});
+  EXPECT_THAT(claims, testing::ElementsAre(testing::Key(11)));
+}
+
+TEST_F(VfOwners, AVmGoesBeforeItsManagerEvenWithoutAName) {
+  run(10, "libvirtd", "/dev/vfio/41");
+  EXPECT_EQ(owner(1), "process libvirtd (pid 10)");
+  run(20, "qemu-system-x86_64 -m 4G", "/dev/vfio/41");
+  EXPECT_EQ(owner(1), "vm qemu-system-x86 (pid 20)");
+}
+
+TEST_F(VfOwners, ANameIsFoundAtTheEndOfAHugeCommandLine) {
+  run(10, "kvm -append " + std::string(1U << 20U, 'x') + " -name web", "/dev/vfio/41");
+  EXPECT_EQ(owner(1), "vm web");
+}
+
+TEST_F(VfOwners, NamesFollowAReusedPidAHandoverAndAnExec) {
+  run(10, "kvm -name web", "/dev/vfio/41");
+  EXPECT_EQ(owner(1), "vm web");
+  end(10);
+  run(10, "kvm -name db", "/dev/vfio/41");
+  EXPECT_EQ(owner(1), "vm db");
+
+  tree.remove("proc/10/fd/3");
+  EXPECT_EQ(owner(1), "nobody");
+  run(20, "sh", "/dev/vfio/41");
+  EXPECT_EQ(owner(1), "process sh (pid 20)");
+  put(20, "comm", "testpmd\n");
+  EXPECT_EQ(owner(1), "process testpmd (pid 20)");
+}
+
+TEST_F(VfOwners, ARebindShowsAtOnceAndASlowProbeSoonAfter) {
+  run(10, "kvm -name web", "/dev/vfio/41");
+  run(20, "ffmpeg", "/dev/dri/renderD191");
+  EXPECT_EQ(owner(1), "vm web");
+  tree.set_driver(b60.vf_address(1), "xe");
+  EXPECT_EQ(owner(1, 0s), "nobody");
+  tree.write(vf_dir(1) + "/drm/renderD191/uevent", "");
+  EXPECT_EQ(owner(1), "process ffmpeg (pid 20)");
+  tree.set_driver(b60.vf_address(1), "");
+  EXPECT_EQ(owner(1, 0s), "nobody");
+}
+
+TEST_F(VfOwners, ASharedVfStaysWithOneHolder) {
+  bind_to_host(1);
+  run(5, "systemd-logind", "/dev/dri/card91");
+  run(30, "ffmpeg", "/dev/dri/renderD191");
+  EXPECT_EQ(owner(1), "process ffmpeg (pid 30)");
+  run(20, "vainfo", "/dev/dri/renderD191");
+  EXPECT_EQ(owner(1), "process ffmpeg (pid 30)");
+  run(40, "jellyfin", "/dev/dri/renderD191");
+  put(40, "cgroup", "0::/lxc.payload.media\n");
+  EXPECT_EQ(owner(1), "container media");
+}
+
+TEST_F(VfOwners, APodIsNamedByItsHostnameItsEnvironmentOrItsUid) {
+  const auto named = [&](const char* file, const std::string& environment) {
+    run_in_pod(10);
+    put(10, "root/etc/hostname", file);
+    put(10, "environ", nul_separated(environment));
+    auto name = owner(1);
+    end(10);
+    return name;
+  };
+  const auto by_uid = std::string{"pod "} + some_pod_uid;
+  tree.write("proc/sys/kernel/hostname", "node-3\n");
+  EXPECT_EQ(named("web-0\n", "HOSTNAME=other"), "pod web-0");
+  EXPECT_EQ(named("\x1b[2J", "A=b HOSTNAME=web-1"), "pod web-1");
+  EXPECT_EQ(named("", "HOSTNAME=0.0.0.0"), by_uid);
+  EXPECT_EQ(named("node-3\n", "HOSTNAME=node-3"), by_uid);
+}
+
+TEST_F(VfOwners, APodsLinksAreNotFollowedAndItsFifoIsNotOpened) {
+  const auto by_uid = std::string{"pod "} + some_pod_uid;
+  const std::filesystem::path outside = tree.write("outside/hostname", "secret\n");
+  run_in_pod(10);
+  tree.symlink("proc/10/root/etc/hostname", outside);
+  EXPECT_EQ(owner(1), by_uid);
+  end(10);
+  run_in_pod(10);
+  tree.symlink("proc/10/root/etc", outside.parent_path());
+  EXPECT_EQ(owner(1), by_uid);
+  end(10);
+
+  run_in_pod(10);
+  const auto fifo = put(10, "root/etc/hostname", "");
+  std::filesystem::remove(fifo);
+  ASSERT_EQ(::mkfifo(fifo.c_str(), 0600), 0);
+  const UniqueFd both_ends{::open(fifo.c_str(), O_RDWR | O_CLOEXEC)};
+  ASSERT_EQ(::write(both_ends.get(), "piped\n", 6), 6);
+  EXPECT_EQ(owner(1), by_uid);
+}
+
+TEST_F(VfOwners, OnePassServesAllAndNothingCostlyIsReadAgain) {
+  bind_to_host(2);
+  run(10, "kvm -name web", "/dev/vfio/41");
+  const auto drm_fdinfo = put(20, "fdinfo/3", "");
+  const UniqueFd watch{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+  ASSERT_GE(::inotify_add_watch(watch.get(), drm_fdinfo.c_str(), IN_OPEN), 0);
+  EXPECT_EQ(owner(1), "vm web");
+  ASSERT_GE(::inotify_add_watch(watch.get(), (tree.path() / "proc/10/cmdline").c_str(), IN_OPEN),
+            0);
+
+  run(20, "ffmpeg", "/dev/dri/renderD191");
+  EXPECT_EQ(owner(2, 1s), "nobody");
+  EXPECT_EQ(owner(2, 1s), "process ffmpeg (pid 20)");
+  EXPECT_EQ(owner(1), "vm web");
+  inotify_event event{};
+  EXPECT_EQ(::read(watch.get(), &event, sizeof event), -1);
+}
+
+TEST_F(VfOwners, AHiddenHolderIsAnErrorAndNotNobody) {  // N9
+  namespace fs = std::filesystem;
+  run(10, "kvm -name mine", "/dev/vfio/41");
+  run(20, "kvm -name theirs", "/dev/vfio/42");
+  ASSERT_EQ(test::run({"chmod", "-R", "go+rX", tree.path()}).status, 0);
+
+  // The folder cannot be listed; or it can, and its links cannot be read.
+  for (const auto rights : {fs::perms::none, fs::perms::owner_read | fs::perms::others_read}) {
+    fs::permissions(tree.path() / "proc/20/fd", rights);
+    ::setfsuid(65534);  // takes away root's right to every file, and does nothing for others
+    EXPECT_EQ(owner(1), "vm mine");
+    const auto hidden = owners->find(2, now);
+    ::setfsuid(::geteuid());
+    EXPECT_TRUE(fails(hidden, Cause::permission, "CAP_SYS_PTRACE"));
+    EXPECT_TRUE(fails(hidden, Cause::permission, "--owners"));
+  }
+  fs::permissions(tree.path() / "proc/20/fd", fs::perms::owner_all);
+  EXPECT_EQ(owner(2), "vm theirs");
+}
+
+}  // namespace
+}  // namespace zes::test
