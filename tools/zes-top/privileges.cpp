@@ -1,5 +1,6 @@
 #include "zes-top/privileges.hpp"
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -26,6 +27,12 @@ bool only_root_writes(const std::filesystem::path& path) {
   return sticky || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+Result<UniqueFd> open_path(const std::filesystem::path& path, int flags) {
+  UniqueFd file{::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666)};
+  if (!file) return fail(error_from_errno(errno, path.string()));
+  return file;
+}
+
 }  // namespace
 
 bool is_privileged() { return ::getauxval(AT_SECURE) != 0; }
@@ -39,6 +46,28 @@ Result<> drop_privileges() {
     return fail(error_from_errno(errno, "cannot drop privileges"));
   }
   return {};
+}
+
+Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags) {
+  if (!is_privileged()) return open_path(path, flags);
+  const uid_t raised_user = ::geteuid();
+  const gid_t raised_group = ::getegid();
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> raised{};
+  const bool known = ::syscall(SYS_capget, &header, raised.data()) == 0;
+  auto lowered = raised;
+  for (auto& word : lowered) word.effective = 0;
+
+  if (!known || ::setegid(::getgid()) != 0 || ::seteuid(::getuid()) != 0 ||
+      ::syscall(SYS_capset, &header, lowered.data()) != 0) {
+    return fail(error_from_errno(errno, "cannot set privileges aside"));
+  }
+  auto file = open_path(path, flags);
+  if (::seteuid(raised_user) != 0 || ::setegid(raised_group) != 0 ||
+      ::syscall(SYS_capset, &header, raised.data()) != 0) {
+    return fail(error_from_errno(errno, "cannot take privileges back"));
+  }
+  return file;
 }
 
 bool only_root_controls(const std::filesystem::path& path) {

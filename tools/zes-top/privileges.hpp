@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "support/error.hpp"
+#include "support/unique_fd.hpp"
 
 namespace zes::top {
 
@@ -11,6 +12,9 @@ bool is_privileged();
 
 // Gives those rights up for good.
 Result<> drop_privileges();
+
+// Opens a path that the user named, with none of those rights. It is close-on-exec.
+Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags);
 
 // Whether nobody but root can change what `path` leads to.
 bool only_root_controls(const std::filesystem::path& path);
