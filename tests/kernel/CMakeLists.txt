@@ -11,6 +11,7 @@ add_executable(kernel_tests
   functions_test.cpp
   i915_test.cpp
   installation.cpp
+  intel_gpu_top_test.cpp
   main.cpp
   perf_event.cpp
   polling_client.cpp

@@ -17,5 +17,5 @@ test_packages=(
   # Lint, and the second compiler.
   git clang-16 clang-tidy-16 clang-format-16 libclang-rt-16-dev llvm-16 shellcheck
   # The QEMU rig.
-  make qemu-system-x86 cpio libelf1 linux-perf libdrm-dev
+  make qemu-system-x86 cpio libelf1 linux-perf libdrm-dev intel-gpu-tools
 )

@@ -5,6 +5,7 @@
 
 #include "zes-top/console.hpp"
 #include "zes-top/exec.hpp"
+#include "zes-top/intel_gpu_top/command.hpp"
 #include "zes-top/monitor.hpp"
 #include "zes-top/options.hpp"
 #include "zes-top/sysman.hpp"
@@ -37,6 +38,8 @@ int run_arguments(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   try {
+    const auto words = zes::top::igt::own_words({argv, argv + argc});
+    if (!words.empty()) return zes::top::igt::run(words);
     return zes::top::run_arguments({argv + (argc > 0 ? 1 : 0), argv + argc});
   } catch (const std::exception& error) {
     return zes::top::report({zes::Cause::failed, error.what()});

@@ -19,22 +19,6 @@
 namespace zes::top {
 namespace {
 
-// With raised privileges the library ignores its settings, and would show the real GPUs in place
-// of what was asked for.
-Result<> check_settings_apply() {
-  if (!is_privileged()) return {};
-  for (const auto& [name, usual] :
-       {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}, {power_variable, "exact"}}) {
-    const char* value = std::getenv(name);
-    if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
-    return fail(Cause::invalid,
-                fmt::format("{}={} does not apply with raised privileges", name, value),
-                "for --demo, --backend and that variable, use a copy of zes-top that has no "
-                "setuid bit or file capabilities");
-  }
-  return {};
-}
-
 // With raised privileges the library reads no variable, and is always exact.
 void choose_power_mode(bool exact) {
   const char* chosen = std::getenv(power_variable);
@@ -92,6 +76,20 @@ Result<> watch(const MonitorCommand& command) {
 }
 
 }  // namespace
+
+Result<> check_settings_apply() {
+  if (!is_privileged()) return {};
+  for (const auto& [name, usual] :
+       {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}, {power_variable, "exact"}}) {
+    const char* value = std::getenv(name);
+    if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
+    return fail(Cause::invalid,
+                fmt::format("{}={} does not apply with raised privileges", name, value),
+                "for --demo, --backend and that variable, use a copy of zes-top that has no "
+                "setuid bit or file capabilities");
+  }
+  return {};
+}
 
 std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::time_point due,
                                                     std::chrono::steady_clock::time_point taken,

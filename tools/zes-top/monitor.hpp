@@ -6,6 +6,10 @@
 
 namespace zes::top {
 
+// With raised privileges the library ignores its settings, and would show the real GPUs in place
+// of what was asked for.
+Result<> check_settings_apply();
+
 // When the next sample is due, if the one that was `due` was `taken`. A little lateness is made up
 // for, so that nothing drifts. After a stall the beat starts afresh, so that no sample is cut
 // short.

@@ -25,6 +25,7 @@ constexpr const char* monitor_examples = R"(Examples:
   zes-top -d 03:00.0 -s 250    one GPU, four times a second
   zes-top --json -n 1          one line for a script
   zes-top exec -- PROGRAM      a Sysman program, with this driver
+  zes-top intel_gpu_top -J     intel_gpu_top's flags and output
 
 Exit codes: 0 success, 1 no device or no data, 2 wrong usage.)";
 
