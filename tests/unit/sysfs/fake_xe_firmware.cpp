@@ -60,7 +60,7 @@ double FakeXeFirmware::ticks_per_second(std::uint64_t config) const {
   const double hz = std::ranges::find(kernel_->cards.at(0).gts, counter.gt, &FakeGt::id)->clock_hz;
   const bool whole_device = vfs == 0 || refusing_gts.contains(counter.gt);
   if (!whole_device && counter.function > vfs) return 0;
-  if (!counter.is_total) return hz * load;
+  if (!counter.is_total) return pf_is_idle && counter.function == 0 ? 0 : hz * load;
   return whole_device ? hz : hz * entitlement.value_or(1.0 / (vfs + 1));
 }
 

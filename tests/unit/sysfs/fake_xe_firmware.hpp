@@ -23,6 +23,7 @@ class FakeXeFirmware final : public sysfs::Syscalls {
   std::set<std::uint64_t> refusing_gts;  // on which every function gives the whole device
   std::optional<double> entitlement;     // of each enabled function; by default an equal part
   double load = 0;                       // of each function, on top of the kernel's fixed counts
+  bool pf_is_idle = false;
   std::function<void()> after_read = [] {};
 
   int perf_event_open(const perf_event_attr& attr, pid_t pid, int cpu, int group_fd,

@@ -92,6 +92,13 @@ TEST_P(XeMirror, UnlimitedQuantaAreNoRefusalWhateverTheyEntitleTo) {
   }
 }
 
+TEST_P(XeMirror, FunctionsThatWorkDifferentlyAreNoRefusalWhateverTheirEntitlement) {
+  firmware->entitlement = 1.0;
+  firmware->load = 0.2;
+  firmware->pf_is_idle = true;
+  expect_apart();
+}
+
 TEST_P(XeMirror, VfsThatAreStillComingAreNoRefusal) {
   firmware->refusing_gts = {0, 1};
   firmware->after_read = [this, reads = 0]() mutable {

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "backend/sysfs/perf/gt_rates.hpp"
 #include "backend/sysfs/perf/rate_gauge.hpp"
 #include "backend/sysfs/render_node.hpp"
 
@@ -23,17 +24,13 @@ Result<double> ask_i915_clock_hz(const RenderNode& node) {
   return hz;
 }
 
-// The clock is one of four crystals, divided by up to 8 (gt/intel_gt_clock_utils.c). Such rates are
-// at least 4% apart, so bounds that are tighter than that admit only one.
+// Bounds that are tighter than the gaps between the known rates admit only one.
 std::optional<double> i915_clock_within(const Rate& rate) {
   constexpr double tightest_needed = 1.02;
   constexpr double drift = 1.002;  // of the system's clock against the card's
   if (rate.most > rate.least * tightest_needed) return std::nullopt;
-  for (const double crystal_hz : {19.2e6, 24e6, 25e6, 38.4e6}) {
-    for (const double divisor : {1, 2, 4, 8}) {
-      const auto hz = crystal_hz / divisor;
-      if (rate.least <= hz * drift && hz <= rate.most * drift) return hz;
-    }
+  for (const double hz : gt_rates_hz) {
+    if (rate.least <= hz * drift && hz <= rate.most * drift) return hz;
   }
   return std::nullopt;
 }

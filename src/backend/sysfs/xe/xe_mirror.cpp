@@ -53,9 +53,14 @@ Result<bool> overentitled(const XePmu& pmu, const PciFunction& pci, const XeEngi
     if (entitled.most < too_fast) break;
     if (entitled.least < too_fast) continue;
 
+    // Mirrors agree on their work, and none is entitled to more than the whole engine.
+    const auto &pf = (*rates)[0], &vf = (*rates)[1];
+    if (pf.least > vf.most || vf.least > pf.most) break;
+    if (clock_known && entitled.least > 2 * too_fast) break;
+
     // Nothing says what firmware makes of an unlimited quantum, so that case needs a second sign:
     // two functions at work in the same instant.
-    const bool both_work = (*rates)[0].most > 0 && (*rates)[1].most > 0;
+    const bool both_work = pf.most > 0 && vf.most > 0;
     return both_work || quanta_are_limited(pci, functions);
   }
   return false;

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/errno_match.hpp"
+#include "backend/sysfs/perf/gt_rates.hpp"
 #include "backend/sysfs/perf/rate_gauge.hpp"
 
 namespace zes::sysfs {
@@ -46,13 +47,10 @@ bool is_media_engine(const XeEngine& engine) {
          engine.id.engine_class == EngineClass::video_enhance;
 }
 
-// A GT's clock is one of four crystals, divided by 1, 2, 4 or 8 (xe_gt_clock.c).
 std::optional<std::uint32_t> known_clock_around(Rate rate) {
-  constexpr double tolerance = 0.02;  // the closest two are 4% apart
-  for (const std::uint32_t crystal_hz : {24'000'000U, 25'000'000U, 19'200'000U, 38'400'000U}) {
-    for (const auto hz : {crystal_hz, crystal_hz / 2, crystal_hz / 4, crystal_hz / 8}) {
-      if (rate.least > hz * (1 - tolerance) && rate.most < hz * (1 + tolerance)) return hz;
-    }
+  constexpr double tolerance = 0.02;
+  for (const auto hz : gt_rates_hz) {
+    if (rate.least > hz * (1 - tolerance) && rate.most < hz * (1 + tolerance)) return hz;
   }
   return std::nullopt;
 }
