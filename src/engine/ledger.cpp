@@ -13,6 +13,8 @@ constexpr double balance_limit_us = 100'000;
 constexpr std::uint64_t debt_life_us = 100'000;
 // N6 allows one second, of which a late lump may already have used the balance limit.
 constexpr double credit_life_us = 1'000'000 - balance_limit_us;
+// Over a very long interval, the GPU's clock and ours can differ by more than the balance limit.
+constexpr double clock_tolerance = 1.001;
 // Payments are rounded to whole microseconds, which leaves up to this much either way.
 constexpr double rounding_us = 0.5;
 
@@ -62,7 +64,7 @@ void Ledger::restart(const RawCounters& raw) {
 // Sets each account's step, and drops those that would leave a balance beyond the limit.
 void Ledger::take_steps(std::span<Account> accounts, std::span<const std::uint64_t> ticks,
                         double us_per_tick, Interval interval, Steps& steps) {
-  const auto elapsed_us = static_cast<double>(interval.length_us);
+  const auto elapsed_us = static_cast<double>(interval.length_us) * clock_tolerance;
   const auto drop = [&](Account& account) {
     // A counter that falls takes back what it claimed. After a change of VF count, xe can claim a
     // whole engine for each function until then, and paying that off would take seconds.

@@ -85,6 +85,10 @@ TEST_F(LedgerTest, FastGpuClockNeverShowsASaturatedEngineAsIdle) {
   EXPECT_THAT(pass(1000, {}), ElementsAre(100'000, 0, 0));
 }
 
+TEST_F(LedgerTest, HourlyReaderOfASaturatedEngineSurvivesClockDrift) {
+  EXPECT_THAT(pass(3'600'000, {3'600'400, 0, 0}), ElementsAre(3'600'000'000, 0, 0));
+}
+
 TEST_F(LedgerTest, UnobservedTimeDoesNotAdvanceTheTimestamp) {
   const auto before_us = ledger.timestamp_us();
   card.raw.unobserved = std::chrono::milliseconds{700};
