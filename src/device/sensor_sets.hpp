@@ -22,17 +22,17 @@ class DeviceSensor {
   std::uint32_t tile() const { return raw_.tile.value_or(0); }
 
   auto read() const {
-    return read_then([](const auto& value, const Card& /*card*/) { return value; });
+    return read_then([](auto value, const Card& /*card*/) { return value; });
   }
 
  protected:
-  // Calls `use(value, card)` before the card's turn ends.
+  // Calls `use(result, card)` before the card's turn ends.
   template <typename Use>
   auto read_then(Use use) const {
     return binding_->take_turn().and_then([&](Binding::Turn&& turn) {
-      return raw_.read()
-          .map([&](const auto& value) { return use(value, *turn.card); })
-          .map_error([&](Error&& error) { return binding_->unless_lost(turn, std::move(error)); });
+      return use(raw_.read(), *turn.card).map_error([&](Error&& error) {
+        return binding_->unless_lost(turn, std::move(error));
+      });
     });
   }
 

@@ -28,6 +28,14 @@ TEST_F(EnergyTest, PassesOverAResetAndAJump) {
   EXPECT_EQ(joules_after_a_second(90'050), 200U);
 }
 
+TEST_F(EnergyTest, StartsAnewAfterTheCardWasLeftToSleep) {
+  joules_after_a_second(1000);
+  raw = fail(Cause::unavailable, "asleep");
+  ASSERT_FALSE(meter.read());
+  EXPECT_EQ(joules_after_a_second(3000), 0U);
+  EXPECT_EQ(joules_after_a_second(3040), 40U);
+}
+
 TEST_F(EnergyTest, FileThatAnUnbindTookIsALostDevice) {
   ASSERT_TRUE(meter.read());
   raw = fail(Cause::unsupported, "no such file");
