@@ -27,6 +27,8 @@ const KnownDriver* find_driver(std::string_view name) {
   return found == known_drivers.end() ? nullptr : found;
 }
 
+}  // namespace
+
 Result<bool> is_intel_gpu(const PciFunction& function) {
   const auto is_display = [](auto code) { return code >> 16U == display_class; };
   const auto is_intel = [](auto vendor) { return vendor == intel_vendor_id; };
@@ -54,8 +56,6 @@ Error explain_driver(const PciFunction& gpu) {
   return {Cause::unsupported, bound + ", which is not supported",
           "bind it to xe or i915, if one of them supports it"};
 }
-
-}  // namespace
 
 std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions) {
   std::vector<PciFunction> gpus;

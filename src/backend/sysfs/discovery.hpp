@@ -11,6 +11,12 @@
 // Nothing here reads sriov_numvfs, which blocks, and the only failure is a lack of descriptors.
 namespace zes::sysfs {
 
+// Whatever its driver, and also if it is a VF.
+Result<bool> is_intel_gpu(const PciFunction& function);
+
+// Why `select_gpus` passed over this GPU.
+Error explain_driver(const PciFunction& gpu);
+
 // The Intel GPUs that are bound to a driver we know, without their VFs.
 std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions);
 

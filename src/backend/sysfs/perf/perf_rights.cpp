@@ -20,6 +20,13 @@ std::optional<std::uint64_t> parse_effective_capabilities(std::string_view text)
 
 }  // namespace
 
+PerfRights read_perf_rights(const Dir& root) {
+  const auto level = root.read("proc/sys/kernel/perf_event_paranoid",
+                               [](std::string_view text) { return parse_number<int>(text); });
+  return {level ? std::optional{*level} : std::nullopt,
+          root.read("proc/thread-self/status", parse_effective_capabilities).value_or(0)};
+}
+
 std::string perf_rights_remedy(const Dir& root, int code) {
   // perf's own checks give EACCES; container runtimes' seccomp filters give EPERM.
   if (code == EPERM) {
@@ -27,12 +34,10 @@ std::string perf_rights_remedy(const Dir& root, int code) {
   }
 
   constexpr int default_level = 2;
-  const auto level = root.read("proc/sys/kernel/perf_event_paranoid",
-                               [](std::string_view text) { return parse_number<int>(text); })
-                         .value_or(default_level);
-  const auto held = root.read("proc/thread-self/status", parse_effective_capabilities).value_or(0);
-  const bool perfmon = (held >> CAP_PERFMON & 1U) != 0;
-  const bool admin = (held >> CAP_SYS_ADMIN & 1U) != 0;
+  const auto rights = read_perf_rights(root);
+  const auto level = rights.level.value_or(default_level);
+  const bool perfmon = rights.holds(CAP_PERFMON);
+  const bool admin = rights.holds(CAP_SYS_ADMIN);
 
   // Levels above 2 are a patch of Debian's and Ubuntu's, and ask for CAP_SYS_ADMIN.
   if (level > 2 && !admin && perfmon) {

@@ -7,10 +7,9 @@
 namespace zes::sysfs {
 namespace {
 
-// Nothing in a guest's sysfs says "VF", but a VF has neither SR-IOV nor frequency control.
 Error no_xe_pmu(const PciFunction& pci) {
   const auto reason = fmt::format("xe has no PMU for {}", pci.address().str());
-  if (pci.dir().has("sriov_totalvfs") || pci.dir().has("tile0/gt0/freq0")) {
+  if (!looks_like_xe_guest(pci)) {
     return {Cause::unsupported, reason, "use Linux 6.16 or newer, built with perf events"};
   }
   return {Cause::unsupported, reason + ", which looks like a virtual function in a guest",
@@ -19,9 +18,18 @@ Error no_xe_pmu(const PciFunction& pci) {
 
 }  // namespace
 
+std::string xe_pmu_name(const PciFunction& pci) {
+  auto name = "xe_" + pci.address().str();
+  std::ranges::replace(name, ':', '_');
+  return name;
+}
+
+bool looks_like_xe_guest(const PciFunction& pci) {
+  return !pci.dir().has("sriov_totalvfs") && !pci.dir().has("tile0/gt0/freq0");
+}
+
 Result<XePmu> XePmu::find(const Host& host, const PciFunction& pci) {
-  XePmu made{host, "xe_" + pci.address().str()};
-  std::ranges::replace(made.name_, ':', '_');
+  XePmu made{host, xe_pmu_name(pci)};
   const auto pmu = Pmu::find(host.root, made.name_);
   if (!pmu) return fail(pmu.error().cause == Cause::unsupported ? no_xe_pmu(pci) : pmu.error());
 
