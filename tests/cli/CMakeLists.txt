@@ -1,5 +1,5 @@
 zes_test(cli_test
-  SOURCES command_test.cpp monitor_test.cpp process_test.cpp sample_test.cpp
+  SOURCES command_test.cpp doctor_test.cpp monitor_test.cpp process_test.cpp sample_test.cpp
   LIBRARIES zes_top zes_fake_machine nlohmann_json::nlohmann_json)
 target_sources(cli_test PRIVATE intel_gpu_top_test.cpp)
 add_dependencies(cli_test zes-top old_loader)

@@ -8,6 +8,7 @@ target_link_libraries(sysman_poller PRIVATE level_zero_loader
 # Not a zes_test(): the whole program runs in one boot of the guest.
 add_executable(kernel_tests
   change_test.cpp
+  doctor_test.cpp
   functions_test.cpp
   i915_test.cpp
   installation.cpp

@@ -122,6 +122,10 @@ void StandIn::refuse_function_counters(bool refuse) const {
   write_knob(address_, "refuse_functions", refuse ? 1 : 0);
 }
 
+void StandIn::add_ticks(unsigned permille) const {
+  write_knob(address_, "extra_ticks_permille", permille);
+}
+
 void StandIn::hold_vfs(bool hold) const { write_knob(address_, "hold_vfs", hold ? 1 : 0); }
 
 }  // namespace zes::test

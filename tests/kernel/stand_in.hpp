@@ -51,6 +51,9 @@ class StandIn {
   void set_quantum_ms(unsigned function, unsigned quantum_ms) const;
   void set_pf_priority(std::string_view priority) const;
 
+  // xe's counters then run faster than the clock that it reports.
+  void add_ticks(unsigned permille) const;
+
   // These three bear on VFs that are enabled from now on.
   void delay_first_update_ms(unsigned delay_ms) const;
   void refuse_function_counters(bool refuse) const;

@@ -31,9 +31,10 @@ target_link_libraries(zes_top
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
 
+add_subdirectory(doctor)
 add_subdirectory(intel_gpu_top)
 
 add_executable(zes-top main.cpp)
-target_link_libraries(zes-top PRIVATE zes_top zes_top_intel_gpu_top)
+target_link_libraries(zes-top PRIVATE zes_top zes_top_doctor zes_top_intel_gpu_top)
 target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")
 add_dependencies(zes-top zes_shim)

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "zes-top/console.hpp"
+#include "zes-top/doctor/doctor.hpp"
 #include "zes-top/exec.hpp"
 #include "zes-top/intel_gpu_top/command.hpp"
 #include "zes-top/monitor.hpp"

@@ -97,6 +97,20 @@ std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::t
   return (taken - due <= interval / 4 ? due : taken) + interval;
 }
 
+Result<> check_settings_apply() {
+  if (!is_privileged()) return {};
+  for (const auto& [name, usual] :
+       {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}, {power_variable, "exact"}}) {
+    const char* value = std::getenv(name);
+    if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
+    return fail(Cause::invalid,
+                fmt::format("{}={} does not apply with raised privileges", name, value),
+                "for --demo, --backend and that variable, use a copy of zes-top that has no "
+                "setuid bit or file capabilities");
+  }
+  return {};
+}
+
 int run(const MonitorCommand& command) {
   const auto result = watch(command);
   return result ? 0 : report(result.error());

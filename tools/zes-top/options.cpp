@@ -24,6 +24,7 @@ constexpr const char* monitor_examples = R"(Examples:
   zes-top --demo               a simulated GPU with a few VMs
   zes-top -d 03:00.0 -s 250    one GPU, four times a second
   zes-top --json -n 1          one line for a script
+  zes-top doctor               why there is no data, and what to do
   zes-top exec -- PROGRAM      a Sysman program, with this driver
   zes-top intel_gpu_top -J     intel_gpu_top's flags and output
 
@@ -73,14 +74,19 @@ void add_backend_options(CLI::App& app, std::optional<std::string>& backend) {
       "--demo", [choose] { choose("mock"); }, "Simulate a GPU: the same as --backend mock");
 }
 
-// Returns the options that mean nothing to a subcommand.
-std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
-  const auto device = [&monitor](const std::string& text) {
-    monitor.device = parse_device_choice(text);
-    if (monitor.device) return;
+CLI::Option* add_device_option(CLI::App& app, std::optional<DeviceChoice>& device) {
+  const auto choose = [&device](const std::string& text) {
+    device = parse_device_choice(text);
+    if (device) return;
     throw CLI::ValidationError{
         "--device", fmt::format("'{}' is neither a PCI address (03:00.0) nor an index (0)", text)};
   };
+  return add_value(app, "-d,--device", "DEVICE",
+                   "Only this GPU: its or a VF's address, or an index", choose);
+}
+
+// Returns the options that mean nothing to a subcommand.
+std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
   const auto count = [&monitor](const std::string& text) {
     monitor.count = bounded_number("--count", text, max_count);
   };
@@ -96,8 +102,7 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
   };
   const auto exact = [&monitor] { monitor.exact = true; };
   return {
-      add_value(app, "-d,--device", "DEVICE", "Only this GPU: its or a VF's address, or an index",
-                device),
+      add_device_option(app, monitor.device),
       add_value(app, "-n,--count", "COUNT", "Stop after this many samples", count),
       add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)", interval),
       app.add_flag_callback("--table", format(Format::table),
@@ -128,6 +133,18 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   for (auto* option : monitor_options) exec->excludes(option);
   exec->prefix_command()->footer(exec_examples);
 
+  std::optional<std::string> capture;
+  auto* doctor = app.add_subcommand("doctor", "Check what engine data needs, and say what to fix");
+  add_device_option(*doctor, monitor.device);
+  add_backend_options(*doctor, monitor.backend);
+  add_value(*doctor, "--capture", "FILE", "Also save the kernel's files, without names, as a tar",
+            [&capture](const std::string& file) { capture = file; });
+  for (auto* option : monitor_options) {
+    if (!option->check_lname("device")) doctor->excludes(option);
+  }
+  doctor->allow_extras(false)->footer("Exit codes: 0 success, 1 no engine data, 2 wrong usage.");
+  app.require_subcommand(0, 1);
+
   // The program's words never pass through CLI11, which would split "[a,b]".
   const auto dashes = std::ranges::find(arguments, "--");
   std::vector<std::string> program{dashes == arguments.end() ? dashes : dashes + 1,
@@ -148,6 +165,7 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   if (*version) return VersionCommand{};
   if (!*exec) {
     if (!program.empty()) return wrong_usage("only exec takes a program after --");
+    if (*doctor) return DoctorCommand{monitor.backend, monitor.device, capture};
     return monitor;
   }
   if (program.empty() || exec->remaining_size() != 0) {

@@ -28,13 +28,20 @@ struct ExecCommand {
   std::vector<std::string> program;  // with its arguments; never empty
 };
 
+struct DoctorCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> capture;  // the file to create
+};
+
 struct HelpCommand {
   std::string text;
 };
 
 struct VersionCommand {};
 
-using Command = std::variant<MonitorCommand, ExecCommand, HelpCommand, VersionCommand>;
+using Command =
+    std::variant<MonitorCommand, ExecCommand, DoctorCommand, HelpCommand, VersionCommand>;
 
 // `arguments` lacks the program's own name. Wrong usage is `invalid`.
 Result<Command> parse_command(const std::vector<std::string>& arguments);

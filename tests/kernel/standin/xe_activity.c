@@ -10,6 +10,7 @@
 static u64 to_ticks(const struct xe* xe, u32 engine, u64 ns) {
   const struct layout* layout = xe->card.layout;
 
+  ns += mul_u64_u32_div(ns, xe->card.extra_ticks_permille, 1000);
   return mul_u64_u32_div(ns, layout->gts[layout->engines[engine].gt].clock_hz, NSEC_PER_SEC);
 }
 

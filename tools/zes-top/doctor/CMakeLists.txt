@@ -1,0 +1,13 @@
+add_library(zes_top_doctor STATIC
+  capture.cpp
+  capture_processes.cpp
+  card_checks.cpp
+  checklist.cpp
+  doctor.cpp
+  host_checks.cpp
+  new_file.cpp
+  patient.cpp
+  tar.cpp
+  upgrades.cpp
+  xe_checks.cpp)
+target_link_libraries(zes_top_doctor PUBLIC zes_top PRIVATE zes_backend_sysfs)

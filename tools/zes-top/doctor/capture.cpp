@@ -1,0 +1,137 @@
+#include "zes-top/doctor/capture.hpp"
+
+#include <fnmatch.h>
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/perf/perf_rights.hpp"
+#include "backend/sysfs/xe/xe_query.hpp"
+#include "zes-top/doctor/host_checks.hpp"
+
+namespace zes::top::doctor {
+namespace {
+
+// Patterns of fnmatch(3). One that ends in a slash keeps the bare folder.
+constexpr std::array function_patterns{
+    "@(vendor|device|class|revision|max_link_speed|max_link_width)",
+    "sriov_@(numvfs|totalvfs|offset|stride)",
+    "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|sched_priority|vram_quota)",
+    "power/@(control|runtime_status|runtime_suspended_time|autosuspend_delay_ms)",
+    "hwmon/hwmon*/@(name|energy*_input|temp*_input)",
+    "vfio-dev/vfio*/",
+    "vfio-dev/vfio*/dev",
+    "tile*/gt*/",
+    "tile*/gt*/freq0/*_freq",
+    "tile*/gt*/freq0/throttle/@(status|reason_*)",
+    "drm/@(card|renderD)*/",
+    "drm/@(card|renderD)*/dev",
+    "drm/card*/engine/*/",
+    "drm/card*/gt/gt*/@(addr_range|rps_*_freq_mhz|throttle_reason_*)",
+    "drm/card*/prelim_iov/mode",
+    "drm/card*/prelim_iov/@(pf|vf*)/gt*/@(exec_quantum_ms|sched_priority|lmem_quota)",
+    "drm/card*/prelim_iov/vf*/telemetry/lmem_alloc_size"};
+
+constexpr std::array pmu_patterns{"@(xe_*|i915|i915_*)/@(type|cpumask)",
+                                  "@(xe_*|i915|i915_*)/@(format|events)/",
+                                  "@(xe_*|i915|i915_*)/@(format|events)/*"};
+
+void copy_matches(Tar& tar, const sysfs::Dir& from, const std::string& to,
+                  std::string_view pattern) {
+  const auto names = from.list();
+  if (!names) return;
+  if (pattern.empty()) return tar.add_folder(to);
+
+  const auto slash = pattern.find('/');
+  const std::string first{pattern.substr(0, slash)};
+  for (const auto& name : *names) {
+    if (::fnmatch(first.c_str(), name.c_str(), FNM_EXTMATCH) != 0) continue;
+    const auto path = fmt::format("{}/{}", to, name);
+    if (slash != std::string_view::npos) {
+      copy_matches(tar, from / name, path, pattern.substr(slash + 1));
+    } else {
+      // An empty file fails to parse, as this one failed to read.
+      tar.add_file(path, from.read_text(name).value_or("") + '\n');
+    }
+  }
+}
+
+// The real path of a device can hold a virtual machine's id, so `slot` stands in for it.
+void capture_function(Tar& tar, const sysfs::PciFunction& function, const std::string& slot) {
+  const auto address = function.address().str();
+  const auto folder = fmt::format("sys/{}/{}", slot, address);
+  tar.add_link("sys/bus/pci/devices/" + address, fmt::format("../../../{}/{}", slot, address));
+  for (const auto* pattern : function_patterns) copy_matches(tar, function.dir(), folder, pattern);
+
+  const auto copy_link = [&](const std::string& name, std::string_view into) {
+    const auto target = function.dir().link_name(name);
+    if (target)
+      tar.add_link(fmt::format("{}/{}", folder, name), fmt::format("{}/{}", into, *target));
+    return target.has_value();
+  };
+  copy_link("driver", "../../../../bus/pci/drivers");
+  copy_link("iommu_group", "../../../../kernel/iommu_groups");
+  copy_link("physfn", "..");
+  for (unsigned vf = 0; copy_link(fmt::format("virtfn{}", vf), "..");) ++vf;
+}
+
+void capture_settings(Tar& tar, const sysfs::Dir& root) {
+  const auto rights = sysfs::read_perf_rights(root);
+  if (rights.level)
+    tar.add_file("proc/sys/kernel/perf_event_paranoid", fmt::format("{}\n", *rights.level));
+  tar.add_file("proc/thread-self/status",
+               fmt::format("Name:\tzes-top\nCapEff:\t{:016x}\n", rights.capabilities));
+  tar.add_file("proc/sys/kernel/osrelease", kernel_version(root) + '\n');
+  if (const auto guest = is_guest(root)) {
+    tar.add_file("proc/cpuinfo", *guest ? "flags\t\t: hypervisor\n" : "flags\t\t:\n");
+  }
+}
+
+std::string list_answers(const sysfs::Host& host, const Patient& card) {
+  if (!card.answers) return "";
+  const auto& [identity, functions, activity, vf_activity] = *card.answers;
+  auto text = fmt::format("{}: {}, {} VFs\n  engines:", card.address.str(), identity.driver,
+                          card.answers->vfs());
+  for (const auto& id : identity.engines) text += fmt::format(" {}:{}", id.tile, id.name());
+  text += '\n';
+  if (!card.pci || identity.driver != "xe") return text;
+
+  using Engines = std::vector<sysfs::XeEngine>;
+  for (const auto& engine : sysfs::query_xe_engines(host, *card.pci).value_or(Engines{})) {
+    text += fmt::format("  {}:{} is instance {} of GT {}, at {} Hz\n", engine.id.tile,
+                        engine.id.name(), engine.gt_instance, engine.gt, engine.clock_hz);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<sysfs::PciFunction> functions_of(const sysfs::Dir& root, const Patient& card) {
+  auto functions = sysfs::PciFunction::list(root).value_or(std::vector<sysfs::PciFunction>{});
+  std::erase_if(functions, [&](const sysfs::PciFunction& function) {
+    return function.address() != card.address &&
+           function.dir().link_name("physfn") != card.address.str();
+  });
+  return functions;
+}
+
+void capture_machine(Tar& tar, const sysfs::Host& host, std::span<const Patient> cards) {
+  tar.add_folder("sys/bus/pci/devices");
+  std::string answers;
+  for (const auto& card : cards) {
+    const auto port = "devices/" + card.address.str();
+    for (const auto& function : functions_of(host.root, card))
+      capture_function(tar, function, port + "/slot");
+    if (card.pci)
+      copy_matches(tar, card.pci->dir() / "../..", "sys/" + port, "@(vendor|max_link_*)");
+    answers += list_answers(host, card);
+  }
+  tar.add_file("answers.txt", answers);
+
+  const std::string pmus = "sys/bus/event_source/devices";
+  for (const auto* pattern : pmu_patterns) copy_matches(tar, host.root / pmus, pmus, pattern);
+  capture_settings(tar, host.root);
+}
+
+}  // namespace zes::top::doctor

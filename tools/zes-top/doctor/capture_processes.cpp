@@ -1,0 +1,118 @@
+#include <sys/sysmacros.h>
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/owners/names.hpp"
+#include "backend/sysfs/owners/process_files.hpp"
+#include "backend/sysfs/proc/proc_dir.hpp"
+#include "zes-top/doctor/capture.hpp"
+
+namespace zes::top::doctor {
+namespace {
+
+// A device node under its usual name. A container may have given it another.
+struct Node {
+  std::string path;
+  std::string number;  // "226:128", if known
+
+  bool is_behind(const sysfs::DeviceLink& link) const {
+    if (!link.device || number.empty()) return link.target == path;
+    return number == fmt::format("{}:{}", major(*link.device), minor(*link.device));
+  }
+};
+
+void add_nodes(std::vector<Node>& nodes, const sysfs::Dir& folder, const std::string& dev) {
+  for (const auto& name : folder.list().value_or(std::vector<std::string>{})) {
+    nodes.push_back({dev + name, (folder / name).read_text("dev").value_or("")});
+  }
+}
+
+std::vector<Node> list_nodes(const sysfs::Dir& root, std::span<const Patient> cards) {
+  std::vector<Node> nodes{{std::string{sysfs::vfio_device_target}}};
+  for (const auto& card : cards) {
+    for (const auto& function : functions_of(root, card)) {
+      add_nodes(nodes, function.dir() / "drm", "/dev/dri/");
+      add_nodes(nodes, function.dir() / "vfio-dev", "/dev/vfio/devices/");
+      if (const auto group = function.dir().link_name("iommu_group")) {
+        nodes.push_back({"/dev/vfio/" + *group});
+      }
+    }
+  }
+  return nodes;
+}
+
+std::string read_start(const sysfs::Dir& folder, std::string_view name) {
+  constexpr std::size_t most_bytes = 16384;
+  return sysfs::read_process_file(folder, name, most_bytes).value_or("");
+}
+
+// Leaves out drm-client-name, which a program chooses, and any key that we do not know.
+std::string neutral_fdinfo(std::string_view text) {
+  constexpr std::array keys{
+      "flags:",     "drm-driver:", "drm-pdev:",   "drm-client-id:", "drm-engine-",   "drm-cycles-",
+      "drm-total-", "drm-shared-", "drm-active-", "drm-resident-",  "drm-purgeable-"};
+  std::string kept;
+  for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    const auto line = text.substr(0, end + 1);
+    text.remove_prefix(line.size());
+    if (std::ranges::any_of(keys, [&](const char* key) { return line.starts_with(key); }))
+      kept += line;
+  }
+  return kept;
+}
+
+// The kernel gives the device's whole path, of which the address is enough.
+std::string neutral_vfio_fdinfo(std::string_view text) {
+  const auto address = sysfs::parse_vfio_device(text);
+  return address ? fmt::format("vfio-device-syspath: /sys/devices/{}\n", address->str()) : "";
+}
+
+std::string neutral_cgroup(std::string_view text, unsigned number) {
+  const auto enclosure = sysfs::parse_enclosure(text);
+  if (!enclosure) return "0::/\n";
+  if (enclosure->is_pod) return fmt::format("0::/kubepods/pod{:032}\n", number);
+  return fmt::format("0::/lxc/container-{}\n", number);
+}
+
+// Nothing is copied: all that shows is the kind of owner.
+void add_identity(Tar& tar, const sysfs::Dir& process, const std::string& folder, unsigned number) {
+  const bool is_qemu = sysfs::is_qemu(read_start(process, "cmdline"));
+  const auto name = is_qemu ? "qemu-system-x86" : fmt::format("process-{}", number);
+  tar.add_file(folder + "/comm", name + '\n');
+  tar.add_file(
+      folder + "/cmdline",
+      is_qemu ? fmt::format("qemu-system-x86_64{0}-name{0}vm-{1}{0}", '\0', number) : name + '\0');
+  tar.add_file(folder + "/cgroup", neutral_cgroup(read_start(process, "cgroup"), number));
+}
+
+}  // namespace
+
+void capture_processes(Tar& tar, const sysfs::Dir& root, std::span<const Patient> cards) {
+  const auto proc = sysfs::ProcDir::open(root / "proc");
+  if (!proc) return;
+  const auto nodes = list_nodes(root, cards);
+
+  unsigned number = 1;
+  for (const auto& entry : proc->processes()) {
+    const auto process = root / fmt::format("proc/{}", entry.pid);
+    const auto folder = fmt::format("proc/{}", number);
+    bool holds_one = false;
+    for (const auto& link : proc->descriptors(entry.pid).links) {
+      const auto node =
+          std::ranges::find_if(nodes, [&](const Node& each) { return each.is_behind(link); });
+      if (node == nodes.end()) continue;
+      holds_one = true;
+      const auto fdinfo = fmt::format("fdinfo/{}", link.fd);
+      const auto text = read_start(process, fdinfo);
+      tar.add_link(fmt::format("{}/fd/{}", folder, link.fd), node->path);
+      tar.add_file(fmt::format("{}/{}", folder, fdinfo),
+                   neutral_fdinfo(text) + neutral_vfio_fdinfo(text));
+    }
+    if (holds_one) add_identity(tar, process, folder, number++);
+  }
+}
+
+}  // namespace zes::top::doctor

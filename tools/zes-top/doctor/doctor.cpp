@@ -1,0 +1,120 @@
+#include "zes-top/doctor/doctor.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "support/setting.hpp"
+#include "zes-top/console.hpp"
+#include "zes-top/doctor/capture.hpp"
+#include "zes-top/doctor/card_checks.hpp"
+#include "zes-top/doctor/host_checks.hpp"
+#include "zes-top/doctor/new_file.hpp"
+#include "zes-top/library_path.hpp"
+#include "zes-top/monitor.hpp"
+
+namespace zes::top {
+namespace doctor {
+namespace {
+
+// As the monitor does. Gives the limits as they were.
+rlimit take_all_descriptors() {
+  rlimit before{};
+  ::getrlimit(RLIMIT_NOFILE, &before);
+  const rlimit raised{before.rlim_max, before.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &raised);
+  return before;
+}
+
+Result<Sysman> open_library(const DoctorCommand& command) {
+  if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
+  ::setenv(power_variable, "exact", 1);  // a sleeping card's counters would not be tried
+  return check_settings_apply().and_then(Sysman::open);
+}
+
+bool is_simulated(const Sysman& sysman) {
+  zes_shim_info_t info{.size = sizeof info};
+  sysman.get_info(&info);
+  return info.simulated != 0;
+}
+
+Section no_card(const Sysman& sysman) {
+  const auto why = sysman.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
+  auto check = from_error(Verdict::gap, "device", why);
+  check.command = "lspci -nnk -d 8086::0300; lspci -nnk -d 8086::0380";
+  return {"GPUs", {check}};
+}
+
+// Adds the cards and the conclusion, and tells whether all engine data is there.
+bool examine(Checklist& list, const sysfs::Host& host, std::span<const Patient> cards) {
+  const bool any_data = std::ranges::any_of(cards, &Patient::has_data);
+  std::string lacking;
+  bool odd = false;
+  for (const auto& card : cards) {
+    auto& section = list.sections.emplace_back(check_card(host, card));
+    odd |= section.has(Verdict::odd);
+    if (any_data && is_passed_through(card)) {
+      section.checks.front().verdict = Verdict::note;
+    } else if (!card.has_data()) {
+      lacking += (lacking.empty() ? " for " : ", ") + card.address.str();
+    }
+  }
+  const bool whole = any_data && lacking.empty();
+  list.conclusion = whole ? "Engine data is available" : "Engine data is missing" + lacking;
+  list.conclusion += odd ? ", and a measurement is odd." : ".";
+  return whole;
+}
+
+Result<> save_capture(const std::string& path, const sysfs::Host& host,
+                      std::span<const Patient> cards, const Checklist& list) {
+  Tar tar;
+  capture_machine(tar, host, cards);
+  capture_processes(tar, host.root, cards);
+  tar.add_file("doctor.txt", render_anonymous(list, host.root.path()));
+  return tar.bytes()
+      .and_then([&](const std::string& bytes) { return write_new_file(path, bytes); })
+      .and_then([&] { return write_out(fmt::format("Saved {}\n", shell_word(path))); });
+}
+
+std::string own_path() {
+  std::error_code error;
+  const auto path = std::filesystem::read_symlink("/proc/self/exe", error);
+  return error ? "zes-top" : path.string();
+}
+
+Result<bool> diagnose(const DoctorCommand& command) {
+  const auto limit = take_all_descriptors();
+  const auto sysman = open_library(command);
+  if (!sysman) return fail(sysman.error());
+  const bool simulated = is_simulated(*sysman);
+  if (simulated && command.capture) {
+    return fail(Cause::invalid, "a simulated GPU has no kernel files to capture");
+  }
+
+  const sysfs::Host host{sysfs::Dir::root(setting("ZES_SHIM_ROOT", "/")), sysfs::libc_syscalls()};
+  const auto cards =
+      find_patients(*sysman, simulated ? std::nullopt : std::optional{host.root}, command.device);
+  if (!cards) return fail(cards.error());
+
+  Checklist list{
+      {simulated ? check_simulated_host(host.root) : check_host(host.root, *cards, limit)}};
+  if (cards->empty()) list.sections.push_back(no_card(*sysman));
+  const bool whole = examine(list, host, *cards);
+
+  auto done = write_out(render(list, own_path(), output_width()));
+  if (done && command.capture) done = save_capture(*command.capture, host, *cards, list);
+  return done.map([&] { return whole; });
+}
+
+}  // namespace
+}  // namespace doctor
+
+int run(const DoctorCommand& command) {
+  const auto whole = doctor::diagnose(command);
+  if (!whole) return report(whole.error());
+  return *whole ? 0 : exit_no_data;
+}
+
+}  // namespace zes::top

@@ -1,0 +1,177 @@
+#include "zes-top/doctor/host_checks.hpp"
+
+#include <linux/capability.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/perf/descriptor_claim.hpp"
+#include "backend/sysfs/perf/perf_rights.hpp"
+#include "backend/sysfs/proc/proc_dir.hpp"
+#include "zes-top/doctor/upgrades.hpp"
+#include "zes-top/library_path.hpp"
+#include "zes-top/privileges.hpp"
+
+namespace zes::top::doctor {
+namespace {
+
+constexpr const char* release_file = "proc/sys/kernel/osrelease";
+
+Check check_kernel(const sysfs::Dir& root) {
+  const auto version = kernel_version(root);
+  if (version.empty()) return {Verdict::note, "kernel", "its version is unknown"};
+  const auto release = root.read_text(release_file).value_or(version);
+  return {
+      .subject = "kernel", .finding = "Linux " + version, .detail = release.substr(version.size())};
+}
+
+Check check_guest(const sysfs::Dir& root) {
+  const auto guest = is_guest(root);
+  if (!guest) return {Verdict::note, "guest", "unknown: /proc/cpuinfo has no flags"};
+  if (!*guest) return {Verdict::ok, "guest", "no, this is not a virtual machine"};
+  return {Verdict::note, "guest", "yes, this is a virtual machine",
+          "a whole GPU can be measured here, but a VF only on its host"};
+}
+
+Check check_loader(const sysfs::Dir& root) {
+  const auto route = find_route();
+  const std::string loader = route ? route->loader : "none";
+  // The rest is a path, or an error that may hold one.
+  const auto head = loader.substr(0, loader.find_first_of(" ,"));
+  if (head != "none")
+    return {.subject = "loader", .finding = head, .detail = loader.substr(head.size())};
+  if (is_privileged())
+    return {Verdict::ok, "loader", "skipped, since zes-top has raised privileges"};
+  return {Verdict::note,
+          "loader",
+          head,
+          "only other Sysman programs need one, of version 1.20 or newer",
+          find_upgrades(root).loader,
+          loader.substr(head.size())};
+}
+
+// With file capabilities, zes-top would refuse a library that others can replace.
+Check missing_perfmon() {
+  Check check{Verdict::gap, "rights", "perf needs CAP_PERFMON, which zes-top lacks"};
+  if (find_library(true) == find_library(false)) {
+    check.command = fmt::format("sudo setcap cap_perfmon=ep {}", this_program);
+  } else {
+    check.advice =
+        "setcap cap_perfmon=ep works once zes-top is installed where only root can write";
+    check.command = fmt::format("sudo {}", this_program);
+  }
+  return check;
+}
+
+// What the kernel did counts. The rules only explain it, or predict it where no counter was tried.
+std::array<Check, 2> check_perf(const sysfs::Dir& root, std::span<const Patient> cards) {
+  const auto rights = sysfs::read_perf_rights(root);
+  const bool counts = std::ranges::any_of(
+      cards, [](const Patient& card) { return card.answers && card.answers->activity; });
+  const bool admin = rights.holds(CAP_SYS_ADMIN);
+  const bool perfmon = rights.holds(CAP_PERFMON);
+
+  Check held{Verdict::ok, "rights", "no capability is needed"};
+  if (admin || perfmon) held.finding = admin ? "CAP_SYS_ADMIN is held" : "CAP_PERFMON is held";
+  if (!rights.level) {
+    if (!admin && !perfmon && !counts) held = {Verdict::note, "rights", "CAP_PERFMON is not held"};
+    return {held, {Verdict::note, "paranoid", "kernel.perf_event_paranoid cannot be read"}};
+  }
+
+  Check level{Verdict::ok, "paranoid",
+              fmt::format("kernel.perf_event_paranoid is {}", *rights.level)};
+  if (counts || admin) return {held, level};
+  if (*rights.level > 0 && !perfmon) held = missing_perfmon();
+  if (*rights.level > 2) {
+    level.verdict = Verdict::gap;
+    level.finding += ", which leaves perf to root";
+    level.command = "sudo sysctl kernel.perf_event_paranoid=2";
+  }
+  return {held, level};
+}
+
+Check check_descriptors(std::span<const Patient> cards, const rlimit& limit) {
+  constexpr rlim_t spare = sysfs::DescriptorClaim::left_for_host + 16;
+  rlim_t counters = 0;
+  bool ran_out = false;
+  for (const auto& card : cards) {
+    if (!card.answers) continue;
+    const auto& activity = card.answers->activity;
+    counters += card.answers->identity.engines.size() * card.answers->functions.size();
+    ran_out |= !activity && activity.error().cause == Cause::exhausted;
+  }
+  const rlim_t needed = 2 * counters + spare;  // entitlement takes as many as activity
+  Check check{Verdict::ok, "descriptors",
+              fmt::format("{} needed; the soft limit is {}, the hard one {}", needed,
+                          limit.rlim_cur, limit.rlim_max)};
+  if (needed <= limit.rlim_cur) return check;
+
+  check.verdict = ran_out ? Verdict::gap : Verdict::note;
+  if (needed <= limit.rlim_max) {
+    check.advice = "zes-top raises its own soft limit, but other Sysman programs may not";
+    check.command = fmt::format("ulimit -Sn {}", std::min(std::bit_ceil(needed), limit.rlim_max));
+  } else {
+    check.advice = "activity takes half of them, and entitlement the rest";
+    check.command = fmt::format("sudo prlimit --pid $$ --nofile={}", std::bit_ceil(needed));
+  }
+  return check;
+}
+
+Check check_owners(const sysfs::Dir& root) {
+  const auto proc = sysfs::ProcDir::open(root / "proc");
+  if (!proc) return from_error(Verdict::note, "owners", proc.error());
+  const auto processes = proc->processes();
+  const auto denied = std::ranges::count_if(processes, [&](const auto& process) {
+    const int error = proc->descriptors(process.pid).error;
+    return error == EACCES || error == EPERM;
+  });
+  // A /proc that is mounted with hidepid does not even list what it denies.
+  const bool hidden = processes.empty() || processes.front().pid != 1;
+  if (denied == 0 && !hidden) return {Verdict::ok, "owners", "every process can be inspected"};
+  return {Verdict::note, "owners",
+          denied == 0
+              ? "other users' processes are hidden"
+              : fmt::format("{} of {} processes cannot be inspected", denied, processes.size()),
+          "their VMs stay unnamed without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, or --owners FILE",
+          fmt::format("sudo {}", this_program)};
+}
+
+}  // namespace
+
+std::string kernel_version(const sysfs::Dir& root) {
+  const auto release = root.read_text(release_file).value_or("");
+  return release.substr(0, release.find_first_not_of("0123456789."));
+}
+
+std::optional<bool> is_guest(const sysfs::Dir& root) {
+  const auto fd = root.open("proc/cpuinfo");
+  std::array<char, 8192> buffer;  // enough for the first CPU
+  const auto bytes = fd ? ::read(fd->get(), buffer.data(), buffer.size()) : 0;
+  const std::string_view text{buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
+  if (text.find("flags") == std::string_view::npos) return std::nullopt;
+  return text.find(" hypervisor") != std::string_view::npos;
+}
+
+Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const rlimit& limit) {
+  const auto [rights, level] = check_perf(root, cards);
+  Section section{"Host",
+                  {check_kernel(root), check_guest(root), rights, level,
+                   check_descriptors(cards, limit), check_owners(root), check_loader(root)}};
+  if (root.path() != "/") {
+    section.checks.insert(section.checks.begin(),
+                          {Verdict::note, "files", "read from " + root.path()});
+  }
+  return section;
+}
+
+Section check_simulated_host(const sysfs::Dir& root) {
+  return {"Host",
+          {{Verdict::note, "backend", "simulated: this says nothing of the machine's own GPUs"},
+           check_loader(root)}};
+}
+
+}  // namespace zes::top::doctor

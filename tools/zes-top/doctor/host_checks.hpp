@@ -1,0 +1,24 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <span>
+
+#include "zes-top/doctor/checklist.hpp"
+#include "zes-top/doctor/patient.hpp"
+
+namespace zes::top::doctor {
+
+// `limit` is the descriptor limit that zes-top was started with.
+Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const rlimit& limit);
+
+// Only what bears on a simulation.
+Section check_simulated_host(const sysfs::Dir& root);
+
+// "6.16.3" of "6.16.3-mine", whose end a builder chooses. Empty if unknown.
+std::string kernel_version(const sysfs::Dir& root);
+
+// Whether the CPU says that it runs under a hypervisor; none if that cannot be read.
+std::optional<bool> is_guest(const sysfs::Dir& root);
+
+}  // namespace zes::top::doctor

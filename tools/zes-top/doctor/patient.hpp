@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/sysfs/pci_function.hpp"
+#include "zes-top/device_choice.hpp"
+#include "zes-top/sample.hpp"
+#include "zes-top/sysman.hpp"
+
+namespace zes::top::doctor {
+
+// What the library answers about a card, as it would to the monitor.
+struct Answers {
+  DeviceIdentity identity;
+  std::vector<FunctionIdentity> functions;  // the PF, then each VF
+  Result<std::string> activity;             // its source
+  Result<std::string> vf_activity;
+
+  std::uint32_t vfs() const { return static_cast<std::uint32_t>(functions.size()) - 1; }
+};
+
+// An Intel GPU, whatever its driver.
+struct Patient {
+  PciAddress address;
+  std::optional<sysfs::PciFunction> pci;  // none if it is simulated
+  std::optional<Answers> answers;         // none if no driver that we know is bound
+
+  bool has_data() const { return answers && answers->activity && answers->vf_activity; }
+};
+
+// In order of address. `root` is none for a simulation. Only a wrong choice is an error.
+Result<std::vector<Patient>> find_patients(const Sysman& sysman,
+                                           const std::optional<sysfs::Dir>& root,
+                                           const std::optional<DeviceChoice>& choice);
+
+}  // namespace zes::top::doctor
