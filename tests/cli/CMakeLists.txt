@@ -12,3 +12,7 @@ target_compile_definitions(cli_test PRIVATE
 add_library(old_loader MODULE old_loader.cpp)
 target_link_libraries(old_loader PRIVATE level_zero_headers)
 set_target_properties(old_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+zes_test(screen_test SOURCES frame_test.cpp screen_test.cpp LIBRARIES zes_top_screen)
+add_dependencies(screen_test zes-top)
+target_compile_definitions(screen_test PRIVATE ZES_TOP="$<TARGET_FILE:zes-top>")

@@ -1,6 +1,13 @@
 include(GNUInstallDirs)
 file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 
+# What the full-screen view shares with the rest.
+add_library(zes_top_base STATIC privileges.cpp sample.cpp views/columns.cpp)
+target_include_directories(zes_top_base PUBLIC "${PROJECT_SOURCE_DIR}/tools")
+target_link_libraries(zes_top_base PUBLIC zes_support)
+
+add_subdirectory(screen)
+
 # All but main, so that tests can call it.
 add_library(zes_top STATIC
   console.cpp
@@ -13,21 +20,17 @@ add_library(zes_top STATIC
   marks.cpp
   monitor.cpp
   options.cpp
-  privileges.cpp
   process_shares.cpp
-  sample.cpp
   sampler.cpp
   sensor_reader.cpp
   sysman.cpp
-  views/columns.cpp
   views/csv.cpp
   views/json.cpp
   views/process_table.cpp
   views/table.cpp
   views/utc_time.cpp)
-target_include_directories(zes_top PUBLIC "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(zes_top
-  PUBLIC zes_public_headers zes_support
+  PUBLIC zes_public_headers zes_top_base zes_top_screen
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
 

@@ -1,0 +1,113 @@
+#include "zes-top/screen/canvas.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "zes-top/views/columns.hpp"
+
+namespace zes::top::screen {
+namespace {
+
+char32_t ascii_for(char32_t symbol) {
+  constexpr std::u32string_view symbols = U"▁▂▃▄▅▆▇█━╸─·…▲■●○✕≥°←→↑↓";
+  constexpr std::string_view stand_ins = "_.,:=+*#||--~!#*oX> <>^v";
+  static_assert(symbols.size() == stand_ins.size());
+  if (symbol < 0x80) return symbol;
+  const auto found = symbols.find(symbol);
+  return found == std::u32string_view::npos ? U'?' : stand_ins[found];
+}
+
+struct Letter {
+  char32_t value;
+  int width;
+};
+
+// Takes the first character off printable text.
+Letter take_letter(std::string_view& text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const int ones = std::countl_one(lead);
+  const auto bytes = text.substr(0, std::max(ones, 1));
+  text.remove_prefix(bytes.size());
+  char32_t value = lead & (0x7fU >> ones);
+  for (const char byte : bytes.substr(1)) value = value << 6U | (byte & 0x3fU);
+  return {value, width_of(bytes)};
+}
+
+}  // namespace
+
+int width_of(std::string_view text) { return static_cast<int>(columns_of(text)); }
+
+Canvas::Canvas(Size size, bool unicode)
+    : size_{size}, unicode_{unicode}, cells_(static_cast<std::size_t>(size.width) * size.height) {}
+
+Area Area::part(int x, int y, int width, int height) const {
+  x = std::clamp(x, 0, size_.width);
+  y = std::clamp(y, 0, size_.height);
+  Area area = *this;
+  area.x_ += x;
+  area.y_ += y;
+  area.size_ = {std::clamp(width, 0, size_.width - x), std::clamp(height, 0, size_.height - y)};
+  return area;
+}
+
+Area Area::take_top(int rows) {
+  const Area strip = part(0, 0, width(), rows);
+  *this = part(0, strip.height(), width(), height());
+  return strip;
+}
+
+Area Area::take_bottom(int rows) {
+  const Area strip = part(0, height() - rows, width(), rows);
+  size_.height -= strip.height();
+  return strip;
+}
+
+Area Area::take_left(int columns) {
+  const Area strip = part(0, 0, columns, height());
+  *this = part(strip.width(), 0, width(), height());
+  return strip;
+}
+
+Area Area::take_right(int columns) {
+  const Area strip = part(width() - columns, 0, columns, height());
+  size_.width -= strip.width();
+  return strip;
+}
+
+int Area::put(int x, std::string_view text, Style style) const {
+  if (height() == 0 || x < 0 || x >= width()) return x;
+  const bool cut = x + width_of(text) > width();
+  const int end = width() - (cut ? 1 : 0);
+  Cell* last = nullptr;
+  while (!text.empty()) {
+    const Letter letter = take_letter(text);
+    if (x + letter.width > end) break;
+    if (letter.width == 0) {
+      if (last != nullptr && canvas_->unicode()) last->combining = letter.value;
+      continue;
+    }
+    last = &canvas_->at(x_ + x, y_);
+    set(x++, 0, letter.value, style);
+    if (letter.width == 2) set(x++, 0, canvas_->unicode() ? 0 : U'?', style);
+  }
+  if (!cut) return x;
+  set(x, 0, U'…', style);
+  return width();
+}
+
+void Area::put_right(std::string_view text, Style style) const {
+  put(std::max(0, width() - width_of(text)), text, style);
+}
+
+void Area::set(int x, int y, char32_t symbol, Style style) const {
+  if (x < 0 || y < 0 || x >= width() || y >= height()) return;
+  canvas_->at(x_ + x, y_ + y) = {canvas_->unicode() ? symbol : ascii_for(symbol), 0, style};
+}
+
+void Area::fill(char32_t symbol, Style style) const {
+  for (int y = 0; y < height(); ++y) {
+    for (int x = 0; x < width(); ++x) set(x, y, symbol, style);
+  }
+}
+
+}  // namespace zes::top::screen

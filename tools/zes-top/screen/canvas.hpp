@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// A screen as plain data.
+namespace zes::top::screen {
+
+enum class Ink : std::uint8_t { plain, faint, accent, good, warning, alarm, calm, special };
+
+struct Style {
+  Ink ink = Ink::plain;
+  bool bold = false;
+  bool reverse = false;
+  bool underline = false;
+
+  bool operator==(const Style&) const = default;
+};
+
+struct Cell {
+  char32_t character = U' ';  // 0 in the right half of a wide one
+  char32_t combining = 0;
+  Style style;
+};
+
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+// Without `unicode` it holds only ASCII: the view's own symbols get a stand-in, and others '?'.
+class Canvas {
+ public:
+  Canvas(Size size, bool unicode);
+
+  Size size() const { return size_; }
+  bool unicode() const { return unicode_; }
+  Cell& at(int x, int y) { return cells_.at(y * size_.width + x); }
+  const Cell& at(int x, int y) const { return cells_.at(y * size_.width + x); }
+
+ private:
+  Size size_;
+  bool unicode_;
+  std::vector<Cell> cells_;
+};
+
+// A rectangle of a canvas. Nothing is drawn outside it, and it may be empty.
+class Area {
+ public:
+  explicit Area(Canvas& canvas) : canvas_{&canvas}, size_{canvas.size()} {}
+
+  int width() const { return size_.width; }
+  int height() const { return size_.height; }
+  bool unicode() const { return canvas_->unicode(); }
+
+  Area part(int x, int y, int width, int height) const;
+  Area row(int y) const { return part(0, y, width(), 1); }
+
+  // Each splits a strip off this area, or as much of it as there is.
+  Area take_top(int rows);
+  Area take_bottom(int rows);
+  Area take_left(int columns);
+  Area take_right(int columns);
+
+  // Writes UTF-8 on the first row, and gives the column after it. A cut text ends in an ellipsis.
+  int put(int x, std::string_view text, Style style = {}) const;
+  void put_right(std::string_view text, Style style = {}) const;
+
+  // `symbol` is one column wide.
+  void set(int x, int y, char32_t symbol, Style style) const;
+  void fill(char32_t symbol, Style style) const;
+
+ private:
+  Canvas* canvas_;
+  int x_ = 0;
+  int y_ = 0;
+  Size size_;
+};
+
+int width_of(std::string_view text);
+
+}  // namespace zes::top::screen

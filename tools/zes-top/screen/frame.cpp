@@ -1,0 +1,220 @@
+#include "zes-top/screen/frame.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+#include "zes-top/screen/card_panel.hpp"
+#include "zes-top/screen/lists.hpp"
+#include "zes-top/screen/verdict.hpp"
+
+namespace zes::top::screen {
+namespace {
+
+constexpr Style key_style{Ink::accent, true};
+constexpr int side_by_side_width = 160;
+constexpr int process_panel_width = 66;
+
+std::string clock_text(std::chrono::system_clock::time_point point) {
+  const std::time_t time = std::chrono::system_clock::to_time_t(point);
+  std::tm local{};
+  ::localtime_r(&time, &local);
+  return fmt::format("  {:02}:{:02}:{:02}", local.tm_hour, local.tm_min, local.tm_sec);
+}
+
+void draw_title(Area area, const Model& model) {
+  Line left{{" zes-top ", {Ink::accent, true, true}}};
+  if (model.sample && model.sample->simulated) {
+    left.push_back(
+        {fmt::format("  SIMULATED ({} data)", model.sample->backend), {Ink::special, true}});
+  }
+  if (!model.filter.empty()) left.push_back({"  filter: " + printable(model.filter), strong});
+  area.take_left(draw_line(area, left) + 1);
+
+  const auto seconds = std::chrono::duration<double>{model.interval}.count();
+  Line right{{fmt::format("sort: {}  ", order_name(model.order)), faint},
+             model.paused ? Text{" PAUSED ", {Ink::warning, true, true}}
+                          : Text{fmt::format("every {:g} s", seconds), faint}};
+  if (model.sample) right.push_back({clock_text(model.sample->time)});
+  if (width_of(right) > area.width()) right = {right[1]};
+  draw_line(area.take_right(width_of(right)), right);
+}
+
+void draw_footer(Area area, const Model& model) {
+  if (model.typing) {
+    draw_line(area, {{"Filter: ", key_style},
+                     {printable(model.filter)},
+                     {" ", {.reverse = true}},
+                     {"  Enter keeps it, Esc clears it", faint}});
+    return;
+  }
+  struct Hint {
+    std::string keys;
+    std::string action;
+    int expendable;
+  };
+  std::vector<Hint> hints{{"↑↓", "select", 3},
+                          {"Tab", "processes", 10},
+                          {"m", "next mark", 9},
+                          {"s", "sort", 4},
+                          {"/", "filter", 5},
+                          {"e", model.engines ? "classes" : "engines", 2},
+                          {"p", model.paused ? "resume" : "pause", 6},
+                          {"+-", "interval", 7},
+                          {"?", "help", 1},
+                          {"q", "quit", 0}};
+  if (model.sample && model.sample->devices.size() > 1) {
+    hints.insert(hints.begin(), {"←→", "card", 2});
+  }
+  for (;; hints.erase(std::ranges::max_element(hints, {}, &Hint::expendable))) {
+    for (const char* gap : {"  ", " "}) {
+      Line line;
+      for (const auto& hint : hints) {
+        line.insert(line.end(), {{hint.keys, key_style}, {' ' + hint.action}, {gap}});
+      }
+      line.pop_back();
+      if (width_of(line) > area.width() && hints.size() > 1) continue;
+      draw_line(area, line);
+      return;
+    }
+  }
+}
+
+void draw_help(Area area) {
+  constexpr std::pair<const char*, const char*> entries[] = {
+      {"Keys", ""},
+      {"↑ ↓ j k", "select a row; also PgUp, PgDn, Home and End"},
+      {"← →", "select a card"},
+      {"Tab", "switch between the functions and the host's processes"},
+      {"m", "go to the next marked function, on any card"},
+      {"s", "sort by number, load, share, name or memory"},
+      {"/", "filter by name, number or address; Esc clears it"},
+      {"e", "show classes or physical engines; < and > scroll the engines"},
+      {"p Space", "pause or resume"},
+      {"+ -", "lengthen or shorten the interval"},
+      {"q", "quit"},
+      {"Columns and marks", ""},
+      {"render …", "busy time, as the mean over the engines of the class"},
+      {"share", "use of its entitlement; past 100% it gets the turns of others"},
+      {"quant VRAM", "the length of its turn on an engine, and its memory quota"},
+      {"history", "its busiest engine, a column for each sample"},
+      {"■ LIMIT", "it uses all of its share, and the engine has no more to give"},
+      {"▲ OVER", "it takes far more than its share of an engine that others want"},
+      {"0 zz", "idle; asleep"},
+      {"deny n/a", "no permission; not supported"},
+      {"lost ?", "the card is gone; not measured in this interval"}};
+  for (const auto& [term, meaning] : entries) {
+    const Area row = area.take_top(1);
+    if (*meaning == '\0') {
+      draw_rule(row, {{term, strong}});
+    } else {
+      row.put(2, term, key_style);
+      row.put(14, meaning);
+    }
+  }
+}
+
+// The selected card's, unless only another card has something to tell.
+Line headline(const Model& model) {
+  const auto& cards = model.sample->devices;
+  const auto other = std::ranges::find_if(cards, has_marks);
+  const auto& card = has_marks(*model.device()) || other == cards.end() ? *model.device() : *other;
+  Line line = verdict(card);
+  if (cards.size() > 1) line.insert(line.begin(), {card.identity.address.str() + ' ', faint});
+  return line;
+}
+
+void draw_headline(Area area, const Model& model) {
+  for (const auto& line : wrap(headline(model), area.width())) draw_line(area.take_top(1), line);
+}
+
+// The rows that the tables would like, with their headings.
+struct Wants {
+  int functions = 0;
+  int processes = 0;
+  bool side_by_side = false;
+
+  int rows() const { return side_by_side ? std::max(functions, processes) : functions + processes; }
+};
+
+// The filter has no say, so that the panels stay put while it is typed.
+Wants table_wants(const DeviceSample& device, int width) {
+  const auto processes = device.processes ? device.processes->size() : 2;
+  return {std::max(1, static_cast<int>(device.functions.size())) + 2,
+          std::max(1, static_cast<int>(processes)) + 1, width >= side_by_side_width};
+}
+
+void draw_tables(Area area, const Model& model, const Wants& wants, int gap) {
+  Area processes = area;
+  if (wants.side_by_side) {
+    processes = area.take_right(process_panel_width);
+    area.take_right(2);
+  } else {
+    // When both want more than there is, the one with the selection gets most.
+    const int rows = area.height() - gap;
+    const int least = model.in_processes ? rows * 2 / 3 : rows / 4;
+    const int given = std::min(wants.processes, std::max(least, rows - wants.functions));
+    area = processes.take_top(given < 2 ? area.height() : std::min(wants.functions, rows - given));
+    processes.take_top(gap);
+  }
+  area = area.take_top(wants.functions);
+  if (const auto rows = model.functions(); !rows.empty() && area.height() > 3) {
+    draw_line(area.take_bottom(1), function_summary(*model.device(), *rows[model.row_in(rows)]), 2);
+  }
+  draw_functions(area, model);
+  draw_processes(processes, model);
+}
+
+// The tables come first, then the bars, and the graphs get what is left.
+void draw_body(Area area, const Model& model) {
+  constexpr int rows_for_tables = 14;
+  const int gap = area.height() >= 30 ? 1 : 0;
+  area.take_top(gap);
+  area.take_bottom(gap);
+  // Always two rows, so that the rest stays put as the answer changes.
+  draw_headline(area.take_top(2), model);
+  if (const auto cards = static_cast<int>(model.sample->devices.size()); cards > 1) {
+    draw_cards(area.take_top(std::min(cards + 1, area.height() * 9 / 19)), model);
+    area.take_top(gap);
+  }
+  draw_card_heading(area, model);
+
+  const Wants wants = table_wants(*model.device(), area.width());
+  const int table_rows = wants.rows() + (wants.side_by_side ? 0 : gap);
+  const int least = std::min(table_rows, model.sample->devices.size() > 1
+                                             ? rows_for_tables
+                                             : std::min(rows_for_tables, area.height() * 3 / 4));
+  draw_bars(area.take_top(std::min({bar_count(model), area.height() - least - gap, 8})), model);
+  area.take_top(gap);
+
+  const int spare = area.height() - std::min(table_rows, std::max(least, area.height() * 2 / 3));
+  if (spare > min_band_rows) {
+    area.take_top(1 - gap);
+    draw_graphs(area.take_top(spare - 1), model);
+    area.take_top(gap);
+  }
+  draw_tables(area, model, wants, gap);
+}
+
+}  // namespace
+
+void draw_frame(Canvas& canvas, const Model& model) {
+  Area area{canvas};
+  draw_title(area.take_top(1), model);
+  const Area footer = area.take_bottom(1);
+  if (model.help) {
+    draw_help(area);
+    footer.put(0, "Any key closes the help", faint);
+    return;
+  }
+  draw_footer(footer, model);
+  if (model.device() != nullptr) {
+    draw_body(area, model);
+  } else {
+    area.put(0, model.sample ? "No GPU" : "Measuring…", faint);
+  }
+}
+
+}  // namespace zes::top::screen

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <limits>
+
+#include "zes-top/sample.hpp"
+
+namespace zes::top::screen {
+
+inline constexpr float unknown_value = std::numeric_limits<float>::quiet_NaN();
+
+struct PastLoad {
+  PastLoad() { classes.fill(unknown_value); }
+
+  std::array<float, engine_classes.size()> classes;
+  float peak = unknown_value;  // the busiest engine
+};
+
+// What the graphs need of one card's sample.
+struct Moment {
+  PastLoad total;
+  std::vector<float> engines;
+  std::vector<PastLoad> functions;  // by number
+  float clock_mhz = unknown_value;
+  float memory_bytes = unknown_value;
+  float watts = unknown_value;
+  float celsius = unknown_value;
+
+  PastLoad function(std::uint32_t number) const {
+    return number < functions.size() ? functions[number] : PastLoad{};
+  }
+};
+
+// One card's latest moments.
+class History {
+ public:
+  static constexpr std::size_t capacity = 300;
+
+  void add(const DeviceSample& device);
+
+  // One value of each moment, the oldest first.
+  std::vector<float> series(const std::function<float(const Moment&)>& value) const;
+
+ private:
+  std::deque<Moment> moments_;
+};
+
+// The engines' means, or what the processes add up to where those cannot be read.
+ClassShares card_classes(const DeviceSample& device);
+
+// A card's sensors, one of each kind.
+Result<ClockSample> main_clock(const SensorSamples& sensors);     // the fastest GPU clock
+Result<MemorySample> total_memory(const SensorSamples& sensors);  // over all tiles
+Result<double> total_watts(const SensorSamples& sensors);         // of the widest domain
+Result<double> highest_celsius(const SensorSamples& sensors);
+
+}  // namespace zes::top::screen

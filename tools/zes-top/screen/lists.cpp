@@ -1,0 +1,233 @@
+#include "zes-top/screen/lists.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "zes-top/screen/table.hpp"
+#include "zes-top/screen/verdict.hpp"
+
+namespace zes::top::screen {
+namespace {
+
+using CellText = std::function<Text(std::size_t)>;
+using FunctionRows = std::vector<const FunctionSample*>;
+
+constexpr int longest_name = 40;
+
+Column words_column(std::string title, int width, int expendable, CellText text) {
+  return {
+      .title = std::move(title), .width = width, .expendable = expendable, .text = std::move(text)};
+}
+
+Column number_column(std::string title, int width, int expendable, CellText text) {
+  width = std::max(width, width_of(title));
+  Column column = words_column(std::move(title), width, expendable, std::move(text));
+  column.right = true;
+  column.max_width = std::max(width + 1, 7);
+  return column;
+}
+
+// As wide as its longest text, if there is room.
+Column label_column(std::string title, int width, std::size_t rows, CellText text) {
+  Column column = words_column(std::move(title), width, 0, std::move(text));
+  column.label = true;
+  column.max_width = width_of(column.title);
+  for (std::size_t row = 0; row < rows; ++row) {
+    column.max_width = std::clamp(width_of(column.text(row).words), column.max_width, longest_name);
+  }
+  return column;
+}
+
+Column history_column(std::function<std::vector<float>(std::size_t)> series) {
+  return {.title = "history",
+          .width = 7,
+          .max_width = History::capacity,
+          .expendable = 3,
+          .draw = [series = std::move(series)](Area cell, std::size_t row) {
+            draw_graph(cell, series(row));
+          }};
+}
+
+std::set<EngineClass> classes_of(const DeviceSample& device) {
+  std::set<EngineClass> classes;
+  for (const auto& engine : device.identity.engines) classes.insert(engine.engine_class);
+  return classes;
+}
+
+Column class_column(EngineClass engine_class, DeviceState state,
+                    const std::function<ClassShares(std::size_t)>& shares_of) {
+  return number_column(std::string{class_title(engine_class)}, 4, 0, [=](std::size_t row) {
+    const auto shares = shares_of(row);
+    const auto share = shares.find(engine_class);
+    return share == shares.end() ? Text{"n/a", faint} : share_text(share->second, state);
+  });
+}
+
+// As many as fit in `room`. An arrow in a title tells that there are more.
+void add_engine_columns(Table& table, const Model& model, const FunctionRows& rows, int room) {
+  const auto& device = *model.device();
+  const auto count = device.identity.engines.size();
+  const auto first = model.first_engine < count ? model.first_engine : 0;
+  for (std::size_t engine = first; engine < count; ++engine) {
+    const auto title =
+        (engine == first && first > 0 ? "<" : "") + engine_title(device.identity, engine);
+    room -= width_of(title) + 1;
+    if (room < 0 && engine > first) {
+      table.columns.push_back(words_column(">", 1, 0, [](std::size_t) { return Text{}; }));
+      return;
+    }
+    table.columns.push_back(number_column(title, 4, 0, [&, engine](std::size_t row) {
+      return share_text(rows[row]->busy.at(engine), device.state);
+    }));
+  }
+}
+
+Text use_text(const FunctionSample& function) {
+  const auto use = entitlement_use(function);
+  if (!use || *use == 0) return share_text(use, DeviceState::observed);
+  return {percent(*use), function.mark ? mark_word(function.mark->kind).style : Style{}};
+}
+
+Text quantum_text(const Result<std::uint64_t>& quantum_ms) {
+  if (!quantum_ms) return missing_text(quantum_ms.error());
+  if (*quantum_ms == 0) return {"unlim"};
+  if (*quantum_ms < 1000) return {fmt::format("{}ms", *quantum_ms)};
+  return {fmt::format("{:.3g}s", static_cast<double>(*quantum_ms) / 1000)};
+}
+
+// Without VFs there is nothing to share.
+void add_share_columns(Table& table, const FunctionRows& rows) {
+  auto& columns = table.columns;
+  columns.push_back(number_column("share", 5, 0, [&](auto row) { return use_text(*rows[row]); }));
+  columns.push_back(words_column("", 5, 6, [&](auto row) {
+    return rows[row]->mark ? mark_word(rows[row]->mark->kind) : Text{};
+  }));
+  columns.push_back(number_column(
+      "quant", 5, 5, [&](auto row) { return quantum_text(rows[row]->profile.quantum_ms); }));
+  columns.push_back(number_column("VRAM", 5, 4, [&](auto row) {
+    const auto& quota = rows[row]->profile.vram_quota_bytes;
+    return quota ? Text{bytes_text(*quota)} : missing_text(quota.error());
+  }));
+}
+
+void add_detail_columns(Table& table, const FunctionRows& rows) {
+  table.columns.push_back(number_column("priority", 8, 7, [&](auto row) {
+    const auto& priority = rows[row]->profile.priority;
+    return priority ? Text{*priority} : missing_text(priority.error());
+  }));
+  table.columns.push_back(number_column("address", 13, 8, [&](auto row) {
+    const auto& address = rows[row]->identity.address;
+    return Text{address ? address->str() : "?", faint};
+  }));
+}
+
+Text owner_text(const FunctionSample& function) {
+  const auto& identity = function.identity;
+  if (!identity.owner) return {identity.number == 0 ? "host" : "-", faint};
+  return {identity.owner->name, function.mark ? mark_word(function.mark->kind).style : Style{}};
+}
+
+Line why_empty(const Model& model, std::string_view things) {
+  return {{fmt::format("no {}{}", things, model.filter.empty() ? "" : " matches"), faint}};
+}
+
+}  // namespace
+
+void draw_cards(Area area, const Model& model) {
+  const auto& cards = model.sample->devices;
+  Table table{.rows = cards.size(), .selected = model.card_row()};
+  table.marked = [&](auto row) { return has_marks(cards[row]); };
+  auto& columns = table.columns;
+  columns.push_back(words_column("", 1, 0, [&](auto row) {
+    return Text{row == model.card_row() ? ">" : "", strong};
+  }));
+  columns.push_back(label_column(
+      "card", 12, cards.size(), [&](auto row) { return Text{cards[row].identity.address.str()}; }));
+  columns.push_back(label_column("name", 8, cards.size(),
+                                 [&](auto row) { return Text{cards[row].identity.name}; }));
+  columns.push_back(
+      words_column("state", 13, 0, [&](auto row) { return condition_text(cards[row]); }));
+  columns.push_back(number_column("VFs", 3, 4, [&](auto row) {
+    const auto count = cards[row].functions.size();
+    return Text{count == 0 ? "?" : std::to_string(count - 1)};
+  }));
+  columns.push_back(number_column("peak", 4, 0, [&](auto row) {
+    const auto& busy = cards[row].busy;
+    return busy.empty() ? Text{} : share_text(busy[busiest(busy).value_or(0)], cards[row].state);
+  }));
+  columns.push_back(history_column([&](auto row) {
+    return model.histories.at(cards[row].identity.address).series([](const Moment& moment) {
+      return moment.total.peak;
+    });
+  }));
+  columns.back().max_width = area.width() / 4;
+  columns.push_back({.width = 72, .max_width = 200, .expendable = 5});
+  columns.back().draw = [&](Area cell, auto row) { draw_line(cell, verdict(cards[row]), 1); };
+  draw_table(area, std::move(table));
+}
+
+void draw_functions(Area area, const Model& model) {
+  constexpr int other_columns_width = 28;  // those that always stay
+  const auto& device = *model.device();
+  const auto rows = model.functions();
+  Table table{.rows = rows.size(),
+              .selected = model.row_in(rows),
+              .focused = !model.in_processes,
+              .if_empty = why_empty(model, "function")};
+  table.marked = [&](auto row) { return rows[row]->mark.has_value(); };
+  auto& columns = table.columns;
+  columns.push_back(words_column("", 1, 0, [&](auto row) {
+    return rows[row]->mark ? mark_symbol(rows[row]->mark->kind) : Text{};
+  }));
+  columns.push_back(label_column(
+      "fn", 4, rows.size(), [&](auto row) { return Text{function_title(rows[row]->identity)}; }));
+  columns.back().width = std::max(4, columns.back().max_width);
+  columns.push_back(
+      label_column("owner", 11, rows.size(), [&](auto row) { return owner_text(*rows[row]); }));
+  if (model.engines) {
+    add_engine_columns(table, model, rows, area.width() - other_columns_width);
+  } else {
+    for (const auto engine_class : classes_of(device)) {
+      columns.push_back(class_column(engine_class, device.state, [&](auto row) {
+        return by_class(device.identity.engines, rows[row]->busy);
+      }));
+    }
+  }
+  if (device.functions.size() > 1) add_share_columns(table, rows);
+  if (device.functions.size() > 1 && area.width() >= 120) add_detail_columns(table, rows);
+  columns.push_back(history_column([&](auto row) {
+    return model.histories.at(device.identity.address).series([&](const Moment& moment) {
+      return moment.function(rows[row]->identity.number).peak;
+    });
+  }));
+  draw_table(area, std::move(table));
+}
+
+void draw_processes(Area area, const Model& model) {
+  const auto& device = *model.device();
+  const auto rows = model.processes();
+  Table table{.rows = rows.size(),
+              .selected = model.row_in(rows),
+              .focused = model.in_processes,
+              .if_empty = device.processes ? why_empty(model, "visible process")
+                                           : Line{{describe(device.processes.error()), faint}}};
+  auto& columns = table.columns;
+  columns.push_back(label_column("pid", 7, rows.size(),
+                                 [&](auto row) { return Text{std::to_string(rows[row]->pid)}; }));
+  columns.back().right = true;
+  columns.push_back(
+      label_column("process", 10, rows.size(), [&](auto row) { return Text{rows[row]->name}; }));
+  for (const auto engine_class : classes_of(device)) {
+    columns.push_back(
+        class_column(engine_class, device.state, [&](auto row) { return rows[row]->busy; }));
+  }
+  columns.push_back(number_column("memory", 6, 1, [&](auto row) {
+    const auto& bytes = rows[row]->memory_bytes;
+    return bytes ? Text{bytes_text(*bytes)} : Text{"n/a", faint};
+  }));
+  draw_table(area, std::move(table));
+}
+
+}  // namespace zes::top::screen

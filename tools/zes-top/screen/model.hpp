@@ -1,0 +1,56 @@
+#pragma once
+
+#include "zes-top/screen/history.hpp"
+
+namespace zes::top::screen {
+
+// A typed byte, or one of the `key` constants.
+using Key = int;
+
+namespace key {
+enum : Key { escape = 27, up = 256, down, left, right, page_up, page_down, home, end, backspace };
+}
+
+enum class Order : std::uint8_t { number, load, share, name, memory };
+
+// All that a frame is drawn from: the samples, and what the keys have chosen.
+struct Model {
+  std::optional<Sample> sample;
+  std::map<PciAddress, History> histories;
+  std::chrono::milliseconds interval{1000};
+
+  // The selection names its things, so that it stays on them when rows move.
+  PciAddress card;
+  std::uint32_t function = 0;
+  std::uint32_t pid = 0;
+  bool in_processes = false;
+
+  Order order = Order::number;
+  std::string filter;
+  bool typing = false;
+  bool engines = false;  // rather than classes
+  std::size_t first_engine = 0;
+  bool paused = false;
+  bool help = false;
+  bool quit = false;
+
+  // The first sample also selects the first marked function.
+  void add(Sample next);
+  void press(Key key);
+
+  // The selected card; null if there is none.
+  const DeviceSample* device() const;
+
+  // The selected card's rows, filtered and sorted.
+  std::vector<const FunctionSample*> functions() const;
+  std::vector<const ProcessSample*> processes() const;
+
+  // The selection's place among the rows, or 0 if it is not there.
+  std::size_t card_row() const;
+  std::size_t row_in(const std::vector<const FunctionSample*>& rows) const;
+  std::size_t row_in(const std::vector<const ProcessSample*>& rows) const;
+};
+
+std::string_view order_name(Order order);
+
+}  // namespace zes::top::screen

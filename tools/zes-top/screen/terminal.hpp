@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "zes-top/screen/canvas.hpp"
+#include "zes-top/screen/model.hpp"
+#include "zes-top/screen/signals.hpp"
+
+namespace zes::top::screen {
+
+// Whether stdin and stdout are a terminal whose cursor can be placed.
+bool terminal_is_usable();
+
+// The terminal in full-screen mode, for as long as this lives.
+class Terminal {
+ public:
+  static Result<std::unique_ptr<Terminal>> open();
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal();
+
+  Canvas blank_canvas() const;
+  void paint(const Canvas& canvas) const;
+
+  // Waits for keys, a signal or the deadline. Gives nothing when it is time to stop.
+  std::optional<std::vector<Key>> wait(
+      std::optional<std::chrono::steady_clock::time_point> deadline);
+
+ private:
+  explicit Terminal(std::string_view farewell) : signals_{farewell} {}
+
+  SignalGuard signals_;
+  void* screen_ = nullptr;  // ncurses' SCREEN, whose header is all macros
+  bool unicode_ = false;
+  bool colour_ = false;
+};
+
+}  // namespace zes::top::screen

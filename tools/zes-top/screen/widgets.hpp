@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+
+#include "zes-top/sample.hpp"
+#include "zes-top/screen/canvas.hpp"
+
+// Small parts that the panels share.
+namespace zes::top::screen {
+
+inline constexpr Style faint{Ink::faint};
+inline constexpr Style strong{.bold = true};
+
+struct Text {
+  std::string words;
+  Style style;
+};
+
+using Line = std::vector<Text>;
+
+int width_of(const Line& line);
+int draw_line(Area area, const Line& line, int x = 0);
+
+// Breaks at spaces, and within a word only if that is wider than a line.
+std::vector<Line> wrap(const Line& line, int width);
+
+// A line across the area, with a title set into it.
+void draw_rule(Area area, const Line& title);
+
+void draw_bar(Area area, double share);
+
+// Values from 0 to 1, with the last at the right edge. NaN leaves a gap. Without
+// `ink`, the colour tells the load.
+void draw_graph(Area area, std::span<const float> values, std::optional<Ink> ink = {});
+
+Ink load_ink(double share);
+std::string percent(double share);
+std::string bytes_text(std::uint64_t bytes);
+
+// At most four columns, which tell the causes apart.
+Text missing_text(const Error& error);
+Text share_text(const Share& share, DeviceState state);
+
+std::string_view class_title(EngineClass engine_class);
+
+// "ccs0", or "1:ccs0" on a card that has several tiles.
+std::string engine_title(const DeviceIdentity& device, std::size_t engine);
+
+// "PF" or "VF 3"
+std::string function_title(const FunctionIdentity& function);
+
+// Its owner's name, or else its title.
+std::string function_name(const FunctionIdentity& function);
+
+// The place of the highest known share.
+std::optional<std::size_t> busiest(const std::vector<Share>& shares);
+
+// The highest known share, or -1.
+double peak(const std::vector<Share>& shares);
+
+// On the engine of its mark, or else the highest.
+Share entitlement_use(const FunctionSample& function);
+
+}  // namespace zes::top::screen
