@@ -12,7 +12,6 @@
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
 #include "zes-top/sampler.hpp"
-#include "zes-top/screen/screen.hpp"
 #include "zes-top/views/csv.hpp"
 #include "zes-top/views/json.hpp"
 #include "zes-top/views/table.hpp"
@@ -71,10 +70,8 @@ Result<> watch(const MonitorCommand& command) {
   const auto sysman = Sysman::open();
   if (!sysman) return fail(sysman.error());
   const Format format = command.format.value_or(Format::table);
-  const bool full_screen = !command.format && !command.count && screen::is_available();
-  Sampler sampler{*sysman, extras_for(full_screen ? Format::json : format)};
+  Sampler sampler{*sysman, extras_for(format)};
   if (auto started = sampler.start(command.device); !started) return started;
-  if (full_screen) return screen::show([&] { return sampler.next(); }, command.interval);
   return stream(sampler, format, command);
 }
 
@@ -98,20 +95,6 @@ std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::t
                                                     std::chrono::steady_clock::time_point taken,
                                                     std::chrono::nanoseconds interval) {
   return (taken - due <= interval / 4 ? due : taken) + interval;
-}
-
-Result<> check_settings_apply() {
-  if (!is_privileged()) return {};
-  for (const auto& [name, usual] :
-       {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}, {power_variable, "exact"}}) {
-    const char* value = std::getenv(name);
-    if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
-    return fail(Cause::invalid,
-                fmt::format("{}={} does not apply with raised privileges", name, value),
-                "for --demo, --backend and that variable, use a copy of zes-top that has no "
-                "setuid bit or file capabilities");
-  }
-  return {};
 }
 
 int run(const MonitorCommand& command) {

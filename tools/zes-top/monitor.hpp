@@ -20,8 +20,4 @@ std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::t
 // Writes samples to stdout until the count is reached or a stop is asked for. Gives the exit code.
 int run(const MonitorCommand& command);
 
-// With raised privileges the library ignores its settings, and would show the real GPUs in place
-// of what was asked for.
-Result<> check_settings_apply();
-
 }  // namespace zes::top
