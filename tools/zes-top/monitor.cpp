@@ -12,6 +12,7 @@
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
 #include "zes-top/sampler.hpp"
+#include "zes-top/screen/screen.hpp"
 #include "zes-top/views/csv.hpp"
 #include "zes-top/views/json.hpp"
 #include "zes-top/views/table.hpp"
@@ -70,8 +71,10 @@ Result<> watch(const MonitorCommand& command) {
   const auto sysman = Sysman::open();
   if (!sysman) return fail(sysman.error());
   const Format format = command.format.value_or(Format::table);
-  Sampler sampler{*sysman, extras_for(format)};
+  const bool full_screen = !command.format && !command.count && screen::is_available();
+  Sampler sampler{*sysman, extras_for(full_screen ? Format::json : format)};
   if (auto started = sampler.start(command.device); !started) return started;
+  if (full_screen) return screen::show([&] { return sampler.next(); }, command.interval);
   return stream(sampler, format, command);
 }
 
