@@ -20,6 +20,7 @@ TEST_F(CommandLine, WrongUsageExits2AndNamesTheCause) {
       {{"-d", "gpu\x1b"}, "'gpu\uFFFD'"},
       {{"--backend", ""}, "--backend"},
       {{"--demo", "--backend", "sysfs"}, "only one"},
+      {{"--json", "--csv"}, "only one"},
       {{"--jsno", "one", "two"}, "--jsno one two"},
       {{"-n"}, "-n needs a value"},
       {{"--backend", "s.toml"}, "mock:s.toml"},

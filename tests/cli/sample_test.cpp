@@ -37,6 +37,7 @@ std::string reason_of(const Share& share) { return share ? "" : share.error().re
 Sample small_sample() {
   auto device = sample_between(reading_at(1000, {0, 0}), reading_at(2000, {0, 250, 0}));
   device.functions[1].identity.owner = {"vm", "build \"7\""};
+  for (auto& function : device.functions) function.profile = {8, "low", 64};
   return {.time = std::chrono::system_clock::time_point{1767268800s + 7ms},
           .interval = 1s,
           .backend = "sysfs",
@@ -106,12 +107,15 @@ TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {
             R"("source":null,"state":"observed",)"
             R"("engines":[{"name":"ccs0","tile":0,"class":"compute","busy":0.25}],"functions":[)"
             R"({"function":0,"address":"0000:03:00.0","owner":null,)"
-            R"("engines":[{"name":"ccs0","tile":0,"busy":0.0}]},)"
+            R"("engines":[{"name":"ccs0","tile":0,"busy":0.0}],)"
+            R"("mark":null,"quantum_ms":8,"priority":"low","vram_quota_bytes":64},)"
             R"({"function":1,"address":"0000:03:00.1","owner":{"kind":"vm","name":"build \"7\""},)"
-            R"("engines":[{"name":"ccs0","tile":0,"busy":0.25}]},)"
+            R"("engines":[{"name":"ccs0","tile":0,"busy":0.25}],)"
+            R"("mark":null,"quantum_ms":8,"priority":"low","vram_quota_bytes":64},)"
             R"({"function":2,"address":"0000:03:00.2","owner":null,"engines":[{"name":"ccs0",)"
-            R"("tile":0,"busy":null,"reason":"the VF appeared during the interval"}]}],)"
-            R"("processes":[]}]})"
+            R"("tile":0,"busy":null,"reason":"the VF appeared during the interval"}],)"
+            R"("mark":null,"quantum_ms":8,"priority":"low","vram_quota_bytes":64}],)"
+            R"("processes":[],"clocks":[],"memories":[],"powers":[],"temperatures":[]}]})"
             "\n");
 }
 

@@ -170,5 +170,19 @@ TEST_P(PrivilegedZesTop, SkipsTheLoaderReadsTheLoadAndPassesNoPrivilegeOn) {
   }
 }
 
+TEST_P(PrivilegedZesTop, ReadsTheOwnersMapWithTheUsersRightsAndKeepsItsOwn) {
+  const TempDir dir;
+  std::filesystem::permissions(dir.path(), std::filesystem::perms{0755});
+  const auto map = dir.write("owners.toml", "version = 1");
+  std::filesystem::permissions(map, std::filesystem::perms{0644});
+  EXPECT_THAT(output_for_nobody({"--json", "-n", "1", "-s", "100", "--owners", map}),
+              HasSubstr(R"("source":"xe-pmu")"));
+
+  std::filesystem::permissions(map, std::filesystem::perms{0600});
+  auto command = as_nobody();
+  command.insert(command.end(), {copy.program(), "list", "--owners", map});
+  EXPECT_THAT(run(command).err, HasSubstr("owners.toml: Permission denied"));
+}
+
 }  // namespace
 }  // namespace zes::test

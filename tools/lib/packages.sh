@@ -14,6 +14,7 @@ test_packages=(
   "${run_packages[@]}"
   # Test programs, and what they drive zes-top with.
   libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev jq tmux strace
+  python3-jsonschema
   # Lint, and the second compiler.
   git clang-16 clang-tidy-16 clang-format-16 libclang-rt-16-dev llvm-16 shellcheck
   # The QEMU rig.

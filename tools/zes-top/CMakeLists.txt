@@ -14,24 +14,28 @@ add_library(zes_top STATIC
   device_choice.cpp
   device_link.cpp
   device_reader.cpp
+  drm_node.cpp
   exec.cpp
   function_reader.cpp
   library_path.cpp
+  list.cpp
   marks.cpp
   monitor.cpp
   options.cpp
+  owner_map.cpp
   process_shares.cpp
   sampler.cpp
   sensor_reader.cpp
   sysman.cpp
   views/csv.cpp
   views/json.cpp
+  views/list_table.cpp
   views/process_table.cpp
   views/table.cpp
   views/utc_time.cpp)
 target_link_libraries(zes_top
   PUBLIC zes_public_headers zes_top_base zes_top_screen
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE zes_toml CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
 
 add_subdirectory(doctor)

@@ -22,6 +22,19 @@ DeviceReader::DeviceReader(const Sysman& sysman, zes_device_handle_t handle,
       extras_{extras},
       identity_{.address = to_pci_address(address)} {}
 
+DeviceSample DeviceReader::list() {
+  identify();
+  DeviceSample card{.identity = identity_};
+  auto listed = functions();
+  if (!listed) {
+    card.problem = listed.error();
+    listed = std::vector<FunctionIdentity>{{.address = identity_.address}};
+  }
+  card.owners_problem = add_owners(link_, *listed);
+  for (auto& function : *listed) card.functions.push_back({.identity = std::move(function)});
+  return card;
+}
+
 DeviceReading DeviceReader::read() {
   if (identity_.name.empty()) identify();
   auto reading = read_once();
@@ -40,7 +53,7 @@ DeviceReading DeviceReader::read() {
     reading.source = source(ZES_SHIM_TOPIC_PROCESSES);
   }
   // Owners can take long to find, so they come after what is timed.
-  for (auto& function : reading.functions) function.owner = read_owner(link_, function.number);
+  reading.owners_problem = add_owners(link_, reading.functions);
   if (extras_.profiles) reading.profiles = functions_.profiles(link_);
   return reading;
 }

@@ -39,6 +39,7 @@ struct DeviceReading {
   std::optional<Result<EntitlementTable>> entitlements;  // none: not asked for, or no VFs
   std::vector<Profile> profiles;                         // for each function, or empty
   SensorReading sensors;
+  std::optional<Error> owners_problem;
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.
@@ -52,6 +53,9 @@ class DeviceReader {
 
   // The PF and the enabled VFs, without owners. This opens no counter.
   Result<std::vector<FunctionIdentity>> functions() { return functions_.list(link_); }
+
+  // The identity and the functions with their owners, and nothing else. This opens no counter.
+  DeviceSample list();
 
   // Opens no entitlement counter, so that every card's activity has the first claim on descriptors.
   DeviceReading read();

@@ -79,13 +79,18 @@ std::vector<Profile> FunctionReader::profiles(const DeviceLink& link) {
   return profiles;
 }
 
-std::optional<FunctionOwner> read_owner(const DeviceLink& link, std::uint32_t function) {
-  zes_shim_owner_t found{.size = sizeof found};
-  if (link.sysman().get_owner(link.address(), function, &found) != ZE_RESULT_SUCCESS ||
-      found.kind[0] == '\0') {
-    return std::nullopt;
+std::optional<Error> add_owners(DeviceLink& link, std::vector<FunctionIdentity>& functions) {
+  std::optional<Error> problem;
+  for (auto& function : functions) {
+    zes_shim_owner_t found{.size = sizeof found};
+    const auto result = link.sysman().get_owner(link.address(), function.number, &found);
+    if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
+      function.owner = {printable(found.kind), printable(found.name)};
+    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !problem) {
+      problem = link.failure(result, ZES_SHIM_TOPIC_OWNER, function.number).value();
+    }
   }
-  return FunctionOwner{printable(found.kind), printable(found.name)};
+  return problem;
 }
 
 }  // namespace zes::top

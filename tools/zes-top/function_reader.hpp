@@ -30,6 +30,7 @@ class FunctionReader {
   std::vector<Known> known_;
 };
 
-std::optional<FunctionOwner> read_owner(const DeviceLink& link, std::uint32_t function);
+// Gives the reason if an owner may be out of sight.
+std::optional<Error> add_owners(DeviceLink& link, std::vector<FunctionIdentity>& functions);
 
 }  // namespace zes::top

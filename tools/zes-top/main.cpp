@@ -7,6 +7,7 @@
 #include "zes-top/doctor/doctor.hpp"
 #include "zes-top/exec.hpp"
 #include "zes-top/intel_gpu_top/command.hpp"
+#include "zes-top/list.hpp"
 #include "zes-top/monitor.hpp"
 #include "zes-top/options.hpp"
 #include "zes-top/sysman.hpp"

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -44,13 +45,23 @@ std::string render(Format format, const Sample& sample, bool first) {
   return {};
 }
 
+// Once for each new problem, of which `told` is the latest.
+void warn_of_map(const std::optional<Error>& problem, std::string& told) {
+  if (problem && problem->reason != told) {
+    report({problem->cause, problem->reason, "the last good names stay in use"});
+  }
+  told = problem ? problem->reason : "";
+}
+
 Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
   bool any_value = false;
   Result<> outcome;
+  std::string map_warning;
   for (std::uint64_t done = 0; done != command.count && sleep_until(due); ++done) {
     const Sample sample = sampler.next();
     due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
+    warn_of_map(sample.map_problem, map_warning);
     if (auto written = write_out(render(format, sample, done == 0)); !written) return written;
     any_value = any_value || has_value(sample);
     outcome = any_value ? Result<>{} : fail(explain_no_value(sample));
@@ -63,16 +74,15 @@ Result<> watch(const MonitorCommand& command) {
   if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) {
     return fail(error_from_errno(errno, "cannot write the output"));
   }
-  if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
-  choose_power_mode(command.exact);
-  if (auto checked = check_settings_apply(); !checked) return checked;
+  auto owners = OwnerMap::open(command.owners);
+  if (!owners) return fail(owners.error());
 
   catch_stop_signals();
-  const auto sysman = Sysman::open();
+  const auto sysman = open_driver(command.backend, command.exact);
   if (!sysman) return fail(sysman.error());
   const Format format = command.format.value_or(Format::table);
   const bool full_screen = !command.format && !command.count && screen::is_available();
-  Sampler sampler{*sysman, extras_for(full_screen ? Format::json : format)};
+  Sampler sampler{*sysman, extras_for(full_screen ? Format::json : format), std::move(*owners)};
   if (auto started = sampler.start(command.device); !started) return started;
   if (full_screen) return screen::show([&] { return sampler.next(); }, command.interval);
   return stream(sampler, format, command);
@@ -98,6 +108,12 @@ std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::t
                                                     std::chrono::steady_clock::time_point taken,
                                                     std::chrono::nanoseconds interval) {
   return (taken - due <= interval / 4 ? due : taken) + interval;
+}
+
+Result<Sysman> open_driver(const std::optional<std::string>& backend, bool exact) {
+  if (backend) ::setenv(backend_variable, backend->c_str(), 1);
+  choose_power_mode(exact);
+  return check_settings_apply().and_then(Sysman::open);
 }
 
 int run(const MonitorCommand& command) {

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "zes-top/options.hpp"
+#include "zes-top/sysman.hpp"
 
 namespace zes::top {
 
@@ -16,6 +17,9 @@ Result<> check_settings_apply();
 std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::time_point due,
                                                     std::chrono::steady_clock::time_point taken,
                                                     std::chrono::nanoseconds interval);
+
+// Applies --backend and --exact, and loads the driver.
+Result<Sysman> open_driver(const std::optional<std::string>& backend, bool exact);
 
 // Writes samples to stdout until the count is reached or a stop is asked for. Gives the exit code.
 int run(const MonitorCommand& command);

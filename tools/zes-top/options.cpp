@@ -10,6 +10,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "support/text.hpp"
+#include "zes-top/drm_node.hpp"
 
 namespace zes::top {
 namespace {
@@ -24,6 +25,7 @@ constexpr const char* monitor_examples = R"(Examples:
   zes-top --demo               a simulated GPU with a few VMs
   zes-top -d 03:00.0 -s 250    one GPU, four times a second
   zes-top --json -n 1          one line for a script
+  zes-top list                 the GPUs, their VFs and who holds them
   zes-top doctor               why there is no data, and what to do
   zes-top exec -- PROGRAM      a Sysman program, with this driver
   zes-top intel_gpu_top -J     intel_gpu_top's flags and output
@@ -35,6 +37,19 @@ constexpr const char* exec_examples = R"(Examples:
   zes-top exec --demo -- PROGRAM [ARGUMENT...]
 
 The exit code is the program's; 127 if it is missing, 126 if it cannot be run.)";
+
+constexpr const char* list_examples =
+    R"(It takes -d, --owners, --json, --backend and --demo, and needs no perf rights.
+
+Examples:
+  zes-top list
+  zes-top list --json --owners owners.toml)";
+
+// Carries an error that is not one of usage out of CLI11.
+struct NoSuchNode : std::exception {
+  explicit NoSuchNode(Error cause) : error{std::move(cause)} {}
+  Error error;
+};
 
 tl::unexpected<Error> wrong_usage(std::string reason) {
   return fail(Cause::invalid, std::move(reason), "see zes-top --help");
@@ -74,19 +89,37 @@ void add_backend_options(CLI::App& app, std::optional<std::string>& backend) {
       "--demo", [choose] { choose("mock"); }, "Simulate a GPU: the same as --backend mock");
 }
 
-CLI::Option* add_device_option(CLI::App& app, std::optional<DeviceChoice>& device) {
-  const auto choose = [&device](const std::string& text) {
-    device = parse_device_choice(text);
-    if (device) return;
+DeviceChoice chosen_device(const std::string& text) {
+  if (const auto choice = parse_device_choice(text)) return *choice;
+  if (!names_drm_node(text)) {
     throw CLI::ValidationError{
-        "--device", fmt::format("'{}' is neither a PCI address (03:00.0) nor an index (0)", text)};
-  };
+        "--device",
+        fmt::format("'{}' is not a PCI address (03:00.0), a DRM node (card1) or an index (0)",
+                    text)};
+  }
+  const auto address = resolve_drm_node(text);
+  if (!address) throw NoSuchNode{address.error()};
+  return *address;
+}
+
+CLI::Option* add_device_option(CLI::App& app, std::optional<DeviceChoice>& device) {
   return add_value(app, "-d,--device", "DEVICE",
-                   "Only this GPU: its or a VF's address, or an index", choose);
+                   "Only this GPU: an address, card1, /dev/dri/... or index",
+                   [&device](const std::string& text) { device = chosen_device(text); });
+}
+
+// Its options are the monitor's own.
+CLI::App* add_list_command(CLI::App& app) {
+  auto* list = app.add_subcommand("list", "Show the GPUs, their VFs and who holds them");
+  for (const char* name : {"--count", "--interval", "--csv", "--exact"}) {
+    list->excludes(app.get_option(name));
+  }
+  return list->fallthrough()->footer(list_examples);
 }
 
 // Returns the options that mean nothing to a subcommand.
 std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
+  const auto owners = [&monitor](const std::string& file) { monitor.owners = file; };
   const auto count = [&monitor](const std::string& text) {
     monitor.count = bounded_number("--count", text, max_count);
   };
@@ -105,6 +138,7 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
       add_device_option(app, monitor.device),
       add_value(app, "-n,--count", "COUNT", "Stop after this many samples", count),
       add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)", interval),
+      add_value(app, "--owners", "FILE", "Name VFs by this TOML map from address to name", owners),
       app.add_flag_callback("--table", format(Format::table),
                             "Write a plain table for each sample"),
       app.add_flag_callback("--json", format(Format::json), "Write one JSON object a line"),
@@ -128,6 +162,7 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
       app.add_flag("--version")->description("Show the version, the driver and the loader");
   app.footer(monitor_examples);
 
+  const auto* list = add_list_command(app);
   auto* exec = app.add_subcommand("exec", "Run a Level Zero program with this driver");
   add_backend_options(*exec, monitor.backend);
   for (auto* option : monitor_options) exec->excludes(option);
@@ -153,6 +188,8 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
     app.parse(std::vector<std::string>{std::make_reverse_iterator(dashes), arguments.rend()});
   } catch (const CLI::CallForHelp&) {
     return HelpCommand{app.help()};
+  } catch (const NoSuchNode& missing) {
+    return fail(missing.error);
   } catch (const CLI::ParseError& error) {
     // Only the last word can lack its value, which CLI11 calls "1 required TEXT missing".
     const bool lacks_value = std::string_view{error.what()}.ends_with("TEXT missing");
@@ -166,6 +203,10 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   if (!*exec) {
     if (!program.empty()) return wrong_usage("only exec takes a program after --");
     if (*doctor) return DoctorCommand{monitor.backend, monitor.device, capture};
+    if (*list) {
+      return ListCommand{monitor.backend, monitor.device, monitor.owners,
+                         monitor.format == Format::json};
+    }
     return monitor;
   }
   if (program.empty() || exec->remaining_size() != 0) {

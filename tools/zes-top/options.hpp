@@ -17,10 +17,18 @@ enum class Format : std::uint8_t { table, json, csv };
 struct MonitorCommand {
   std::optional<std::string> backend;
   std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;   // the map's file
   std::optional<std::uint64_t> count;  // none: until stopped
   std::chrono::milliseconds interval{1000};
   std::optional<Format> format;  // none: whatever suits stdout
   bool exact = false;            // keep idle cards awake
+};
+
+struct ListCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;
+  bool json = false;
 };
 
 struct ExecCommand {
@@ -40,10 +48,11 @@ struct HelpCommand {
 
 struct VersionCommand {};
 
-using Command =
-    std::variant<MonitorCommand, ExecCommand, DoctorCommand, HelpCommand, VersionCommand>;
+using Command = std::variant<MonitorCommand, ListCommand, ExecCommand, DoctorCommand, HelpCommand,
+                             VersionCommand>;
 
-// `arguments` lacks the program's own name. Wrong usage is `invalid`.
+// `arguments` lacks the program's own name. Wrong usage is `invalid`, and a DRM node
+// that is not there is `unavailable`.
 Result<Command> parse_command(const std::vector<std::string>& arguments);
 
 }  // namespace zes::top

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
 namespace zes::top {
 namespace {
@@ -27,12 +28,6 @@ bool only_root_writes(const std::filesystem::path& path) {
   return sticky || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-Result<UniqueFd> open_path(const std::filesystem::path& path, int flags) {
-  UniqueFd file{::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666)};
-  if (!file) return fail(error_from_errno(errno, path.string()));
-  return file;
-}
-
 }  // namespace
 
 bool is_privileged() { return ::getauxval(AT_SECURE) != 0; }
@@ -48,8 +43,8 @@ Result<> drop_privileges() {
   return {};
 }
 
-Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags) {
-  if (!is_privileged()) return open_path(path, flags);
+Result<> with_user_rights(const std::function<Result<>()>& work) {
+  if (!is_privileged()) return work();
   const uid_t raised_user = ::geteuid();
   const gid_t raised_group = ::getegid();
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
@@ -62,12 +57,22 @@ Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags) {
       ::syscall(SYS_capset, &header, lowered.data()) != 0) {
     return fail(error_from_errno(errno, "cannot set privileges aside"));
   }
-  auto file = open_path(path, flags);
+  auto done = work();
   if (::seteuid(raised_user) != 0 || ::setegid(raised_group) != 0 ||
       ::syscall(SYS_capset, &header, raised.data()) != 0) {
     return fail(error_from_errno(errno, "cannot take privileges back"));
   }
-  return file;
+  return done;
+}
+
+Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags) {
+  UniqueFd file;
+  const auto opened = with_user_rights([&]() -> Result<> {
+    file = UniqueFd{::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666)};
+    if (!file) return fail(error_from_errno(errno, path.string()));
+    return {};
+  });
+  return opened.map([&] { return std::move(file); });
 }
 
 bool only_root_controls(const std::filesystem::path& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "support/error.hpp"
 #include "support/unique_fd.hpp"
@@ -15,6 +16,9 @@ Result<> drop_privileges();
 
 // Opens a path that the user named, with none of those rights. It is close-on-exec.
 Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags);
+
+// Does `work` with the ids of the user and no capabilities, for a path that the user named.
+Result<> with_user_rights(const std::function<Result<>()>& work);
 
 // Whether nobody but root can change what `path` leads to.
 bool only_root_controls(const std::filesystem::path& path);

@@ -31,7 +31,7 @@ Result<double> elapsed_between(std::uint64_t before_us, std::uint64_t after_us);
 Share share_between(BusyTime before, BusyTime after);
 
 struct FunctionOwner {
-  std::string kind;  // "vm", "process", "container" or "pod"
+  std::string kind;  // "vm", "process", "container", "pod", or "map" from --owners
   std::string name;
 };
 
@@ -137,6 +137,7 @@ struct DeviceSample {
   std::optional<PartialSum> partial;
   std::string source;  // of `busy`, or else of `partial`; empty if there is neither
   DeviceState state = DeviceState::observed;  // at the end of the interval
+  std::optional<Error> owners_problem;        // why a VF without an owner may have one
 };
 
 struct Sample {
@@ -145,6 +146,7 @@ struct Sample {
   std::string backend;
   bool simulated = false;
   std::vector<DeviceSample> devices;
+  std::optional<Error> map_problem;  // why the file of --owners could not be read again
 };
 
 // The mean of `shares`, which has one for each of `engines`, over the engines of each class.

@@ -111,7 +111,8 @@ DeviceSample sample_between(const std::optional<DeviceReading>& before,
   DeviceSample sample{.identity = after.identity,
                       .problem = after.problem,
                       .source = after.source,
-                      .state = after.state};
+                      .state = after.state,
+                      .owners_problem = after.owners_problem};
   const std::size_t engines = after.identity.engines.size();
 
   const auto no_totals = obstacle(before, after, &DeviceReading::totals);
@@ -151,6 +152,24 @@ Error explain_no_value(const Sample& sample) {
 }
 
 Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
+  if (auto chosen = choose(choice); !chosen) return chosen;
+  // The first reading opens counters and looks up names, so the second begins the interval.
+  read_all();
+  return check_for_data(next());
+}
+
+Result<Sample> Sampler::list(const std::optional<DeviceChoice>& choice) {
+  return choose(choice).map([&] {
+    const auto driver = info();
+    Sample cards{.backend = printable(driver.backend), .simulated = driver.simulated != 0};
+    for (auto& [address, device] : devices_) {
+      owners_.apply(cards.devices.emplace_back(device.reader.list()));
+    }
+    return cards;
+  });
+}
+
+Result<> Sampler::choose(const std::optional<DeviceChoice>& choice) {
   discover();
   if (devices_.empty()) {
     auto error = sysman_.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
@@ -165,10 +184,7 @@ Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
     std::erase_if(devices_, [&](const auto& device) { return device.first != *address; });
     chosen_ = *address;
   }
-
-  // The first reading opens counters and looks up names, so the second begins the interval.
-  read_all();
-  return check_for_data(next());
+  return {};
 }
 
 Sample Sampler::next() {
@@ -182,9 +198,10 @@ Sample Sampler::next() {
 
   discover();
   auto readings = read_all();
+  if (const auto fresh = owners_.refresh(); !fresh) sample.map_problem = fresh.error();
   auto reading = readings.begin();
   for (auto& [address, device] : devices_) {
-    sample.devices.push_back(sample_between(device.last, *reading));
+    owners_.apply(sample.devices.emplace_back(sample_between(device.last, *reading)));
     device.last = std::move(*reading++);
   }
   return sample;

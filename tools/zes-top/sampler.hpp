@@ -3,9 +3,11 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "zes-top/device_choice.hpp"
 #include "zes-top/device_reader.hpp"
+#include "zes-top/owner_map.hpp"
 #include "zes-top/sample.hpp"
 #include "zes-top/sysman.hpp"
 
@@ -15,7 +17,8 @@ namespace zes::top {
 class Sampler {
  public:
   // `sysman` must outlive the sampler.
-  explicit Sampler(const Sysman& sysman, Extras extras = {}) : sysman_{sysman}, extras_{extras} {}
+  explicit Sampler(const Sysman& sysman, Extras extras = {}, OwnerMap owners = {})
+      : sysman_{sysman}, extras_{extras}, owners_{std::move(owners)} {}
 
   // Begins the first interval. Fails if there is no such device, or none with engine data or
   // processes.
@@ -25,12 +28,16 @@ class Sampler {
   // Ends the interval and begins the next.
   Sample next();
 
+  // In place of `start`: the devices with their functions and owners alone. It opens no counter.
+  Result<Sample> list(const std::optional<DeviceChoice>& choice);
+
  private:
   struct Watched {
     DeviceReader reader;
     std::optional<DeviceReading> last;
   };
 
+  Result<> choose(const std::optional<DeviceChoice>& choice);
   void discover();
   std::vector<DeviceReading> read_all();
   Result<PciAddress> resolve(const DeviceChoice& choice);
@@ -39,6 +46,7 @@ class Sampler {
 
   const Sysman& sysman_;
   Extras extras_;
+  OwnerMap owners_;
   std::map<PciAddress, Watched> devices_;
   std::optional<PciAddress> chosen_;
   std::chrono::steady_clock::time_point interval_start_;

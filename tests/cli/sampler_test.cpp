@@ -1,0 +1,149 @@
+// Marks, and what sampling costs: calls, descriptors and a card's sleep.
+#include "zes-top/sampler.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "top_fixture.hpp"
+#include "unit/sysfs/fake_tree.hpp"
+#include "zes-top/marks.hpp"
+
+namespace zes::test {
+namespace {
+
+using testing::HasSubstr;
+using top::MarkKind;
+
+// The mark of a function on one engine, which it shares with one neighbour.
+std::optional<MarkKind> mark_for(const top::Share& total, const top::Share& use, double neighbour) {
+  const top::DeviceSample device{
+      .busy = {total},
+      .functions = {{.busy = {0.5}, .entitlement_use = {use}}, {.busy = {neighbour}}}};
+  return top::mark_on_engine(device, 0, 0);
+}
+
+TEST(MarkOnEngine, FollowsTheDocumentedThresholds) {
+  EXPECT_EQ(mark_for(0.9, 0.9, 0.4), MarkKind::at_limit);
+  EXPECT_EQ(mark_for(1, 1.25, 0.4), MarkKind::at_limit);
+  EXPECT_EQ(mark_for(0.9, 2, 0.01), MarkKind::over_share);
+  for (const double use : {0.89, 1.26, 1.99}) EXPECT_FALSE(mark_for(1, use, 0.4)) << use;
+  for (const double use : {1, 4}) EXPECT_FALSE(mark_for(0.89, use, 0.3)) << use;
+  EXPECT_FALSE(mark_for(1, 4, 0.009));
+}
+
+TEST(MarkOnEngine, N9AnUnknownValueMakesNoMark) {
+  const auto unknown = fail(Cause::unavailable, "unknown");
+  EXPECT_FALSE(mark_for(unknown, 1, 0.4));
+  EXPECT_FALSE(mark_for(1, unknown, 0.4));
+}
+
+TEST(FindMark, TakesTheEngineThatTheFunctionUsesMost) {
+  const top::DeviceSample device{
+      .busy = {1, 1, 1},
+      .functions = {{.busy = {0.2, 0.8, 0.2}, .entitlement_use = {1, 4, 1}},
+                    {.busy = {0.8, 0.2, 0.8}}}};
+  EXPECT_EQ(top::find_mark(device, 0).value().engine, 1);
+}
+
+TEST(ShareBetween, N7ATinyIntervalIsUnknown) {
+  EXPECT_FALSE(top::share_between({0, 5000}, {999, 5999}));
+  EXPECT_EQ(top::share_between({0, 5000}, {500, 6000}), 0.5);
+}
+
+// In this process: a card with one engine and 3 VFs, and one with no VFs.
+top::Sysman mock_sysman() {
+  const TempDir dir;
+  const auto file = dir.write("gpu.toml", "[[device]]\nengines = ['ccs0']\nvfs = 3\n[[device]]");
+  ::setenv("ZES_SHIM_BACKEND", ("mock:" + file).c_str(), 1);
+  EXPECT_NE(::dlopen(SHIM_LIBRARY, RTLD_NOW), nullptr);
+  auto sysman = top::Sysman::open().value();
+  ::unsetenv("ZES_SHIM_BACKEND");
+  return sysman;
+}
+
+// Counts the calls of one function of shim.h.
+template <auto Member>
+struct Counted {
+  static inline std::remove_reference_t<decltype(top::Sysman{}.*Member)> real;
+  static inline int calls = 0;
+
+  static void install(top::Sysman& sysman) {
+    real = sysman.*Member;
+    sysman.*Member = [](auto... arguments) {
+      ++calls;
+      return real(arguments...);
+    };
+  }
+};
+
+TEST(SamplerCalls, AreOnlyThoseThatTheViewNeedsAndSeldomForWhatSeldomChanges) {
+  using Profiles = Counted<&top::Sysman::get_profile>;
+  using Entitlements = Counted<&top::Sysman::get_entitlement>;
+  using Reasons = Counted<&top::Sysman::explain>;
+  auto sysman = mock_sysman();
+  Profiles::install(sysman);
+  Entitlements::install(sysman);
+  Reasons::install(sysman);
+
+  ASSERT_TRUE(top::Sampler(sysman, {false, false, false}).start({}));
+  EXPECT_EQ(Profiles::calls + Entitlements::calls, 0);
+
+  top::Sampler sampler{sysman};
+  ASSERT_TRUE(sampler.start({}));
+  Profiles::calls = Entitlements::calls = Reasons::calls = 0;
+  constexpr int samples = 200;
+  for (int done = 0; done < samples; ++done) sampler.next();
+  EXPECT_EQ(Entitlements::calls, samples * 4);  // none for the card without VFs
+  EXPECT_LT(Profiles::calls + Reasons::calls, samples);
+}
+
+TEST(SamplerCalls, N9ARefusedEntitlementOrOwnerCostsOnlyItself) {
+  auto sysman = mock_sysman();
+  const auto refuse = [](auto... /*arguments*/) {
+    return ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS;
+  };
+  sysman.get_entitlement = refuse;
+  sysman.get_owner = refuse;
+  top::Sampler sampler{sysman};
+  ASSERT_TRUE(sampler.start({}));
+  std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  const auto card = sampler.next().devices.at(0);
+  EXPECT_EQ(card.functions.at(1).busy.at(0), 0.0);
+  EXPECT_EQ(card.functions.at(1).entitlement_use.at(0).error().cause, Cause::permission);
+  EXPECT_EQ(card.owners_problem.value().cause, Cause::permission);
+}
+
+using TopDefaults = TopFixture;
+
+TEST_F(TopDefaults, TheDemoShowsBothMarks) {
+  const auto rows = top({"--demo", "--csv", "-n5", "-s50"}).out;
+  EXPECT_THAT(rows, testing::ContainsRegex("llm-serve[^\n]*over-share"));
+  EXPECT_THAT(rows, testing::ContainsRegex("build-7[^\n]*at-limit"));
+}
+
+TEST_F(TopDefaults, ASuspendedCardIsLeftAsleepUnlessExactIsGiven) {
+  FakeTree tree;
+  const FakeCard card;
+  tree.add_card(card);
+  tree.remove(card.pmu_dir());
+  tree.write("proc/1/comm", "init\n");
+  tree.write(card.dir() + "/power/control", "auto\n");
+  tree.write(card.dir() + "/power/runtime_status", "suspended\n");
+  tree.write(card.dir() + "/power/runtime_suspended_time", "5\n");
+  environment["ZES_SHIM_ROOT"] = tree.path();
+  EXPECT_THAT(top({"--json", "-n1", "-s5"}).out, HasSubstr(R"("state":"asleep")"));
+  EXPECT_THAT(top({"--json", "-n1", "-s5", "--exact"}).out, HasSubstr(R"("state":"observed")"));
+}
+
+TEST_F(TopDefaults, TheDescriptorLimitIsRaisedButNotForAProgram) {
+  const auto outcome = shell(R"(ulimit -Sn 64; ulimit -Hn 200
+    "$0" exec -- bash -c 'ulimit -Sn'
+    coproc TOP { exec "$0" --demo -s5; }
+    read -r <&"${TOP[0]}"; grep 'open files' "/proc/$TOP_PID/limits"; kill "$TOP_PID")");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("^64\nMax open files +200 +200"));
+}
+
+}  // namespace
+}  // namespace zes::test

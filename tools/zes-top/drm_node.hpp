@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "support/error.hpp"
+#include "support/pci_address.hpp"
+
+namespace zes::top {
+
+// Whether `text` has the form "card1", "renderD128" or "/dev/dri/...".
+bool names_drm_node(std::string_view text);
+
+// The PCI function behind such a node, under ZES_SHIM_ROOT. The node is not opened.
+Result<PciAddress> resolve_drm_node(std::string_view text);
+
+}  // namespace zes::top
