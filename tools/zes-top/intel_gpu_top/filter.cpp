@@ -1,8 +1,6 @@
 #include "zes-top/intel_gpu_top/filter.hpp"
 
 #include <strings.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <utility>
@@ -10,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "zes-top/drm_node.hpp"
 
 namespace zes::top::igt {
 namespace {
@@ -59,11 +58,9 @@ std::optional<PciAddress> address_in(std::string_view sysfs_path) {
   return last;
 }
 
-// By its number, since a container may know a node by another name than sysfs does.
 std::optional<PciAddress> address_of_node(std::string_view path) {
-  struct stat node {};
-  if (::stat(under_root(path).c_str(), &node) != 0 || !S_ISCHR(node.st_mode)) return std::nullopt;
-  return address_in(fmt::format("/sys/dev/char/{}:{}", major(node.st_rdev), minor(node.st_rdev)));
+  const auto address = resolve_drm_node(path);
+  return address ? std::optional{*address} : std::nullopt;
 }
 
 tl::unexpected<Error> bad_filter(std::string_view text, std::string_view why) {
