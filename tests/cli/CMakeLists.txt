@@ -1,13 +1,14 @@
 zes_test(cli_test
-  SOURCES command_test.cpp doctor_test.cpp monitor_test.cpp process_test.cpp sample_test.cpp
+  SOURCES command_test.cpp doctor_test.cpp intel_gpu_top_test.cpp manual_test.cpp
+    monitor_test.cpp output_test.cpp owner_detection_test.cpp owner_map_test.cpp process_test.cpp
+    sample_test.cpp sampler_test.cpp
   LIBRARIES zes_top zes_fake_machine nlohmann_json::nlohmann_json)
-target_sources(cli_test PRIVATE intel_gpu_top_test.cpp)
-target_sources(cli_test PRIVATE output_test.cpp owner_map_test.cpp sampler_test.cpp)
 find_program(JSON_VALIDATOR jsonschema HINTS /usr/bin REQUIRED)
 add_dependencies(cli_test zes-top old_loader)
 target_compile_definitions(cli_test PRIVATE
   ZES_TOP="$<TARGET_FILE:zes-top>"
   CLI_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data"
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   JSON_SCHEMA="${PROJECT_SOURCE_DIR}/docs/zes-top.schema.json"
   JSON_VALIDATOR="${JSON_VALIDATOR}"
   SHIM_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
