@@ -1,0 +1,22 @@
+# Measuring is the one job for which test code is optimised.
+add_compile_options(-O2)
+
+add_executable(bench_client client.cpp)
+target_link_libraries(bench_client PRIVATE level_zero_loader)
+
+# Only tools/bench builds the rest.
+function(zes_bench_preload name)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${ARGN})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(${name} PRIVATE -U_FORTIFY_SOURCE)
+endfunction()
+
+zes_bench_preload(bench_stand_in stand_in/counters.c stand_in/queries.c)
+target_link_libraries(bench_stand_in PRIVATE drm_headers)
+
+add_executable(bench_tree EXCLUDE_FROM_ALL stand_in/tree.cpp ../unit/sysfs/fake_tree.cpp)
+target_link_libraries(bench_tree PRIVATE zes_test_support)
+target_compile_options(bench_tree PRIVATE -O0)
+
+add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
+zes_bench_preload(bench_heap heap.c)
