@@ -4,6 +4,7 @@ project(zes-shim VERSION 0.1.0 LANGUAGES C CXX
 
 option(ZES_SHIM_LIBPCI "Name devices through libpci, which is GPL-2+" ON)
 option(ZES_SHIM_TESTS "Build the tests; tools/test fetches what they need" OFF)
+option(ZES_SHIM_RIG "Among the tests, build those that run in QEMU" ON)
 option(ZES_SHIM_FUZZ "Run the fuzzers as tests; the fuzz preset has their compiler flags" OFF)
 set(ZES_SHIM_DEPS "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "Where set-up unpacks packages")
 
