@@ -30,6 +30,9 @@ void draw_title(Area area, const Model& model) {
     left.push_back(
         {fmt::format("  SIMULATED ({} data)", model.sample->backend), {Ink::special, true}});
   }
+  if (model.sample && model.sample->map_problem) {
+    left.push_back({"  " + model.sample->map_problem->reason, {Ink::warning}});
+  }
   if (!model.filter.empty()) left.push_back({"  filter: " + printable(model.filter), strong});
   area.take_left(draw_line(area, left) + 1);
 
