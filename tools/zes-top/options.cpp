@@ -39,7 +39,7 @@ constexpr const char* exec_examples = R"(Examples:
 The exit code is the program's; 127 if it is missing, 126 if it cannot be run.)";
 
 constexpr const char* list_examples =
-    R"(It takes -d, --owners, --json, --backend and --demo, and needs no perf rights.
+    R"(It opens no counter, and needs no perf rights.
 
 Examples:
   zes-top list
@@ -108,9 +108,19 @@ CLI::Option* add_device_option(CLI::App& app, std::optional<DeviceChoice>& devic
                    [&device](const std::string& text) { device = chosen_device(text); });
 }
 
-// Its options are the monitor's own.
-CLI::App* add_list_command(CLI::App& app) {
+CLI::Option* add_owners_option(CLI::App& app, MonitorCommand& monitor) {
+  return add_value(app, "--owners", "FILE", "Name VFs by this TOML map from address to name",
+                   [&monitor](const std::string& file) { monitor.owners = file; });
+}
+
+// Its options mean the same as the monitor's, and may also come before it.
+CLI::App* add_list_command(CLI::App& app, MonitorCommand& monitor) {
   auto* list = app.add_subcommand("list", "Show the GPUs, their VFs and who holds them");
+  add_device_option(*list, monitor.device);
+  add_owners_option(*list, monitor);
+  list->add_flag_callback(
+      "--json", [&monitor] { monitor.format = Format::json; }, "Write one JSON object");
+  add_backend_options(*list, monitor.backend);
   for (const char* name : {"--count", "--interval", "--csv", "--exact"}) {
     list->excludes(app.get_option(name));
   }
@@ -119,7 +129,6 @@ CLI::App* add_list_command(CLI::App& app) {
 
 // Returns the options that mean nothing to a subcommand.
 std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
-  const auto owners = [&monitor](const std::string& file) { monitor.owners = file; };
   const auto count = [&monitor](const std::string& text) {
     monitor.count = bounded_number("--count", text, max_count);
   };
@@ -138,7 +147,7 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
       add_device_option(app, monitor.device),
       add_value(app, "-n,--count", "COUNT", "Stop after this many samples", count),
       add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)", interval),
-      add_value(app, "--owners", "FILE", "Name VFs by this TOML map from address to name", owners),
+      add_owners_option(app, monitor),
       app.add_flag_callback("--table", format(Format::table),
                             "Write a plain table for each sample"),
       app.add_flag_callback("--json", format(Format::json), "Write one JSON object a line"),
@@ -162,7 +171,7 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
       app.add_flag("--version")->description("Show the version, the driver and the loader");
   app.footer(monitor_examples);
 
-  const auto* list = add_list_command(app);
+  const auto* list = add_list_command(app, monitor);
   auto* exec = app.add_subcommand("exec", "Run a Level Zero program with this driver");
   add_backend_options(*exec, monitor.backend);
   for (auto* option : monitor_options) exec->excludes(option);
@@ -178,6 +187,9 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
     if (!option->check_lname("device")) doctor->excludes(option);
   }
   doctor->allow_extras(false)->footer("Exit codes: 0 success, 1 no engine data, 2 wrong usage.");
+  // As the first word it never gets here, since it has a parser of its own.
+  app.add_subcommand("intel_gpu_top", "Take intel_gpu_top's flags and write its output")
+      ->callback([] { throw CLI::ValidationError{"intel_gpu_top must be the first word"}; });
   app.require_subcommand(0, 1);
 
   // The program's words never pass through CLI11, which would split "[a,b]".
