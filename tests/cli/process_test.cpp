@@ -2,6 +2,7 @@
 #include <csignal>
 #include <thread>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "top_fixture.hpp"
@@ -59,7 +60,7 @@ TEST_F(Top, ALongListOfProcessesIsWhole) {
 
 TEST_F(Top, N9WithoutCountersTheProcessesSumIsMarkedPartial) {
   for (const std::string fault : {"denied", "no-counters"}) {
-    use_scenario(card_with_processes + "fault = [{ kind = '" + fault + "' }]");
+    use_scenario(fmt::format("{}fault = [{{ kind = '{}' }}]", card_with_processes, fault));
     const auto card = first_device();
     const auto& engine = card.at("engines").at(2);
     EXPECT_TRUE(engine.at("busy").is_null());

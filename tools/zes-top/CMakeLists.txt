@@ -1,10 +1,10 @@
 include(GNUInstallDirs)
 file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 
-# What the full-screen view shares with the rest.
-add_library(zes_top_base STATIC privileges.cpp sample.cpp views/columns.cpp)
+# What needs neither Sysman nor a view.
+add_library(zes_top_base STATIC owner_map.cpp privileges.cpp sample.cpp views/columns.cpp)
 target_include_directories(zes_top_base PUBLIC "${PROJECT_SOURCE_DIR}/tools")
-target_link_libraries(zes_top_base PUBLIC zes_support)
+target_link_libraries(zes_top_base PUBLIC zes_support PRIVATE zes_toml)
 
 add_subdirectory(screen)
 
@@ -22,7 +22,6 @@ add_library(zes_top STATIC
   marks.cpp
   monitor.cpp
   options.cpp
-  owner_map.cpp
   process_shares.cpp
   sampler.cpp
   sensor_reader.cpp
@@ -35,7 +34,7 @@ add_library(zes_top STATIC
   views/utc_time.cpp)
 target_link_libraries(zes_top
   PUBLIC zes_public_headers zes_top_base zes_top_screen
-  PRIVATE zes_toml CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
 
 add_subdirectory(doctor)
