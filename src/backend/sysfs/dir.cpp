@@ -10,7 +10,7 @@
 #include <climits>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace zes::sysfs {
 namespace {
@@ -20,6 +20,22 @@ constexpr std::size_t max_quoted_bytes = 32;
 
 struct CloseDir {
   void operator()(DIR* stream) const { ::closedir(stream); }
+};
+
+// A path on the stack, unless it is very long: the regular check of a binding must not allocate.
+class JoinedPath {
+ public:
+  JoinedPath(std::string_view folder, std::string_view name) {
+    text_.append(folder);
+    if (!name.empty() || folder.empty()) text_.push_back('/');
+    text_.append(name);
+    text_.push_back('\0');
+  }
+
+  const char* c_str() const { return text_.data(); }
+
+ private:
+  fmt::memory_buffer text_;
 };
 
 }  // namespace
@@ -36,15 +52,12 @@ Dir Dir::root(std::string_view path) {
   return Dir{std::move(full)};
 }
 
-std::string Dir::path(std::string_view name) const {
-  if (name.empty() && !path_.empty()) return path_;
-  return fmt::format("{}/{}", path_, name);
-}
+std::string Dir::path(std::string_view name) const { return JoinedPath{path_, name}.c_str(); }
 
 Result<UniqueFd> Dir::open(std::string_view name) const {
-  const auto file = path(name);
+  const JoinedPath file{path_, name};
   UniqueFd fd{::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-  if (!fd) return fail(error_from_errno(errno, file));
+  if (!fd) return fail(error_from_errno(errno, file.c_str()));
   return fd;
 }
 
@@ -78,7 +91,7 @@ Result<std::string> Dir::link_name(std::string_view name) const {
 
 std::optional<std::uint64_t> Dir::inode(std::string_view name) const {
   struct stat status {};
-  if (::lstat(path(name).c_str(), &status) != 0) return std::nullopt;
+  if (::lstat(JoinedPath{path_, name}.c_str(), &status) != 0) return std::nullopt;
   return status.st_ino;
 }
 

@@ -73,6 +73,9 @@ bool PciFunction::reserves(const PciAddress& other) const {
 }
 
 std::uint32_t PciFunction::enabled_vfs() const {
+  // Most cards have no SR-IOV, and an error would be allocated for them at every check.
+  if (!dir_.has("sriov_numvfs")) return 0;
+
   // Intel GPUs have at most 63, so a count that needs more than a byte is garbage.
   if (const auto count = dir_.read_number<std::uint8_t>("sriov_numvfs")) return *count;
 

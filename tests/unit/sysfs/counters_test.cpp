@@ -83,6 +83,22 @@ TEST_F(SysfsRead, WhenSteadyIsOneCallAGroupAndAllocatesNothing) {
   EXPECT_TRUE(done);
 }
 
+TEST_F(SysfsRead, CheckOfTheBindingAllocatesNothingWithOrWithoutSriov) {
+  const auto card = start(b60, 7);
+  allocations = 0;
+  auto vfs = card->check_binding();
+  EXPECT_EQ(allocations, 0U);
+  EXPECT_EQ(vfs, 7U);
+
+  tree.set_vfs(b60, 0);
+  tree.remove(b60.dir() + "/sriov_numvfs");
+  ASSERT_EQ(card->check_binding(), 0U);
+  allocations = 0;
+  vfs = card->check_binding();
+  EXPECT_EQ(allocations, 0U);
+  EXPECT_EQ(vfs, 0U);
+}
+
 TEST_F(SysfsRead, FollowsThePmusOwnDescription) {
   b60.engines = {{1, 2, 3}};
   const auto card = start(b60, 1);
