@@ -98,8 +98,9 @@ struct MemoryUse {
   std::uint64_t used_bytes = 0;
 };
 
-// A physical function. `info`, `now` and `changes` may be called from any thread at any time; the
-// caller makes all other calls on one card in turn. Cards never wait for each other.
+// A physical function. `info`, `now`, `changes` and `function_info` may be called from any thread
+// at any time; the caller makes all other calls on one card in turn. Cards never wait for each
+// other.
 // A new call must also be forwarded by the sysfs backend's SleepyCard.
 class Card {
  public:

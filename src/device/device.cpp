@@ -36,11 +36,8 @@ Result<EngineId> Device::engine_id(std::uint32_t physical_index) {
 }
 
 const DeviceFunction& Device::vf(std::uint32_t number) {
-  const std::lock_guard lock{vfs_mutex_};
-  while (vfs_.size() < number) {
-    vfs_.push_back({this, Function{binding_, static_cast<std::uint32_t>(vfs_.size() + 1)}});
-  }
-  return vfs_[number - 1];
+  const auto matches = [&](const DeviceFunction& vf) { return vf.function.number() == number; };
+  return vfs_.find_or_add(matches, [&] { return DeviceFunction{this, {binding_, number}}; });
 }
 
 }  // namespace zes

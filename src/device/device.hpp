@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,6 +10,7 @@
 #include "device/processes.hpp"
 #include "device/sensor_sets.hpp"
 #include "engine/engine.hpp"
+#include "support/growing_list.hpp"
 #include "vf/entitlements.hpp"
 #include "vf/function.hpp"
 
@@ -59,8 +59,7 @@ class Device {
   std::optional<EngineSet> engines_;
   std::atomic<bool> engines_found_{false};
 
-  std::mutex vfs_mutex_;
-  std::deque<DeviceFunction> vfs_;
+  GrowingList<DeviceFunction> vfs_;
 };
 
 }  // namespace zes

@@ -1,5 +1,7 @@
 #include "device/driver.hpp"
 
+#include <map>
+
 #include <fmt/core.h>
 
 #include "support/log.hpp"
@@ -8,17 +10,17 @@ namespace zes {
 
 Result<std::vector<Device*>> Driver::devices() {
   return scan().map([&](const auto& /*absence*/) {
-    const std::shared_lock lock{listed_mutex_};
+    std::map<PciAddress, Device*> newest;
+    listed_.for_each([&](Device* device) { newest.try_emplace(device->info().address, device); });
     std::vector<Device*> devices;
-    devices.reserve(listed_.size());
-    for (const auto& [address, device] : listed_) devices.push_back(device);
+    devices.reserve(newest.size());
+    for (const auto& [address, device] : newest) devices.push_back(device);
     return devices;
   });
 }
 
 Result<> Driver::check_any_device() {
   return scan().and_then([&](std::optional<Error>&& absence) -> Result<> {
-    const std::shared_lock lock{listed_mutex_};
     if (!listed_.empty()) return {};
     return fail(std::move(absence).value_or(Error{Cause::unsupported, "no GPU found"}));
   });
@@ -39,20 +41,23 @@ Result<std::optional<Error>> Driver::scan() {
   if (found->absence) log::info(describe(*found->absence));
 
   for (auto& card : found->cards) {
-    const auto address = card->info().address;
-    const auto* known = find_known(address);
-    if (known != nullptr && &known->card() == card.get()) continue;
-    auto& device = all_.emplace_back(std::move(card));
-    const std::lock_guard lock{listed_mutex_};
-    listed_[address] = &device;
+    auto& device = device_for(std::move(card));
+    if (find_known(device.info().address) != &device) listed_.add(&device);
   }
   return std::move(found->absence);
 }
 
-Device* Driver::find_known(const PciAddress& address) {
-  const std::shared_lock lock{listed_mutex_};
-  const auto listed = listed_.find(address);
-  return listed == listed_.end() ? nullptr : listed->second;
+// A card that comes back keeps its device, whose lock makes the calls on it take turns.
+Device& Driver::device_for(std::shared_ptr<Card> card) {
+  for (auto& device : all_) {
+    if (&device.card() == card.get()) return device;
+  }
+  return all_.emplace_back(std::move(card));
+}
+
+Device* Driver::find_known(const PciAddress& address) const {
+  const auto* found = listed_.find([&](Device* known) { return known->info().address == address; });
+  return found != nullptr ? *found : nullptr;
 }
 
 }  // namespace zes

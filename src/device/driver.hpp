@@ -1,13 +1,12 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <vector>
 
 #include "device/device.hpp"
+#include "support/growing_list.hpp"
 
 namespace zes {
 
@@ -25,18 +24,19 @@ class Driver {
   // Fails with the reason if there is no device.
   Result<> check_any_device();
 
+  // Takes no lock for a device that is listed.
   Result<Device*> find(const PciAddress& address);
 
  private:
   // Gives the backend's reason for finding nothing, if any.
   Result<std::optional<Error>> scan();
-  Device* find_known(const PciAddress& address);
+  Device& device_for(std::shared_ptr<Card> card);
+  Device* find_known(const PciAddress& address) const;
 
   std::unique_ptr<Backend> backend_;
   std::mutex scan_mutex_;
-  std::deque<Device> all_;  // never shrinks: handles stay valid
-  std::shared_mutex listed_mutex_;
-  std::map<PciAddress, Device*> listed_;
+  std::deque<Device> all_;       // never shrinks: handles stay valid
+  GrowingList<Device*> listed_;  // the newest at an address hides the others
 };
 
 }  // namespace zes

@@ -1,14 +1,13 @@
 #include "device/pci_names.hpp"
 
 #include <array>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 
 #include <fmt/core.h>
 
+#include "support/growing_list.hpp"
 #include "support/log.hpp"
 
 #ifdef ZES_SHIM_LIBPCI
@@ -73,21 +72,19 @@ std::string product_of(const std::string& entry) {
 std::string device_name(std::uint16_t vendor_id, std::uint16_t device_id, const char* ids_file) {
   // Like cards share one look-up, and the parsed database is not kept. Never destroyed, for the
   // sake of atexit handlers.
-  struct Names {
-    std::mutex mutex;
-    std::map<std::string, std::string> by_key;
+  struct Name {
+    std::string key;
+    std::string text;
   };
-  static auto* const names = new Names;
+  static auto* const names = new GrowingList<Name>;
 
   const auto ids = fmt::format("{:04x}:{:04x}", vendor_id, device_id);
-  const std::lock_guard lock{names->mutex};
-  auto& name = names->by_key[ids + (ids_file != nullptr ? ids_file : "")];
-  if (name.empty()) {
-    const auto entry = look_up(vendor_id, device_id, ids_file);
-    name = entry ? product_of(*entry)
-                 : fmt::format("{}GPU [{}]", vendor_id == intel_vendor_id ? "Intel " : "", ids);
-  }
-  return name;
+  const auto key = ids + (ids_file != nullptr ? ids_file : "");
+  const auto make = [&]() -> Name {
+    if (auto entry = look_up(vendor_id, device_id, ids_file)) return {key, product_of(*entry)};
+    return {key, fmt::format("{}GPU [{}]", vendor_id == intel_vendor_id ? "Intel " : "", ids)};
+  };
+  return names->find_or_add([&](const Name& name) { return name.key == key; }, make).text;
 }
 
 }  // namespace zes

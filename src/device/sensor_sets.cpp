@@ -20,16 +20,22 @@ Result<Energy> EnergyMeter::read() {
 }
 
 template <typename Handle, typename Find>
-Result<std::span<Handle>> SensorSets::found(std::vector<Handle>& handles, Find find) {
+Result<std::span<Handle>> SensorSets::found(Kind<Handle>& kind, Find find) {
+  auto& handles = kind.handles;
+  if (kind.filled) {
+    return binding_.enabled_vfs().map([&](std::uint32_t /*vfs*/) { return std::span{handles}; });
+  }
+
   auto turn = binding_.take_turn();
   if (!turn) return fail(std::move(turn.error()));
-  if (!handles.empty()) return handles;
+  if (kind.filled) return handles;
 
   auto* sensors = turn->card->sensors();
   if (sensors == nullptr) return fail(Cause::unsupported, "this backend has no sensors");
   auto raw = (sensors->*find)();
   if (!raw) return fail(binding_.unless_lost(*turn, std::move(raw.error())));
   for (auto& sensor : *raw) handles.emplace_back(binding_, std::move(sensor));
+  kind.filled = true;
   return handles;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -68,16 +69,21 @@ class SensorSets {
   Result<std::span<DeviceSensor<TemperatureSensor>>> thermometers();
 
  private:
+  // Filled once, by whoever has the card's turn. From then on it is listed without one.
+  template <typename Handle>
+  struct Kind {
+    std::vector<Handle> handles;
+    std::atomic<bool> filled{false};
+  };
+
   template <typename Handle, typename Find>
-  Result<std::span<Handle>> found(std::vector<Handle>& handles, Find find);
+  Result<std::span<Handle>> found(Kind<Handle>& kind, Find find);
 
   Binding& binding_;
-
-  // Each is filled once, by whoever has the card's turn.
-  std::vector<DeviceSensor<ClockSensor>> clocks_;
-  std::vector<DeviceSensor<MemorySensor>> memories_;
-  std::vector<EnergyMeter> energy_meters_;
-  std::vector<DeviceSensor<TemperatureSensor>> thermometers_;
+  Kind<DeviceSensor<ClockSensor>> clocks_;
+  Kind<DeviceSensor<MemorySensor>> memories_;
+  Kind<EnergyMeter> energy_meters_;
+  Kind<DeviceSensor<TemperatureSensor>> thermometers_;
 };
 
 }  // namespace zes

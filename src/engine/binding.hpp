@@ -40,6 +40,11 @@ class Binding {
   // Takes no lock while the last check is fresh.
   Result<std::uint32_t> enabled_vfs();
 
+  // Needs no turn.
+  Result<FunctionInfo> function_info(std::uint32_t function) {
+    return card_->function_info(function);
+  }
+
  private:
   bool fresh(Time now, std::uint64_t changes) const;
 

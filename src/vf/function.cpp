@@ -3,10 +3,19 @@
 #include <fmt/core.h>
 
 namespace zes {
+namespace {
+
+Error disabled_vf(std::uint32_t number) {
+  return {Cause::unavailable, fmt::format("VF {} is not enabled", number)};
+}
+
+}  // namespace
 
 Result<FunctionInfo> Function::info() const {
-  return turn_if_enabled().and_then(
-      [&](const Binding::Turn& turn) { return turn.card->function_info(number_); });
+  return binding_->enabled_vfs().and_then([&](std::uint32_t vfs) -> Result<FunctionInfo> {
+    if (number_ > vfs) return fail(disabled_vf(number_));
+    return binding_->function_info(number_);
+  });
 }
 
 Result<std::optional<Owner>> Function::owner() const {
@@ -28,9 +37,7 @@ Result<MemoryUse> Function::memory_use() const {
 
 Result<Binding::Turn> Function::turn_if_enabled() const {
   auto turn = binding_->take_turn();
-  if (turn && number_ > turn->vfs) {
-    return fail(Cause::unavailable, fmt::format("VF {} is not enabled", number_));
-  }
+  if (turn && number_ > turn->vfs) return fail(disabled_vf(number_));
   return turn;
 }
 

@@ -33,7 +33,9 @@ class KernelDriver {
   // Closes those of `read_entitled` too. Also forgets what a rebind can change.
   virtual void close_counters() = 0;
 
+  // Out of turn, from any thread.
   virtual Result<std::optional<std::uint64_t>> vram_quota_bytes(std::uint32_t function) = 0;
+
   virtual Result<MemoryUse> memory_use(std::uint32_t function) = 0;
   virtual Schedule schedule(std::uint32_t /*function*/) {
     const auto lacking = fail(Cause::unsupported, "the kernel driver has no scheduling profiles");

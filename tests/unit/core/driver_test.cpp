@@ -9,13 +9,6 @@ namespace {
 
 class DriverTest : public testing::Test {
  protected:
-  struct ListBackend : Backend {
-    explicit ListBackend(Scan& next) : found{next} {}
-    std::string_view name() const override { return "list"; }
-    Result<Scan> scan() override { return found; }
-    Scan& found;
-  };
-
   void plug(std::uint32_t bus) {
     auto card = std::make_shared<FakeCard>(std::vector<EngineId>(1), 0);
     card->card_info.address.bus = bus;
@@ -46,6 +39,18 @@ TEST_F(DriverTest, LostCardStaysListedUntilAnotherTakesItsAddress) {
   ASSERT_EQ(driver.devices()->size(), 1U);
   EXPECT_NE(driver.devices()->at(0), lost);
   EXPECT_EQ(lost->info().address.bus, 3U);
+}
+
+TEST_F(DriverTest, CardThatComesBackAfterAnotherKeepsItsHandle) {
+  plug(3);
+  auto* first = driver.devices()->at(0);
+  const auto first_cards = std::exchange(found.cards, {});
+  plug(3);
+  ASSERT_NE(driver.devices()->at(0), first);
+
+  found.cards = first_cards;
+  EXPECT_EQ(driver.devices().value(), std::vector{first});
+  EXPECT_EQ(driver.find({.bus = 3}), first);
 }
 
 TEST_F(DriverTest, NoDeviceComesWithTheBackendsReason) {

@@ -75,4 +75,12 @@ class FakeCard : public Card {
   }
 };
 
+// Finds whatever the test has put into `found`.
+struct ListBackend : Backend {
+  explicit ListBackend(Scan& next) : found{next} {}
+  std::string_view name() const override { return "list"; }
+  Result<Scan> scan() override { return found; }
+  Scan& found;
+};
+
 }  // namespace zes::test
