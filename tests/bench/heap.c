@@ -24,4 +24,7 @@ void* aligned_alloc(size_t alignment, size_t size) {
   return counted(__libc_memalign(alignment, size));
 }
 
+// For a program that is linked with this file.
+unsigned long allocations_so_far(void) { return allocations; }
+
 __attribute__((destructor)) static void report(void) { printf("allocations %lu\n", allocations); }

@@ -1,5 +1,6 @@
-add_executable(sysman_client sysman_client.cpp)
-target_link_libraries(sysman_client PRIVATE level_zero_loader)
+add_executable(counting_client counting_client.cpp ../bench/heap.c)
+target_include_directories(counting_client PRIVATE ..)
+target_link_libraries(counting_client PRIVATE level_zero_loader)
 
 add_executable(sysman_poller poller/main.cpp poller/session.cpp poller/watch.cpp)
 target_link_libraries(sysman_poller PRIVATE level_zero_loader
@@ -8,6 +9,7 @@ target_link_libraries(sysman_poller PRIVATE level_zero_loader
 # Not a zes_test(): the whole program runs in one boot of the guest.
 add_executable(kernel_tests
   change_test.cpp
+  counts_test.cpp
   doctor_test.cpp
   functions_test.cpp
   i915_test.cpp
@@ -24,12 +26,12 @@ add_executable(kernel_tests
 target_link_libraries(kernel_tests PRIVATE
   zes_backend_sysfs zes_public_headers zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(kernel_tests PRIVATE
+  ZES_COUNTING_CLIENT="$<TARGET_FILE:counting_client>"
   ZES_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
   ZES_LOADER="$<TARGET_FILE:level_zero_loader>"
-  ZES_SYSMAN_CLIENT="$<TARGET_FILE:sysman_client>"
   ZES_SYSMAN_POLLER="$<TARGET_FILE:sysman_poller>"
   ZES_TOP="$<TARGET_FILE:zes-top>")
-add_dependencies(kernel_tests sysman_client sysman_poller zes_shim zes-top)
+add_dependencies(kernel_tests counting_client sysman_poller zes_shim zes-top)
 
 add_executable(sensor_client sensor_client.cpp)
 target_link_libraries(sensor_client PRIVATE level_zero_loader zes_public_headers)

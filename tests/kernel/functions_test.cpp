@@ -107,14 +107,12 @@ TEST_F(WithUnequalQuanta, ALoneBusyVfUsesFourTimesItsEntitlement) {
     return (engine == ccs0 && function == 1) || (engine == vcs0 && function == 0) ? 1000 : 0;
   });
   expect_loads(client.measure(card), card, loads);
-  EXPECT_EQ(client.descriptors(), 9 * 3) << "nobody has asked for an entitlement";
 
   EXPECT_NEAR(client.entitlement(card, 1, ccs0).use, 4, 4 * half_a_point);
   EXPECT_NEAR(client.entitlement(card, 0, vcs0).use, 2, 2 * half_a_point);
   const auto idle = client.entitlement(card, 2, ccs0);
   EXPECT_EQ(idle.result, ZE_RESULT_SUCCESS);
   EXPECT_EQ(idle.use, 0);
-  EXPECT_EQ(client.descriptors(), 2 * 9 * 3);
 }
 
 TEST_F(WithUnequalQuanta, ProfilesFollowTheAdministrator) {

@@ -201,14 +201,5 @@ TEST(ZesTopOnXe, AsksForACapabilityAndNotForRoot) {
   expect_device(json::parse(outcome.out).at("devices").at(0), card, loads);
 }
 
-TEST(SysmanOnXe, CountersOpenOnFirstUseAndAllHandlesShareThem) {
-  StandIn card;
-  card.set_vfs(7);
-  const auto outcome = run({ZES_SYSMAN_CLIENT}, {{"ZE_ENABLE_ALT_DRIVERS", ZES_LIBRARY}});
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  // One for each of 9 engines and 8 functions.
-  EXPECT_EQ(outcome.out, "enumerated: 0\nread one handle: 72\nread every handle: 72\n");
-}
-
 }  // namespace
 }  // namespace zes::test

@@ -13,6 +13,13 @@
 #include "layout.h"
 #include "power.h"
 
+// How often programs have read one of an engine's counters, through any event.
+struct tally {
+  u32 reads;
+  u32 group_reads;  // those in which it led its group: one for each read()
+  u64 group;        // of the last read
+};
+
 struct card {
   struct pci_dev* pci;
   const struct layout* layout;
@@ -20,6 +27,7 @@ struct card {
   struct power power;
   u32 extra_ticks_permille;  // how much faster xe's counters run than the clock that it reports
   bool hold_vfs;  // while set, enabling VFs does not return, and so keeps the device's lock
+  struct tally tallies[MAX_ENGINES][MAX_FUNCTIONS];
 };
 
 // The emulated NVMe controller and its VFs, before and after card_disguise.
@@ -40,3 +48,4 @@ void card_unregister_pmu(struct pmu* pmu);
 // control.c
 void control_init(void);
 int control_add(struct card* card);
+void control_count_read(struct card* card, u32 engine, u32 function, struct perf_event* event);

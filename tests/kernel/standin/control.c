@@ -3,6 +3,7 @@
 // The files under /sys/kernel/debug/standin/ADDRESS/: controls that no real driver has.
 
 #include <linux/debugfs.h>
+#include <linux/seq_file.h>
 #include <linux/uaccess.h>
 
 #include "card.h"
@@ -37,6 +38,41 @@ static const struct file_operations load_operations = {
     .write = load_write,
 };
 
+void control_count_read(struct card* card, u32 engine, u32 function, struct perf_event* event) {
+  struct tally* tally = &card->tallies[engine][function];
+
+  tally->reads++;
+  tally->group_reads += event == event->group_leader;
+  tally->group = event->group_leader->id;
+}
+
+// "ENGINE FUNCTION READS GROUP_READS GROUP" for all that were read.
+static int reads_show(struct seq_file* file, void* unused) {
+  const struct card* card = file->private;
+
+  for (u32 engine = 0; engine < MAX_ENGINES; engine++) {
+    for (u32 function = 0; function < MAX_FUNCTIONS; function++) {
+      const struct tally* tally = &card->tallies[engine][function];
+
+      if (!tally->reads) continue;
+      seq_printf(file, "%u %u %u %u %llu\n", engine, function, tally->reads, tally->group_reads,
+                 tally->group);
+    }
+  }
+  return 0;
+}
+
+// Any write starts the count anew.
+static ssize_t reads_write(struct file* file, const char __user* text, size_t size,
+                           loff_t* offset) {
+  struct card* card = file_inode(file)->i_private;
+
+  memset(card->tallies, 0, sizeof(card->tallies));
+  return size;
+}
+
+DEFINE_SHOW_STORE_ATTRIBUTE(reads);
+
 static void control_remove(void* folder) { debugfs_remove(folder); }
 
 void control_init(void) { root = debugfs_create_dir(KBUILD_MODNAME, NULL); }
@@ -46,6 +82,7 @@ int control_add(struct card* card) {
 
   if (IS_ERR(folder)) return PTR_ERR(folder);
   debugfs_create_file("load", 0200, folder, card, &load_operations);
+  debugfs_create_file("reads", 0600, folder, card, &reads_fops);
   debugfs_create_u32("first_update_ms", 0600, folder, &card->firmware.first_update_ms);
   debugfs_create_bool("refuse_functions", 0600, folder, &card->firmware.refuses_functions);
   debugfs_create_u32("extra_ticks_permille", 0600, folder, &card->extra_ticks_permille);

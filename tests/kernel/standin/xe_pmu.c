@@ -113,11 +113,23 @@ static int event_init(struct perf_event* event) {
 }
 
 // A raw value that falls wraps the count. After an unbind, reads succeed with the last count.
-static void event_read(struct perf_event* event) {
+static void event_update(struct perf_event* event) {
   if (!READ_ONCE(xe_of(event)->pmu_registered)) return;
 
   const u64 raw = raw_value(event);
   local64_add(raw - local64_xchg(&event->hw.prev_count, raw), &event->count);
+}
+
+static void event_read(struct perf_event* event) {
+  struct xe* xe = xe_of(event);
+  const u64 config = event->attr.config;
+  const u32 kind = FIELD_GET(FIELD_EVENT, config);
+
+  if (kind == ACTIVE_TICKS || kind == TOTAL_TICKS) {
+    control_count_read(&xe->card, find_engine(xe, config), FIELD_GET(FIELD_FUNCTION, config),
+                       event);
+  }
+  event_update(event);
 }
 
 static void event_start(struct perf_event* event, int flags) {
@@ -125,7 +137,7 @@ static void event_start(struct perf_event* event, int flags) {
 }
 
 static void event_stop(struct perf_event* event, int flags) {
-  if (flags & PERF_EF_UPDATE) event_read(event);
+  if (flags & PERF_EF_UPDATE) event_update(event);
 }
 
 static int event_add(struct perf_event* event, int flags) {

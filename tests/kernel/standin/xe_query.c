@@ -77,12 +77,39 @@ static size_t answer_gts(const struct card* card, struct drm_xe_query_gt_list* a
   return struct_size(answer, gt_list, answer->num_gt);
 }
 
+// The product does not ask for this, but Intel's driver does not start without it.
+static size_t answer_topology(const struct card* card, void* answer) {
+  // 20 subslices of 8 EUs, and 16 banks.
+  static const u64 masks[] = {
+      [DRM_XE_TOPO_DSS_GEOMETRY] = 0xfffff,
+      [DRM_XE_TOPO_DSS_COMPUTE] = 0xfffff,
+      [DRM_XE_TOPO_L3_BANK] = 0xffff,
+      [DRM_XE_TOPO_SIMD16_EU_PER_DSS] = 0xff,
+  };
+  size_t size = 0;
+
+  for (u32 gt = 0; gt < card->layout->gt_count; gt++) {
+    for (u32 type = 0; type < ARRAY_SIZE(masks); type++) {
+      struct drm_xe_query_topology_mask* entry = answer + size;
+
+      if (!masks[type] || card->layout->gts[gt].media) continue;
+      entry->gt_id = gt;
+      entry->type = type;
+      entry->num_bytes = sizeof(masks[type]);
+      memcpy(entry->mask, &masks[type], entry->num_bytes);
+      size += struct_size(entry, mask, entry->num_bytes);
+    }
+  }
+  return size;
+}
+
 static ssize_t answer_query(const struct card* card, u32 query, void* buffer) {
   switch (query) {
     case DRM_XE_DEVICE_QUERY_ENGINES: return answer_engines(card, buffer);
     case DRM_XE_DEVICE_QUERY_MEM_REGIONS: return answer_regions(card, buffer);
     case DRM_XE_DEVICE_QUERY_CONFIG: return answer_config(card, buffer);
     case DRM_XE_DEVICE_QUERY_GT_LIST: return answer_gts(card, buffer);
+    case DRM_XE_DEVICE_QUERY_GT_TOPOLOGY: return answer_topology(card, buffer);
     default: return -EINVAL;
   }
 }

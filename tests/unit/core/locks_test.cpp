@@ -7,6 +7,7 @@
 #include <fstream>
 #include <future>
 #include <latch>
+#include <thread>
 
 #include "device/driver.hpp"
 #include "device/pci_names.hpp"
