@@ -184,5 +184,21 @@ TEST_P(PrivilegedZesTop, ReadsTheOwnersMapWithTheUsersRightsAndKeepsItsOwn) {
   EXPECT_THAT(run(command).err, HasSubstr("owners.toml: Permission denied"));
 }
 
+TEST_P(PrivilegedZesTop, FollowsTheLinksOfAFilterWithTheUsersRights) {
+  namespace fs = std::filesystem;
+  const TempDir dir;
+  dir.symlink("drm", "/dev/dri/renderD128");
+  dir.symlink("sys", "/sys/class/drm/renderD128");
+  for (const std::string kind : {"drm", "sys"}) {
+    const auto filter = kind + ':' + (dir.path() / kind).string();
+    auto command = as_nobody();
+    command.insert(command.end(), {copy.program(), "intel_gpu_top", "-Jn1", "-d", filter});
+    fs::permissions(dir.path(), fs::perms{0755});
+    EXPECT_EQ(run(command).status, 0) << filter;
+    fs::permissions(dir.path(), fs::perms{0700});
+    EXPECT_THAT(run(command).err, HasSubstr("no GPU matches " + filter));
+  }
+}
+
 }  // namespace
 }  // namespace zes::test

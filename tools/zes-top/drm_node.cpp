@@ -9,6 +9,7 @@
 
 #include "support/setting.hpp"
 #include "support/text.hpp"
+#include "zes-top/privileges.hpp"
 
 namespace zes::top {
 namespace {
@@ -63,9 +64,15 @@ bool names_drm_node(std::string_view text) {
 
 Result<PciAddress> resolve_drm_node(std::string_view text) {
   const fs::path root = setting("ZES_SHIM_ROOT", "/");
-  const auto node = follow_links(root, (fs::path{"/dev/dri"} / text).lexically_normal());
-  if (const auto address = function_by_number(root, node)) return *address;
-  if (const auto address = function_by_name(root, node.filename())) return *address;
+  std::optional<PciAddress> address;
+  const auto looked = with_user_rights([&]() -> Result<> {
+    const auto node = follow_links(root, (fs::path{"/dev/dri"} / text).lexically_normal());
+    address = function_by_number(root, node);
+    if (!address) address = function_by_name(root, node.filename());
+    return {};
+  });
+  if (!looked) return fail(looked.error());
+  if (address) return *address;
   return fail(Cause::unavailable, fmt::format("no PCI device has the DRM node {}", text),
               "zes-top list shows the GPUs");
 }

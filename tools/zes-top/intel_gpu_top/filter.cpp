@@ -9,6 +9,7 @@
 
 #include "support/text.hpp"
 #include "zes-top/drm_node.hpp"
+#include "zes-top/privileges.hpp"
 
 namespace zes::top::igt {
 namespace {
@@ -49,18 +50,18 @@ bool take_key(Filter& filter, std::string_view key, std::string_view value) {
 }
 
 // A device's folder lies below those of its bridges, so the last address in the path is its own.
-std::optional<PciAddress> address_in(std::string_view sysfs_path) {
-  std::error_code unreadable;
+Result<PciAddress> address_in(std::string_view sysfs_path) {
   std::optional<PciAddress> last;
-  for (const auto& part : std::filesystem::weakly_canonical(under_root(sysfs_path), unreadable)) {
-    store(last, PciAddress::parse(part.string()));
-  }
-  return last;
-}
-
-std::optional<PciAddress> address_of_node(std::string_view path) {
-  const auto address = resolve_drm_node(path);
-  return address ? std::optional{*address} : std::nullopt;
+  const auto looked = with_user_rights([&]() -> Result<> {
+    std::error_code unreadable;
+    for (const auto& part : std::filesystem::weakly_canonical(under_root(sysfs_path), unreadable)) {
+      store(last, PciAddress::parse(part.string()));
+    }
+    return {};
+  });
+  if (!looked) return fail(looked.error());
+  if (last) return *last;
+  return fail(Cause::unavailable, "the path holds no PCI address");
 }
 
 tl::unexpected<Error> bad_filter(std::string_view text, std::string_view why) {
@@ -86,8 +87,11 @@ Result<Filter> parse_filter(std::string_view text) {
   Filter filter{.text = std::string{text}, .sriov = kind == "sriov"};
   if (kind == "drm" || kind == "sys") {
     if (!rest.starts_with('/')) return bad_filter(text, "the path must begin with /");
-    filter.named = kind == "drm" ? address_of_node(rest) : address_in(rest);
-    if (!filter.named) return no_match(text);
+    const auto address = kind == "drm" ? resolve_drm_node(rest) : address_in(rest);
+    if (!address) {
+      return address.error().cause == Cause::unavailable ? no_match(text) : fail(address.error());
+    }
+    filter.named = *address;
     return filter;
   }
   if (kind != "pci" && kind != "sriov") {
