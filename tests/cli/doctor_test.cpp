@@ -4,6 +4,7 @@
 
 #include "cli/top_fixture.hpp"
 #include "unit/sysfs/whole_machine.hpp"
+#include "zes-top/doctor/capabilities.hpp"
 
 namespace zes::test {
 namespace {
@@ -97,6 +98,28 @@ TEST_F(Doctor, AsksOnlyForTheRightsThatAreMissing) {
   EXPECT_THAT(findings(), AllOf(Not(lower), Not(grant)));
   set_rights(3, "200000");  // CAP_SYS_ADMIN
   EXPECT_THAT(findings(), AllOf(Not(lower), Not(grant)));
+}
+
+TEST_F(Doctor, OffersOneSetcapLineForAllThatIsMissing) {
+  const auto only = [](const std::string& list) {
+    return AllOf(HasSubstr("setcap " + list + "=ep "), Not(ContainsRegex("setcap .*setcap ")));
+  };
+  tree.symlink("proc/42/fd/0", "/dev/null");  // and pid 1 is hidden
+  for (const char* held : {"0", "4000000000"}) {
+    set_rights(2, held);
+    EXPECT_THAT(findings(), only("cap_dac_read_search,cap_sys_ptrace,cap_perfmon")) << held;
+  }
+  set_rights(0, "0");
+  EXPECT_THAT(findings(), only("cap_dac_read_search,cap_sys_ptrace"));
+  set_rights(0, "80004");  // both of those
+  EXPECT_THAT(findings(), Not(HasSubstr("setcap")));
+  tree.symlink("proc/1/fd/0", "/dev/null");
+  set_rights(2, "0");
+  EXPECT_THAT(findings(), only("cap_perfmon"));
+}
+
+TEST(SetcapText, GivesTheNumberOfACapabilityThatItCannotName) {
+  EXPECT_EQ(top::doctor::setcap_text(0x4000202000), "13,cap_sys_admin,cap_perfmon=ep");
 }
 
 TEST_F(Doctor, QuotesItsOwnPathInACommand) {

@@ -60,7 +60,8 @@ TEST(DoctorOnXe, GivesAUserTheCommandsForRights) {
   auto command = as_nobody();
   command.insert(command.end(), {copy.program(), "doctor"});
   EXPECT_THAT(doctor_says(1, command),
-              AllOf(HasSubstr("sudo setcap cap_perfmon=ep " + copy.program().string() + "\n"),
+              AllOf(HasSubstr("sudo setcap cap_dac_read_search,cap_sys_ptrace,cap_perfmon=ep " +
+                              copy.program().string() + "\n"),
                     HasSubstr("sudo sysctl kernel.perf_event_paranoid=2\n"),
                     HasSubstr("processes cannot be inspected")));
 }

@@ -1,4 +1,5 @@
 add_library(zes_top_doctor STATIC
+  capabilities.cpp
   capture.cpp
   capture_processes.cpp
   card_checks.cpp

@@ -12,6 +12,7 @@
 #include "backend/sysfs/perf/descriptor_claim.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
+#include "zes-top/doctor/capabilities.hpp"
 #include "zes-top/doctor/upgrades.hpp"
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
@@ -54,22 +55,8 @@ Check check_loader(const sysfs::Dir& root) {
           loader.substr(head.size())};
 }
 
-// With file capabilities, zes-top would refuse a library that others can replace.
-Check missing_perfmon() {
-  Check check{Verdict::gap, "rights", "perf needs CAP_PERFMON, which zes-top lacks"};
-  if (find_library(true) == find_library(false)) {
-    check.command = fmt::format("sudo setcap cap_perfmon=ep {}", this_program);
-  } else {
-    check.advice =
-        "setcap cap_perfmon=ep works once zes-top is installed where only root can write";
-    check.command = fmt::format("sudo {}", this_program);
-  }
-  return check;
-}
-
 // What the kernel did counts. The rules only explain it, or predict it where no counter was tried.
-std::array<Check, 2> check_perf(const sysfs::Dir& root, std::span<const Patient> cards) {
-  const auto rights = sysfs::read_perf_rights(root);
+std::array<Check, 2> check_perf(const sysfs::PerfRights& rights, std::span<const Patient> cards) {
   const bool counts = std::ranges::any_of(
       cards, [](const Patient& card) { return card.answers && card.answers->activity; });
   const bool admin = rights.holds(CAP_SYS_ADMIN);
@@ -85,7 +72,9 @@ std::array<Check, 2> check_perf(const sysfs::Dir& root, std::span<const Patient>
   Check level{Verdict::ok, "paranoid",
               fmt::format("kernel.perf_event_paranoid is {}", *rights.level)};
   if (counts || admin) return {held, level};
-  if (*rights.level > 0 && !perfmon) held = missing_perfmon();
+  if (*rights.level > 0 && !perfmon) {
+    held = {Verdict::gap, "rights", "perf needs CAP_PERFMON, which zes-top lacks"};
+  }
   if (*rights.level > 2) {
     level.verdict = Verdict::gap;
     level.finding += ", which leaves perf to root";
@@ -121,8 +110,7 @@ Check check_descriptors(std::span<const Patient> cards, const rlimit& limit) {
   return check;
 }
 
-Check check_owners(const sysfs::Dir& root) {
-  const auto proc = sysfs::ProcDir::open(root / "proc");
+Check check_owners(const Result<sysfs::ProcDir>& proc) {
   if (!proc) return from_error(Verdict::note, "owners", proc.error());
   const auto processes = proc->processes();
   const auto denied = std::ranges::count_if(processes, [&](const auto& process) {
@@ -132,12 +120,46 @@ Check check_owners(const sysfs::Dir& root) {
   // A /proc that is mounted with hidepid does not even list what it denies.
   const bool hidden = processes.empty() || processes.front().pid != 1;
   if (denied == 0 && !hidden) return {Verdict::ok, "owners", "every process can be inspected"};
-  return {Verdict::note, "owners",
-          denied == 0
-              ? "other users' processes are hidden"
-              : fmt::format("{} of {} processes cannot be inspected", denied, processes.size()),
-          "their VMs stay unnamed without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, or --owners FILE",
-          fmt::format("sudo {}", this_program)};
+  return {
+      Verdict::note, "owners",
+      denied == 0 ? "other users' processes are hidden"
+                  : fmt::format("{} of {} processes cannot be inspected", denied, processes.size()),
+      "their VMs stay unnamed without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, or --owners FILE"};
+}
+
+// setcap replaces all that a file has, so there is one line, which also keeps what is there.
+void offer_capabilities(Check& check, Capabilities wanted) {
+  const auto text = setcap_text(wanted | file_capabilities("/proc/self/exe"));
+  // With file capabilities, zes-top would refuse a library that others can replace.
+  if (find_library(true) == find_library(false)) {
+    check.command = fmt::format("sudo setcap {} {}", text, this_program);
+    return;
+  }
+  check.advice +=
+      fmt::format("{}setcap {} works once zes-top is installed where only root can write",
+                  check.advice.empty() ? "" : "; ", text);
+  check.command = fmt::format("sudo {}", this_program);
+}
+
+// The checks of rights, of the paranoid level and of owners.
+std::array<Check, 3> check_access(const sysfs::Dir& root, std::span<const Patient> cards) {
+  constexpr auto for_perf = capability(CAP_PERFMON);
+  constexpr auto for_owners = capability(CAP_SYS_PTRACE) | capability(CAP_DAC_READ_SEARCH);
+  const auto held = sysfs::read_perf_rights(root);
+  const auto proc = sysfs::ProcDir::open(root / "proc");
+  auto [rights, level] = check_perf(held, cards);
+  auto owners = check_owners(proc);
+
+  const bool owners_lack =
+      proc && owners.verdict != Verdict::ok && (for_owners & ~held.capabilities) != 0;
+  if (rights.verdict == Verdict::gap) {
+    if (owners_lack) rights.advice = "that is enough for engine data, and the others name owners";
+    offer_capabilities(rights, for_perf | (owners_lack ? for_owners : 0));
+  } else if (owners_lack) {
+    // A file that has capabilities gets no ambient ones.
+    offer_capabilities(owners, for_owners | (held.capabilities & for_perf));
+  }
+  return {rights, level, owners};
 }
 
 }  // namespace
@@ -157,10 +179,10 @@ std::optional<bool> is_guest(const sysfs::Dir& root) {
 }
 
 Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const rlimit& limit) {
-  const auto [rights, level] = check_perf(root, cards);
+  const auto [rights, level, owners] = check_access(root, cards);
   Section section{"Host",
                   {check_kernel(root), check_guest(root), rights, level,
-                   check_descriptors(cards, limit), check_owners(root), check_loader(root)}};
+                   check_descriptors(cards, limit), owners, check_loader(root)}};
   if (root.path() != "/") {
     section.checks.insert(section.checks.begin(),
                           {Verdict::note, "files", "read from " + root.path()});
