@@ -3,9 +3,13 @@
 
 #include <gmock/gmock.h>
 
+#include "zes-top/screen/widgets.hpp"
+
 namespace zes::top::screen {
 namespace {
 
+using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -27,6 +31,13 @@ DeviceSample contended_card(std::uint32_t bus, std::uint32_t vfs) {
   load(vfs, 0.75, MarkKind::over_share);
   load(vfs - 1, 0.25, MarkKind::at_limit);
   return card;
+}
+
+// The host alone, on one engine.
+DeviceSample plain_card(std::uint32_t bus, double load) {
+  return {.identity = {{.bus = bus}, "Arc", "xe", {{}}},
+          .busy = {load},
+          .functions = {{.busy = {load}}}};
 }
 
 Model model_of(std::vector<DeviceSample> cards) {
@@ -60,16 +71,97 @@ TEST(Frame, FitsEverySizeInEveryMode) {
   }
 }
 
-TEST(Frame, ShowsEightCardsAndTheMarkedOfSixtyThreeVfsAt80By24) {
+// With all five classes, and no process.
+Model eight_cards(std::uint32_t vfs) {
   std::vector<DeviceSample> cards;
-  for (std::uint32_t bus = 1; bus <= 8; ++bus) cards.push_back(contended_card(bus, 63));
-  const auto text = ascii_frame(model_of(cards));
-  for (char bus = '1'; bus <= '8'; ++bus) {
-    EXPECT_THAT(text, HasSubstr(std::string{" 0000:0"} + bus + ":00.0"));
+  for (std::uint32_t bus = 1; bus <= 8; ++bus) {
+    auto& card = cards.emplace_back(contended_card(bus, vfs));
+    card.processes = std::vector<ProcessSample>{};
+    for (const auto more : {EngineClass::copy, EngineClass::video, EngineClass::video_enhance}) {
+      card.identity.engines.push_back({0, more});
+      card.busy.emplace_back(0.0);
+      for (auto& function : card.functions) function.busy.emplace_back(0.0);
+    }
   }
-  EXPECT_THAT(text, HasSubstr("ccs0 is full: vm-63 takes 300% of its share; vm-62 is at its"));
-  EXPECT_THAT(text, HasSubstr("# VF 62 vm-62"));
-  EXPECT_THAT(text, HasSubstr("! VF 63 vm-63"));
+  return model_of(cards);
+}
+
+TEST(Frame, EightCardsScrollAndLeaveNineRowsToSixtyThreeVfsAt80By24) {
+  Model model = eight_cards(63);
+  EXPECT_THAT(ascii_frame(model),
+              AllOf(HasSubstr("ccs0 is full: vm-63 takes 300% of its share; vm-62 is at its"),
+                    HasSubstr(" 0000:04:00.0"), HasSubstr("v 4 more, 4 marked"), HasSubstr("VF 55"),
+                    HasSubstr("# VF 62 vm-62"), HasSubstr("! VF 63 vm-63")));
+  for (int step = 0; step < 7; ++step) model.press(key::right);
+  EXPECT_THAT(ascii_frame(model), AllOf(HasSubstr("> 0000:08:00.0"), HasSubstr("^ 4 more")));
+}
+
+TEST(Frame, AnEmptyProcessTableLeavesItsRowsToTheBars) {
+  Model model = eight_cards(3);
+  EXPECT_THAT(ascii_frame(model), AllOf(ContainsRegex("compute +[|]{20}"), Not(HasSubstr("pid"))));
+  model.press('\t');
+  EXPECT_THAT(ascii_frame(model), HasSubstr("no visible process"));
+}
+
+TEST(Frame, ABarWithoutRoomLeavesOnlyItsNumber) {
+  EXPECT_THAT(ascii_frame(eight_cards(8)), ContainsRegex("compute +100%"));
+}
+
+TEST(Frame, WithoutMarksItStartsOnTheBusiestCardAndSpeaksOfIt) {
+  Model model = model_of({plain_card(3, 0), plain_card(4, 1), plain_card(5, 0.5)});
+  EXPECT_EQ(model.card.bus, 4);
+  model.press(key::left);
+  EXPECT_THAT(ascii_frame(model), HasSubstr("\n0000:04:00.0 rcs0 is full: 100%"));
+}
+
+TEST(Frame, AFilterGoesToTheCardThatHasAMatch) {
+  auto third = plain_card(5, 0);
+  third.processes = std::vector<ProcessSample>{{.pid = 7, .name = "ffmpeg"}};
+  Model model = model_of({contended_card(3, 2), contended_card(4, 5), third});
+  for (const auto& [keys, bus] :
+       {std::pair{"/vm-5\n", 4}, {"\033/vm-1\n", 4}, {"\033/ffm\n", 5}, {"\033/zzz\n", 5}}) {
+    for (const unsigned char pressed : std::string_view{keys}) model.press(pressed);
+    EXPECT_EQ(model.card.bus, bus) << keys;
+  }
+}
+
+TEST(Frame, LongOwnerNamesKeepTheirEnds) {
+  auto card = contended_card(3, 2);
+  card.functions[1].identity.owner->name = "tenant-desktop-production-europe-west-2-0041";
+  card.functions[2].identity.owner->name = "tenant-desktop-production-europe-west-2-0042";
+  EXPECT_THAT(ascii_frame(model_of({card})), AllOf(ContainsRegex("VF 1 +tenant[^ ]*~[^ ]*-0041 "),
+                                                   ContainsRegex("VF 2 +tenant[^ ]*~[^ ]*-0042 ")));
+  EXPECT_EQ(cut_middle("仮想マシン番号", 8), "仮…番号");
+  EXPECT_EQ(cut_middle("abcde\u0301fg", 5), "ab…fg");
+}
+
+TEST(Frame, OnlyAMarkedShareStandsOut) {
+  auto card = contended_card(3, 2);
+  card.functions[0].entitlement_use[0] = 4.44;
+  const Model model = model_of({card});
+  Canvas canvas{{80, 24}, false};
+  draw_frame(canvas, model);
+  const auto ink_of = [&](const char* words) {
+    const auto at = static_cast<int>(ascii_frame(model).rfind(words));
+    return canvas.at(at % 81, at / 81).style.ink;
+  };
+  EXPECT_EQ(ink_of("444%"), Ink::faint);
+  EXPECT_EQ(ink_of("300%"), Ink::alarm);
+}
+
+TEST(Frame, InAsciiNoSymbolHasTwoMeanings) {
+  auto denied = plain_card(4, 0);
+  denied.busy[0] = fail(Cause::permission, "no");
+  Model model = model_of({contended_card(3, 2), denied});
+  EXPECT_THAT(ascii_frame(model),
+              AllOf(HasSubstr("! contended"), HasSubstr("/ denied"), HasSubstr("Left/Right card")));
+  model.press('?');
+  EXPECT_THAT(ascii_frame(model), ContainsRegex("Left Right +select a card"));
+}
+
+TEST(Frame, TheSummaryHasWordsWhenNoEngineIsListed) {
+  EXPECT_THAT(ascii_frame(model_of({{.functions = std::vector<FunctionSample>(2)}})),
+              HasSubstr("the host: its load is unknown"));
 }
 
 TEST(Frame, CountsTheMarksThatAreOutOfView) {

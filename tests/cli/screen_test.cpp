@@ -145,7 +145,7 @@ TEST_F(Screen, EachStateLooksDifferentN9) {
     { fault = [{ kind = "no-counters" }] }])");
   start();
   ASSERT_TRUE(shows(ContainsRegex(
-      "Idle: .*○ idle +0 +0 .*z asleep +0 +zz .*! denied +0 +deny.*- unsupported +0 +n/a")));
+      "Idle: .*○ idle +0 +0 .*z asleep +0 +zz .*⊘ denied +0 +deny.*- unsupported +0 +n/a")));
   press({"Right"});
   ASSERT_TRUE(shows(HasSubstr("Asleep: ")));
   press({"Right"});

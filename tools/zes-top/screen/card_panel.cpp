@@ -148,12 +148,13 @@ void draw_note(Area& area, const Text& label, const std::string& words) {
 }
 
 void draw_gauge_row(Area area, const Gauge& gauge, int title_width) {
+  constexpr int narrowest_bar = 4;
   area.take_left(title_width).put(0, gauge.title);
   const Area past = area.take_right(area.width() >= 30 ? area.width() / 2 : 0);
   area.take_right(past.width() > 0 ? 2 : 0);
   area.take_right(5).put_right(gauge.value.words, gauge.value.style);
   area.take_left(1);
-  if (gauge.share) draw_bar(area, *gauge.share);
+  if (gauge.share && area.width() >= narrowest_bar) draw_bar(area, *gauge.share);
   draw_graph(past, gauge.past);
 }
 

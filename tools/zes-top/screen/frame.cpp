@@ -58,7 +58,7 @@ void draw_footer(Area area, const Model& model) {
     std::string action;
     int expendable;
   };
-  std::vector<Hint> hints{{"↑↓", "select", 3},
+  std::vector<Hint> hints{{area.unicode() ? "↑↓" : "jk", "select", 3},
                           {"Tab", "processes", 10},
                           {"m", "next mark", 9},
                           {"s", "sort", 4},
@@ -69,7 +69,7 @@ void draw_footer(Area area, const Model& model) {
                           {"?", "help", 1},
                           {"q", "quit", 0}};
   if (model.sample && model.sample->devices.size() > 1) {
-    hints.insert(hints.begin(), {"←→", "card", 2});
+    hints.insert(hints.begin(), {area.unicode() ? "←→" : "Left/Right", "card", 2});
   }
   for (;; hints.erase(std::ranges::max_element(hints, {}, &Hint::expendable))) {
     for (const char* gap : {"  ", " "}) {
@@ -86,10 +86,10 @@ void draw_footer(Area area, const Model& model) {
 }
 
 void draw_help(Area area) {
-  constexpr std::pair<const char*, const char*> entries[] = {
+  const std::pair<const char*, const char*> entries[] = {
       {"Keys", ""},
-      {"↑ ↓ j k", "select a row; also PgUp, PgDn, Home and End"},
-      {"← →", "select a card"},
+      {area.unicode() ? "↑ ↓ j k" : "Up Down j k", "select a row; also PgUp, PgDn, Home and End"},
+      {area.unicode() ? "← →" : "Left Right", "select a card"},
       {"Tab", "switch between the functions and the host's processes"},
       {"m", "go to the next marked function, on any card"},
       {"s", "sort by number, load, share, name or memory"},
@@ -119,11 +119,9 @@ void draw_help(Area area) {
   }
 }
 
-// The selected card's, unless only another card has something to tell.
 Line headline(const Model& model) {
   const auto& cards = model.sample->devices;
-  const auto other = std::ranges::find_if(cards, has_marks);
-  const auto& card = has_marks(*model.device()) || other == cards.end() ? *model.device() : *other;
+  const auto& card = card_of_note(cards, *model.device());
   Line line = verdict(card);
   if (cards.size() > 1) line.insert(line.begin(), {card.identity.address.str() + ' ', faint});
   return line;
@@ -142,11 +140,14 @@ struct Wants {
   int rows() const { return side_by_side ? std::max(functions, processes) : functions + processes; }
 };
 
-// The filter has no say, so that the panels stay put while it is typed.
-Wants table_wants(const DeviceSample& device, int width) {
+// The filter has no say, so that the panels stay put while it is typed. Without processes, their
+// table shows only while it has the selection.
+Wants table_wants(const Model& model, int width) {
+  const auto& device = *model.device();
+  const int functions = std::max(1, static_cast<int>(device.functions.size())) + 2;
   const auto processes = device.processes ? device.processes->size() : 2;
-  return {std::max(1, static_cast<int>(device.functions.size())) + 2,
-          std::max(1, static_cast<int>(processes)) + 1, width >= side_by_side_width};
+  if (processes == 0 && !model.in_processes) return {functions};
+  return {functions, std::max(1, static_cast<int>(processes)) + 1, width >= side_by_side_width};
 }
 
 void draw_tables(Area area, const Model& model, const Wants& wants, int gap) {
@@ -172,6 +173,7 @@ void draw_tables(Area area, const Model& model, const Wants& wants, int gap) {
 
 // The tables come first, then the bars, and the graphs get what is left.
 void draw_body(Area area, const Model& model) {
+  constexpr int rows_for_cards = 6;  // the heading, four cards, and the count of the rest
   constexpr int rows_for_tables = 14;
   const int gap = area.height() >= 30 ? 1 : 0;
   area.take_top(gap);
@@ -179,12 +181,13 @@ void draw_body(Area area, const Model& model) {
   // Always two rows, so that the rest stays put as the answer changes.
   draw_headline(area.take_top(2), model);
   if (const auto cards = static_cast<int>(model.sample->devices.size()); cards > 1) {
-    draw_cards(area.take_top(std::min(cards + 1, area.height() * 9 / 19)), model);
+    const int most = std::min(std::max(rows_for_cards, area.height() / 4), area.height() / 2);
+    draw_cards(area.take_top(std::min(cards + 1, most)), model);
     area.take_top(gap);
   }
   draw_card_heading(area, model);
 
-  const Wants wants = table_wants(*model.device(), area.width());
+  const Wants wants = table_wants(model, area.width());
   const int table_rows = wants.rows() + (wants.side_by_side ? 0 : gap);
   const int least = std::min(table_rows, model.sample->devices.size() > 1
                                              ? rows_for_tables

@@ -87,7 +87,8 @@ void add_engine_columns(Table& table, const Model& model, const FunctionRows& ro
 Text use_text(const FunctionSample& function) {
   const auto use = entitlement_use(function);
   if (!use || *use == 0) return share_text(use, DeviceState::observed);
-  return {percent(*use), function.mark ? mark_word(function.mark->kind).style : Style{}};
+  // Without a mark even a high use costs nobody anything.
+  return {percent(*use), function.mark ? mark_word(function.mark->kind).style : faint};
 }
 
 Text quantum_text(const Result<std::uint64_t>& quantum_ms) {

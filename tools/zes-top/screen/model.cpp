@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/text.hpp"
-#include "zes-top/screen/widgets.hpp"
+#include "zes-top/screen/verdict.hpp"
 
 namespace zes::top::screen {
 namespace {
@@ -25,9 +25,14 @@ bool matches(const std::string& text, const std::string& filter) {
   return folded(text).find(folded(filter)) != std::string::npos;
 }
 
-std::string searched_text(const FunctionIdentity& function) {
+std::string searched_text(const FunctionSample& row) {
+  const auto& function = row.identity;
   return function_title(function) + '\n' + function_name(function) + '\n' +
          (function.address ? function.address->str() : "");
+}
+
+std::string searched_text(const ProcessSample& row) {
+  return std::to_string(row.pid) + '\n' + row.name;
 }
 
 // Rows sort by this, the lowest first.
@@ -53,11 +58,11 @@ Rank rank_of(const ProcessSample& process, Order order) {
   return {-load, {}};
 }
 
-template <typename Row, typename Words>
-std::vector<const Row*> arranged(const Model& model, const std::vector<Row>& all, Words words) {
+template <typename Row>
+std::vector<const Row*> arranged(const Model& model, const std::vector<Row>& all) {
   std::multimap<Rank, const Row*> ranked;
   for (const auto& row : all) {
-    if (!model.filter.empty() && !matches(words(row), model.filter)) continue;
+    if (!model.filter.empty() && !matches(searched_text(row), model.filter)) continue;
     ranked.emplace(rank_of(row, model.order), &row);
   }
   std::vector<const Row*> rows;
@@ -122,6 +127,20 @@ void step_interval(Model& model, bool longer) {
   }
 }
 
+// Leaves a card on which nothing matches for the first on which something does.
+void follow_filter(Model& model) {
+  const auto has_match = [&](const DeviceSample& card) {
+    return !arranged(model, card.functions).empty() ||
+           (card.processes && !arranged(model, *card.processes).empty());
+  };
+  if (model.filter.empty() || model.device() == nullptr || has_match(*model.device())) return;
+  const auto& cards = model.sample->devices;
+  if (const auto found = std::ranges::find_if(cards, has_match); found != cards.end()) {
+    model.card = found->identity.address;
+    model.first_engine = 0;
+  }
+}
+
 void type_filter(Model& model, Key pressed) {
   auto& filter = model.filter;
   if (pressed == key::escape) filter.clear();
@@ -174,7 +193,9 @@ void Model::add(Sample next) {
   const bool first = !sample;
   sample = std::move(next);
   for (const auto& one : sample->devices) histories[one.identity.address].add(one);
-  if (first) select_next_mark(*this);
+  if (!first || device() == nullptr) return;
+  select_next_mark(*this);
+  card = card_of_note(sample->devices, *device()).identity.address;
 }
 
 void Model::press(Key key) {
@@ -182,6 +203,7 @@ void Model::press(Key key) {
     help = false;
   } else if (typing) {
     type_filter(*this, key);
+    follow_filter(*this);
   } else {
     obey(*this, key);
   }
@@ -193,15 +215,12 @@ const DeviceSample* Model::device() const {
 
 std::vector<const FunctionSample*> Model::functions() const {
   if (device() == nullptr) return {};
-  return arranged(*this, device()->functions,
-                  [](const FunctionSample& row) { return searched_text(row.identity); });
+  return arranged(*this, device()->functions);
 }
 
 std::vector<const ProcessSample*> Model::processes() const {
   if (device() == nullptr || !device()->processes) return {};
-  return arranged(*this, *device()->processes, [](const ProcessSample& row) {
-    return std::to_string(row.pid) + '\n' + row.name;
-  });
+  return arranged(*this, *device()->processes);
 }
 
 std::size_t Model::card_row() const {

@@ -34,7 +34,7 @@ struct Model {
   bool help = false;
   bool quit = false;
 
-  // The first sample also selects the first marked function.
+  // The first sample also selects the first marked function, or else the busiest card.
   void add(Sample next);
   void press(Key key);
 

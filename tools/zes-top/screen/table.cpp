@@ -59,6 +59,7 @@ void draw_row(Area area, const Table& table, std::size_t row) {
       continue;
     }
     Text text = column.text(row);
+    if (column.label) text.words = cut_middle(text.words, cell.width());
     if (column.label && table.focused && row == table.selected) {
       text.style = selection;
       cell.fill(U' ', selection);

@@ -79,6 +79,16 @@ bool has_marks(const DeviceSample& device) {
   return std::ranges::any_of(device.functions, [](const auto& one) { return bool{one.mark}; });
 }
 
+const DeviceSample& card_of_note(std::span<const DeviceSample> cards, const DeviceSample& usual) {
+  if (has_marks(usual)) return usual;
+  if (const auto marked = std::ranges::find_if(cards, has_marks); marked != cards.end()) {
+    return *marked;
+  }
+  const auto load = [](const DeviceSample& card) { return std::max(0.0, peak(card.busy)); };
+  const auto& top = *std::ranges::max_element(cards, {}, load);
+  return load(top) > load(usual) ? top : usual;
+}
+
 Text mark_symbol(MarkKind kind) {
   return {kind == MarkKind::over_share ? "▲" : "■", mark_style(kind)};
 }
@@ -102,7 +112,7 @@ Text condition_text(const DeviceSample& device) {
   if (load == 0) return {"○ idle", faint};
   switch (cause_of_no_load(device)) {
     case Cause::lost: return {"✕ lost", {Ink::alarm, true, true}};
-    case Cause::permission: return {"! denied", {Ink::warning, true}};
+    case Cause::permission: return {"⊘ denied", {Ink::warning, true}};
     case Cause::unsupported: return {"- unsupported", {Ink::special}};
     default: return {"? unknown"};
   }
@@ -136,7 +146,8 @@ Line function_summary(const DeviceSample& device, const FunctionSample& function
   Line line{{function_name(identity), {Ink::accent, true}}};
   const auto engine = function.mark ? function.mark->engine : busiest(function.busy);
   if (!engine) {
-    line.push_back({": " + first_error(function.busy).value_or(Error{}).reason});
+    const auto error = first_error(function.busy);
+    line.push_back({": " + (error ? error->reason : "its load is unknown")});
   } else if (const double load = function.busy[*engine].value_or(0); load == 0) {
     line.push_back({" is idle"});
   } else {

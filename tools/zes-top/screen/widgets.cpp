@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "zes-top/views/columns.hpp"
 
 namespace zes::top::screen {
 namespace {
@@ -96,6 +97,13 @@ std::vector<Line> wrap(const Line& line, int width) {
     }
   }
   return lines;
+}
+
+std::string cut_middle(std::string_view text, int width) {
+  if (width < 3 || width_of(text) <= width) return std::string{text};
+  const auto head = first_columns(text, (width - 1) / 2);
+  const auto tail = last_columns(text, width - 1 - width_of(head));
+  return fmt::format("{}…{}", head, tail);
 }
 
 void draw_rule(Area area, const Line& title) {

@@ -24,6 +24,9 @@ int draw_line(Area area, const Line& line, int x = 0);
 // Breaks at spaces, and within a word only if that is wider than a line.
 std::vector<Line> wrap(const Line& line, int width);
 
+// `text` in at most `width` columns. Names tend to differ at their ends, so the middle goes.
+std::string cut_middle(std::string_view text, int width);
+
 // A line across the area, with a title set into it.
 void draw_rule(Area area, const Line& title);
 

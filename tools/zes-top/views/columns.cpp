@@ -43,6 +43,20 @@ std::size_t columns_of(std::string_view text) {
   return longest_prefix(text, std::numeric_limits<std::size_t>::max()).columns;
 }
 
+std::string_view first_columns(std::string_view text, std::size_t columns) {
+  return text.substr(0, longest_prefix(text, columns).bytes);
+}
+
+std::string_view last_columns(std::string_view text, std::size_t columns) {
+  for (std::size_t left = columns_of(text); !text.empty();) {
+    const Extent next = first_character(text);
+    if (left <= columns && next.columns > 0) break;  // a combining mark goes with its letter
+    text.remove_prefix(next.bytes);
+    left -= next.columns;
+  }
+  return text;
+}
+
 std::string fit_columns(std::string_view text, std::size_t columns) {
   const std::string_view mark = columns_of(text) > columns ? "~" : "";
   const Extent kept = longest_prefix(text, columns - mark.size());

@@ -9,6 +9,10 @@ namespace zes::top {
 
 std::size_t columns_of(std::string_view text);
 
+// The longest start or end of `text` that fits in `columns`.
+std::string_view first_columns(std::string_view text, std::size_t columns);
+std::string_view last_columns(std::string_view text, std::size_t columns);
+
 // `text` in exactly `columns` (at least 1): padded with spaces, or cut and ended with '~'.
 std::string fit_columns(std::string_view text, std::size_t columns);
 
