@@ -16,27 +16,57 @@ namespace {
 using testing::HasSubstr;
 using top::MarkKind;
 
-// The mark of a function on one engine, which it shares with one neighbour.
-std::optional<MarkKind> mark_for(const top::Share& total, const top::Share& use, double neighbour) {
-  const top::DeviceSample device{
-      .busy = {total},
-      .functions = {{.busy = {0.5}, .entitlement_use = {use}}, {.busy = {neighbour}}}};
-  return top::mark_on_engine(device, 0, 0);
+using Marks = std::vector<std::optional<MarkKind>>;
+constexpr auto over = MarkKind::over_share;
+constexpr auto limit = MarkKind::at_limit;
+constexpr auto unmarked = std::nullopt;
+
+// One engine. A function is entitled to an eighth, as with 7 VFs, unless `entitled` says otherwise.
+top::DeviceSample card_with(const std::vector<double>& loads, std::vector<double> entitled = {}) {
+  entitled.resize(loads.size(), 0.125);
+  top::DeviceSample device{.busy = {0.0}};
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    *device.busy[0] += loads[index];
+    device.functions.push_back(
+        {.busy = {loads[index]}, .entitlement_use = {loads[index] / entitled[index]}});
+  }
+  return device;
+}
+
+Marks marks_of(const top::DeviceSample& device) {
+  Marks marks;
+  for (std::size_t index = 0; index < device.functions.size(); ++index) {
+    marks.push_back(top::mark_on_engine(device, index, 0));
+  }
+  return marks;
+}
+
+TEST(MarkOnEngine, IdleVfsMakeNobodyOver) {
+  EXPECT_EQ(marks_of(card_with({0.5, 0.5, 0})), (Marks{limit, limit, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.8, 0.2, 0})), (Marks{over, limit, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.995, 0.005})), (Marks{over, unmarked}));
+  EXPECT_EQ(marks_of(card_with({1, 0})), (Marks{limit, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.8, 0.2}, {0.2, 0.05})), (Marks{limit, limit}));
 }
 
 TEST(MarkOnEngine, FollowsTheDocumentedThresholds) {
-  EXPECT_EQ(mark_for(0.9, 0.9, 0.4), MarkKind::at_limit);
-  EXPECT_EQ(mark_for(1, 1.25, 0.4), MarkKind::at_limit);
-  EXPECT_EQ(mark_for(0.9, 2, 0.01), MarkKind::over_share);
-  for (const double use : {0.89, 1.26, 1.99}) EXPECT_FALSE(mark_for(1, use, 0.4)) << use;
-  for (const double use : {1, 4}) EXPECT_FALSE(mark_for(0.89, use, 0.3)) << use;
-  EXPECT_FALSE(mark_for(1, 4, 0.009));
+  EXPECT_EQ(marks_of(card_with({0.74, 0.2})), (Marks{unmarked, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.76, 0.2})), (Marks{over, limit}));
+  EXPECT_EQ(marks_of(card_with({0.999, 0.001})), (Marks{limit, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.62, 0.38})), (Marks{limit, limit}));
+  EXPECT_EQ(marks_of(card_with({0.63, 0.37})), (Marks{over, limit}));
+  EXPECT_EQ(marks_of(card_with({0.79, 0.21}, {0.4, 0.4})), (Marks{limit, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.81, 0.19}, {0.4, 0.4})), (Marks{over, unmarked}));
+  EXPECT_EQ(marks_of(card_with({0.89, 0.11}, {0.98, 0.125})), (Marks{limit, unmarked}));
 }
 
 TEST(MarkOnEngine, N9AnUnknownValueMakesNoMark) {
   const auto unknown = fail(Cause::unavailable, "unknown");
-  EXPECT_FALSE(mark_for(unknown, 1, 0.4));
-  EXPECT_FALSE(mark_for(1, unknown, 0.4));
+  auto device = card_with({0.8, 0.2});
+  device.functions[1].entitlement_use[0] = unknown;
+  EXPECT_EQ(marks_of(device), (Marks{limit, unmarked}));
+  device.busy[0] = unknown;
+  EXPECT_EQ(marks_of(device), (Marks{unmarked, unmarked}));
 }
 
 TEST(FindMark, TakesTheEngineThatTheFunctionUsesMost) {

@@ -1,5 +1,6 @@
 #include "zes-top/console.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -60,6 +61,11 @@ int report(const Error& error) {
     std::fputs(text.c_str(), stderr);
   }
   return error.cause == Cause::invalid ? exit_usage : exit_no_data;
+}
+
+Result<> check_stdout_is_open() {
+  if (::fcntl(STDOUT_FILENO, F_GETFD) >= 0) return {};
+  return fail(error_from_errno(errno, "cannot write the output"));
 }
 
 Result<> write_out(std::string_view text) {

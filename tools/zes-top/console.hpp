@@ -15,6 +15,9 @@ inline constexpr int exit_usage = 2;
 // Writes the error to stderr, unless its reason is empty, and gives the exit code for it.
 int report(const Error& error);
 
+// Call it before the driver opens a file, which would take a closed stdout's number.
+Result<> check_stdout_is_open();
+
 // Writes all of `text` to stdout, unbuffered. A closed pipe is no error, but a request to stop.
 Result<> write_out(std::string_view text);
 

@@ -12,8 +12,4 @@ tl::unexpected<Error> DeviceLink::failure(ze_result_t result, zes_shim_topic_t t
   return fail(reason.error);
 }
 
-PciAddress to_pci_address(const zes_pci_address_t& address) {
-  return {address.domain, address.bus, address.device, address.function};
-}
-
 }  // namespace zes::top

@@ -5,7 +5,6 @@
 #include <map>
 #include <tuple>
 
-#include "support/pci_address.hpp"
 #include "zes-top/sysman.hpp"
 
 namespace zes::top {
@@ -42,7 +41,5 @@ class DeviceLink {
   zes_pci_address_t address_;
   std::map<std::tuple<ze_result_t, zes_shim_topic_t, std::uint32_t>, Reason> reasons_;
 };
-
-PciAddress to_pci_address(const zes_pci_address_t& address);
 
 }  // namespace zes::top

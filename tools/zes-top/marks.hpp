@@ -10,15 +10,19 @@
 namespace zes::top {
 
 // Shares of an engine. Only on a full one does a function's load cost another anything.
-inline constexpr double full_engine_share = 0.9;
-inline constexpr double neighbour_share = 0.01;  // from here on, a function uses the engine
+inline constexpr double full_engine_share = 0.95;
+inline constexpr double contender_share = 0.002;  // from here on, a function wants the engine
 
 // Use of the entitlement.
-inline constexpr double at_limit_least_use = 0.9;
-inline constexpr double at_limit_most_use = 1.25;
+inline constexpr double at_limit_use = 0.9;
 inline constexpr double over_share_use = 2;
 
-// `function` and `engine` are indices into `device`. An unknown value never makes a mark.
+// Busy time over the fair part: what a function would get if the contenders split the engine by
+// their entitlements. Idle functions raise everyone's use, but leave this alone.
+inline constexpr double over_fair_part = 1.25;
+
+// `function` and `engine` are indices into `device`, which has the entitlement use of all its
+// functions by now. An unknown value never makes a mark.
 std::optional<MarkKind> mark_on_engine(const DeviceSample& device, std::size_t function,
                                        std::size_t engine);
 

@@ -1,9 +1,5 @@
 #include "zes-top/monitor.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
 #include <utility>
 
@@ -70,10 +66,7 @@ Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) 
 }
 
 Result<> watch(const MonitorCommand& command) {
-  // Otherwise a file that the driver opens would take stdout's number.
-  if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) {
-    return fail(error_from_errno(errno, "cannot write the output"));
-  }
+  if (auto open = check_stdout_is_open(); !open) return open;
   auto owners = OwnerMap::open(command.owners);
   if (!owners) return fail(owners.error());
 

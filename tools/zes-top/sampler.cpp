@@ -73,7 +73,9 @@ void add_entitlements(DeviceSample& sample, const std::optional<DeviceReading>& 
       auto& use = function.entitlement_use[engine];
       if (use) use = entitlement_use(before, after, index, engine);
     }
-    function.mark = find_mark(sample, index);
+  }
+  for (std::size_t index = 0; index < sample.functions.size(); ++index) {
+    sample.functions[index].mark = find_mark(sample, index);
   }
 }
 
@@ -95,13 +97,6 @@ void add_processes(DeviceSample& sample, const std::optional<DeviceReading>& bef
     sample.partial = {sum_by_class(*sample.processes, after.identity.engines),
                       after.totals.error()};
   }
-}
-
-bool has_function(DeviceReader& reader, const PciAddress& address) {
-  const auto functions = reader.functions();
-  return functions && std::ranges::any_of(*functions, [&](const FunctionIdentity& function) {
-           return function.address == address;
-         });
 }
 
 }  // namespace
@@ -160,7 +155,7 @@ Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
 
 Result<Sample> Sampler::list(const std::optional<DeviceChoice>& choice) {
   return choose(choice).map([&] {
-    const auto driver = info();
+    const auto driver = sysman_.info();
     Sample cards{.backend = printable(driver.backend), .simulated = driver.simulated != 0};
     for (auto& [address, device] : devices_) {
       owners_.apply(cards.devices.emplace_back(device.reader.list()));
@@ -173,13 +168,13 @@ Result<> Sampler::choose(const std::optional<DeviceChoice>& choice) {
   discover();
   if (devices_.empty()) {
     auto error = sysman_.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
-    if (info().simulated != 0) return fail(error);
+    if (sysman_.is_simulated()) return fail(error);
     if (!error.remedy.empty()) error.remedy += '\n';
     error.remedy += "to see zes-top at work on a simulated GPU, add --demo";
     return fail(error);
   }
   if (choice) {
-    const auto address = resolve(*choice);
+    const auto address = resolve_choice(sysman_, *choice);
     if (!address) return fail(address.error());
     std::erase_if(devices_, [&](const auto& device) { return device.first != *address; });
     chosen_ = *address;
@@ -189,7 +184,7 @@ Result<> Sampler::choose(const std::optional<DeviceChoice>& choice) {
 
 Sample Sampler::next() {
   const auto now = std::chrono::steady_clock::now();
-  const auto driver = info();
+  const auto driver = sysman_.info();
   Sample sample{.time = std::chrono::system_clock::now(),
                 .interval = std::chrono::round<std::chrono::microseconds>(
                     now - std::exchange(interval_start_, now)),
@@ -221,43 +216,14 @@ std::vector<DeviceReading> Sampler::read_all() {
 }
 
 void Sampler::discover() {
-  std::vector<zes_device_handle_t> handles;
-  enumerate(handles, [&](std::uint32_t* count, zes_device_handle_t* out) {
-    return sysman_.api.Device.pfnGet(sysman_.driver, count, out);
-  });
-  for (auto* handle : handles) {
-    zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
-    if (sysman_.api.Device.pfnPciGetProperties(handle, &pci) != ZE_RESULT_SUCCESS) continue;
-    const auto address = to_pci_address(pci.address);
+  for (const auto& [handle, pci] : sysman_.devices()) {
+    const auto address = to_pci_address(pci);
     if (chosen_ && address != *chosen_) continue;
     // Another card at a known address has a handle of its own.
     const auto known = devices_.find(address);
     if (known != devices_.end() && known->second.reader.handle() != handle) devices_.erase(known);
-    devices_.try_emplace(address, Watched{{sysman_, handle, pci.address, extras_}});
+    devices_.try_emplace(address, Watched{{sysman_, handle, pci, extras_}});
   }
-}
-
-zes_shim_info_t Sampler::info() const {
-  zes_shim_info_t found{.size = sizeof found};
-  sysman_.get_info(&found);
-  return found;
-}
-
-Result<PciAddress> Sampler::resolve(const DeviceChoice& choice) {
-  const auto* wanted = std::get_if<PciAddress>(&choice);
-  std::string known;
-  std::uint32_t index = 0;
-  for (auto& [address, device] : devices_) {
-    if (wanted ? address == *wanted || has_function(device.reader, *wanted)
-               : index == std::get<std::uint32_t>(choice)) {
-      return address;
-    }
-    known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", index++, address.str());
-  }
-  return fail(Cause::unavailable,
-              wanted ? fmt::format("no GPU or VF at {}", wanted->str())
-                     : fmt::format("no GPU with index {}", std::get<std::uint32_t>(choice)),
-              "choose from " + known);
 }
 
 // Processes are worth waiting for, also when there is none yet.

@@ -40,9 +40,7 @@ class Sampler {
   Result<> choose(const std::optional<DeviceChoice>& choice);
   void discover();
   std::vector<DeviceReading> read_all();
-  Result<PciAddress> resolve(const DeviceChoice& choice);
   Result<> check_for_data(const Sample& sample) const;
-  zes_shim_info_t info() const;
 
   const Sysman& sysman_;
   Extras extras_;

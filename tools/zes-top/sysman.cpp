@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -170,12 +170,14 @@ bool take_extensions(Sysman& sysman) {
          take("zesShimExplain", sysman.explain);
 }
 
-// If this fails, the driver later names the limit as the reason for what is missing.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+// Gives the limits as they were. If this fails, the driver later names the limit as the reason for
+// what is missing.
+rlimit raise_descriptor_limit() {
+  rlimit before{};
+  if (::getrlimit(RLIMIT_NOFILE, &before) != 0) return before;
+  const rlimit raised{before.rlim_max, before.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &raised);
+  return before;
 }
 
 Error error_from_result(ze_result_t result) {
@@ -211,11 +213,15 @@ Result<> check_loader_can_intercept() {
               "use another version of the loader");
 }
 
+PciAddress to_pci_address(const zes_pci_address_t& address) {
+  return {address.domain, address.bus, address.device, address.function};
+}
+
 Result<Sysman> Sysman::open() {
-  raise_descriptor_limit();
+  const rlimit limit = raise_descriptor_limit();
   const auto route = find_route();
   if (!route) return fail(route.error());
-  Sysman sysman{.api = route->api};
+  Sysman sysman{.api = route->api, .descriptor_limit = limit};
 
   std::vector<zes_driver_handle_t> drivers;
   if (sysman.api.Global.pfnInit(0) == ZE_RESULT_SUCCESS) {
@@ -231,6 +237,27 @@ Result<Sysman> Sysman::open() {
   return fail(Cause::failed,
               fmt::format("cannot reach {}; loader: {}", route->library, route->loader),
               "check the ZE_ variables in the environment");
+}
+
+zes_shim_info_t Sysman::info() const {
+  zes_shim_info_t found{.size = sizeof found};
+  get_info(&found);
+  return found;
+}
+
+std::vector<SysmanDevice> Sysman::devices() const {
+  std::vector<zes_device_handle_t> handles;
+  enumerate(handles, [&](std::uint32_t* count, zes_device_handle_t* out) {
+    return api.Device.pfnGet(driver, count, out);
+  });
+  std::vector<SysmanDevice> found;
+  for (auto* handle : handles) {
+    zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
+    if (api.Device.pfnPciGetProperties(handle, &pci) != ZE_RESULT_SUCCESS) continue;
+    found.push_back({handle, pci.address});
+  }
+  std::ranges::sort(found, {}, &SysmanDevice::address);
+  return found;
 }
 
 Error Sysman::why(ze_result_t result, zes_shim_topic_t topic, const zes_pci_address_t* address,

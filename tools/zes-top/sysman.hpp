@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -8,6 +10,7 @@
 #include <zes/shim.h>
 
 #include "support/error.hpp"
+#include "support/pci_address.hpp"
 
 namespace zes::top {
 
@@ -23,6 +26,15 @@ Result<Route> find_route();
 // Fails if the loader that a program would get is known to crash beside a second driver.
 Result<> check_loader_can_intercept();
 
+PciAddress to_pci_address(const zes_pci_address_t& address);
+
+struct SysmanDevice {
+  zes_device_handle_t handle = nullptr;
+  zes_pci_address_t pci{};
+
+  PciAddress address() const { return to_pci_address(pci); }
+};
+
 // The initialised driver, with the functions of shim.h.
 struct Sysman {
   zes_dditable_t api{};
@@ -35,10 +47,17 @@ struct Sysman {
   zes_shim_get_entitlement_fn get_entitlement = nullptr;
   zes_shim_get_processes_fn get_processes = nullptr;
   zes_shim_explain_fn explain = nullptr;
+  rlimit descriptor_limit{};  // as it was before `open`
 
   // Also raises the soft descriptor limit to the hard one: each counter takes a descriptor.
   // A wrong setting is `invalid` with no reason, since the library has written that to stderr.
   static Result<Sysman> open();
+
+  zes_shim_info_t info() const;
+  bool is_simulated() const { return info().simulated != 0; }
+
+  // In order of address.
+  std::vector<SysmanDevice> devices() const;
 
   // The error for a call on `topic` that gave `result`. `address` is null for the devices topic.
   Error why(ze_result_t result, zes_shim_topic_t topic, const zes_pci_address_t* address,

@@ -1,7 +1,6 @@
 #include "zes-top/doctor/doctor.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -12,33 +11,11 @@
 #include "zes-top/doctor/card_checks.hpp"
 #include "zes-top/doctor/host_checks.hpp"
 #include "zes-top/doctor/new_file.hpp"
-#include "zes-top/library_path.hpp"
 #include "zes-top/monitor.hpp"
 
 namespace zes::top {
 namespace doctor {
 namespace {
-
-// As the monitor does. Gives the limits as they were.
-rlimit take_all_descriptors() {
-  rlimit before{};
-  ::getrlimit(RLIMIT_NOFILE, &before);
-  const rlimit raised{before.rlim_max, before.rlim_max};
-  ::setrlimit(RLIMIT_NOFILE, &raised);
-  return before;
-}
-
-Result<Sysman> open_library(const DoctorCommand& command) {
-  if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
-  ::setenv(power_variable, "exact", 1);  // a sleeping card's counters would not be tried
-  return check_settings_apply().and_then(Sysman::open);
-}
-
-bool is_simulated(const Sysman& sysman) {
-  zes_shim_info_t info{.size = sizeof info};
-  sysman.get_info(&info);
-  return info.simulated != 0;
-}
 
 Section no_card(const Sysman& sysman) {
   const auto why = sysman.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
@@ -85,10 +62,10 @@ std::string own_path() {
 }
 
 Result<bool> diagnose(const DoctorCommand& command) {
-  const auto limit = take_all_descriptors();
-  const auto sysman = open_library(command);
+  // A sleeping card's counters would not be tried.
+  const auto sysman = open_driver(command.backend, /*exact=*/true);
   if (!sysman) return fail(sysman.error());
-  const bool simulated = is_simulated(*sysman);
+  const bool simulated = sysman->is_simulated();
   if (simulated && command.capture) {
     return fail(Cause::invalid, "a simulated GPU has no kernel files to capture");
   }
@@ -98,8 +75,8 @@ Result<bool> diagnose(const DoctorCommand& command) {
       find_patients(*sysman, simulated ? std::nullopt : std::optional{host.root}, command.device);
   if (!cards) return fail(cards.error());
 
-  Checklist list{
-      {simulated ? check_simulated_host(host.root) : check_host(host.root, *cards, limit)}};
+  Checklist list{{simulated ? check_simulated_host(host.root)
+                            : check_host(host.root, *cards, sysman->descriptor_limit)}};
   if (cards->empty()) list.sections.push_back(no_card(*sysman));
   const bool whole = examine(list, host, *cards);
 

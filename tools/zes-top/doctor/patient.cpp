@@ -1,9 +1,6 @@
 #include "zes-top/doctor/patient.hpp"
 
-#include <algorithm>
 #include <map>
-
-#include <fmt/core.h>
 
 #include "backend/sysfs/discovery.hpp"
 #include "support/text.hpp"
@@ -21,15 +18,9 @@ struct Candidate {
 using Candidates = std::map<PciAddress, Candidate>;
 
 Candidates list_candidates(const Sysman& sysman, const std::optional<sysfs::Dir>& root) {
-  std::vector<zes_device_handle_t> handles;
-  enumerate(handles, [&](std::uint32_t* count, zes_device_handle_t* out) {
-    return sysman.api.Device.pfnGet(sysman.driver, count, out);
-  });
   Candidates found;
-  for (auto* handle : handles) {
-    zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
-    if (sysman.api.Device.pfnPciGetProperties(handle, &pci) != ZE_RESULT_SUCCESS) continue;
-    found[to_pci_address(pci.address)] = {.handle = handle, .address = pci.address};
+  for (const auto& device : sysman.devices()) {
+    found[device.address()] = {.handle = device.handle, .address = device.pci};
   }
   if (!root) return found;
 
@@ -42,29 +33,12 @@ Candidates list_candidates(const Sysman& sysman, const std::optional<sysfs::Dir>
   return found;
 }
 
-bool has_vf_at(const Sysman& sysman, const Candidate& card, const PciAddress& address) {
-  if (card.handle == nullptr) return false;
-  const auto functions = DeviceReader{sysman, card.handle, card.address}.functions();
-  return functions &&
-         std::ranges::any_of(*functions, [&](const auto& vf) { return vf.address == address; });
-}
-
-// An index counts only the cards that the monitor shows.
-Result<PciAddress> find_chosen(const Sysman& sysman, const Candidates& cards,
-                               const DeviceChoice& choice) {
-  const auto* wanted = std::get_if<PciAddress>(&choice);
-  std::string known;
-  std::uint32_t index = 0;
+std::vector<PciAddress> unknown_to_sysman(const Candidates& cards) {
+  std::vector<PciAddress> addresses;
   for (const auto& [address, card] : cards) {
-    if (wanted ? address == *wanted || has_vf_at(sysman, card, *wanted)
-               : card.handle != nullptr && choice == DeviceChoice{index++}) {
-      return address;
-    }
-    known += (known.empty() ? "choose from " : ", ") + address.str();
+    if (card.handle == nullptr) addresses.push_back(address);
   }
-  return fail(Cause::unavailable,
-              wanted ? fmt::format("no GPU or VF at {}", wanted->str()) : "no GPU has that index",
-              known);
+  return addresses;
 }
 
 Result<std::string> ask_for_source(const Sysman& sysman, const Candidate& card,
@@ -90,7 +64,7 @@ Result<std::vector<Patient>> find_patients(const Sysman& sysman,
                                            const std::optional<DeviceChoice>& choice) {
   auto candidates = list_candidates(sysman, root);
   if (choice && !candidates.empty()) {
-    const auto chosen = find_chosen(sysman, candidates, *choice);
+    const auto chosen = resolve_choice(sysman, *choice, unknown_to_sysman(candidates));
     if (!chosen) return fail(chosen.error());
     std::erase_if(candidates, [&](const auto& entry) { return entry.first != *chosen; });
   }

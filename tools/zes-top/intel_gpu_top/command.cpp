@@ -22,11 +22,7 @@ constexpr std::string_view command_name = "intel_gpu_top";
 constexpr std::chrono::milliseconds first_interval{100};
 
 Result<> send_output_to(const std::string& path) {
-  if (path == "-") {
-    // Otherwise a file that the driver opens would take stdout's number.
-    if (::fcntl(STDOUT_FILENO, F_GETFD) >= 0) return {};
-    return fail(error_from_errno(errno, "cannot write the output"));
-  }
+  if (path == "-") return check_stdout_is_open();
   auto file = open_as_user(path, O_WRONLY | O_CREAT | O_TRUNC);
   if (!file) return fail(file.error());
   if (file->get() == STDOUT_FILENO) {
@@ -80,12 +76,6 @@ Result<> show_gpu(const Sysman& sysman, std::span<const Gpu> gpus, const Argumen
   return outcome ? ended : outcome;
 }
 
-void warn_if_simulated(const Sysman& sysman) {
-  zes_shim_info_t info{.size = sizeof info};
-  sysman.get_info(&info);
-  if (info.simulated != 0) report({.reason = "this data is simulated (ZES_SHIM_BACKEND)"});
-}
-
 // The library's own default is the exact power mode, which gives every sample its numbers.
 Result<> carry_out(const Arguments& arguments) {
   if (arguments.help) return write_out(usage());
@@ -97,7 +87,7 @@ Result<> carry_out(const Arguments& arguments) {
   std::signal(SIGTERM, SIG_DFL);
   const auto sysman = Sysman::open();
   if (!sysman) return fail(sysman.error());
-  warn_if_simulated(*sysman);
+  if (sysman->is_simulated()) report({.reason = "this data is simulated (ZES_SHIM_BACKEND)"});
   const auto gpus = find_gpus(*sysman);
   if (!gpus) return fail(gpus.error());
   return arguments.list ? write_out(gpu_list(*gpus)) : show_gpu(*sysman, *gpus, arguments);

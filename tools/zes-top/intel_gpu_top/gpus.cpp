@@ -9,22 +9,20 @@
 
 #include "support/setting.hpp"
 #include "support/text.hpp"
-#include "zes-top/device_link.hpp"
 #include "zes-top/sysman.hpp"
 
 namespace zes::top::igt {
 namespace {
 
-std::optional<Gpu> describe_gpu(const Sysman& sysman, zes_device_handle_t handle) {
-  zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
+std::optional<Gpu> describe_gpu(const Sysman& sysman, const SysmanDevice& device) {
+  auto* handle = device.handle;
   zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-  if (sysman.api.Device.pfnPciGetProperties(handle, &pci) != ZE_RESULT_SUCCESS ||
-      sysman.api.Device.pfnGetProperties(handle, &properties) != ZE_RESULT_SUCCESS) {
+  if (sysman.api.Device.pfnGetProperties(handle, &properties) != ZE_RESULT_SUCCESS) {
     return std::nullopt;
   }
   std::uint32_t vfs = 0;
   if (sysman.api.DeviceExp.pfnEnumEnabledVFExp(handle, &vfs, nullptr) != ZE_RESULT_SUCCESS) vfs = 0;
-  return Gpu{.address = to_pci_address(pci.address),
+  return Gpu{.address = device.address(),
              .name = printable(properties.core.name),
              .vendor_id = properties.core.vendorId,
              .device_id = properties.core.deviceId,
@@ -50,18 +48,11 @@ void add_sysfs_facts(Gpu& gpu) {
 }  // namespace
 
 Result<std::vector<Gpu>> find_gpus(const Sysman& sysman) {
-  zes_shim_info_t info{.size = sizeof info};
-  sysman.get_info(&info);
-  std::vector<zes_device_handle_t> handles;
-  enumerate(handles, [&](std::uint32_t* count, zes_device_handle_t* out) {
-    return sysman.api.Device.pfnGet(sysman.driver, count, out);
-  });
-
   std::vector<Gpu> gpus;
-  for (auto* handle : handles) {
-    auto gpu = describe_gpu(sysman, handle);
+  for (const auto& device : sysman.devices()) {
+    auto gpu = describe_gpu(sysman, device);
     if (!gpu) continue;
-    if (info.simulated == 0) add_sysfs_facts(*gpu);
+    if (!sysman.is_simulated()) add_sysfs_facts(*gpu);
     gpus.push_back(std::move(*gpu));
   }
   if (!gpus.empty()) return gpus;
