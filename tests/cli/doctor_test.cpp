@@ -179,11 +179,11 @@ TEST_F(Doctor, CaptureNamesNobodyAndUnpacksIntoTheSameMachine) {
              "drm-client-name:\tsecret\ndrm-client-id:\t1\ndrm-pdev:\t0000:03:00.0\n");
   host.symlink("proc/42/fd/4", "/home/secret/film");
   host.symlink("sys/bus/pci/devices/0000:03:00.1/iommu_group", "../../kernel/iommu_groups/17");
-  host.symlink("proc/77/fd/9", "/dev/vfio/17");
-  host.write("proc/77/cmdline",
+  host.symlink("proc/43/fd/9", "/dev/vfio/17");
+  host.write("proc/43/cmdline",
              fmt::format("/opt/secret/qemu-kvm{0}-name{0}guest=secret{0}", '\0'));
-  host.write("proc/77/fdinfo/9", "vfio-device-syspath: /sys/devices/secret/0000:03:00.1\n");
-  host.write("proc/77/cgroup", "0::/machine.slice/secret.scope\n");
+  host.write("proc/43/fdinfo/9", "vfio-device-syspath: /sys/devices/secret/0000:03:00.1\n");
+  host.write("proc/43/cgroup", "0::/machine.slice/secret.scope\n");
 
   const std::string file = dir.path() / "capture.tar";
   const auto before = flat(top({"doctor", "--capture", file}), 1);
