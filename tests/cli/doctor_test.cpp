@@ -205,11 +205,11 @@ TEST_F(Doctor, CaptureNamesNobodyAndUnpacksIntoTheSameMachine) {
 
   environment["ZES_SHIM_ROOT"] = copy.path();
   EXPECT_THAT(findings(), AllOf(HasSubstr("0000:00:02.0"), HasSubstr("ok driver i915"),
-                                HasSubstr("ok PMU xe_0000_03_00.0"), HasSubstr("VFs 1 enabled"),
+                                HasSubstr("ok PMU xe_0000_03_00.0"), HasSubstr("VFs 2 enabled"),
                                 HasSubstr("paranoid is 3"), HasSubstr("CAP_PERFMON is held")));
   EXPECT_THAT(
       top({"--json", "-n", "1", "-s", "1"}).out,
-      AllOf(HasSubstr(R"("0000:03:00.1")"), HasSubstr(R"("process-1")"), HasSubstr(R"("vm-2")")));
+      AllOf(HasSubstr(R"("0000:03:00.1")"), HasSubstr(R"("process-1")"), HasSubstr(R"("vm-3")")));
 }
 
 TEST_F(Doctor, CaptureReplacesNothingAndLeavesNoHalfFile) {
