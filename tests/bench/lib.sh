@@ -9,6 +9,7 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 build_dir=$repo_dir/build/release
+# shellcheck disable=SC2034  # The parts use it.
 client=$build_dir/bin/bench_client
 stand_in=$build_dir/lib/libbench_stand_in.so
 intel_dir=$deps_dir/intel
