@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(clang-analyzer-security.insecureAPI.*): glibc has no memcpy_s.
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { CLOCK_HZ = 19200000, PAGE_BYTES = 4096 };
@@ -110,6 +112,8 @@ static int name_driver(struct drm_version* version) {
   version->name_len = strlen(name);
   return 0;
 }
+
+// NOLINTEND(clang-analyzer-security.insecureAPI.*)
 
 int ioctl(int fd, unsigned long request, ...) {
   va_list arguments;
