@@ -28,6 +28,7 @@ add_library(zes_top STATIC
   sysman.cpp
   views/csv.cpp
   views/json.cpp
+  views/json_writer.cpp
   views/list_table.cpp
   views/process_table.cpp
   views/table.cpp

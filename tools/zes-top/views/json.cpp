@@ -3,218 +3,216 @@
 #include <cmath>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
 #include "zes-top/marks.hpp"
+#include "zes-top/views/json_writer.hpp"
 #include "zes-top/views/utc_time.hpp"
 
+// Each `add_` function writes members of the object that is open.
 namespace zes::top {
 namespace {
 
-using Json = nlohmann::ordered_json;
+constexpr unsigned schema_version = 1;
 
-constexpr int schema_version = 1;
-
-// An ordered object copies all that it holds each time that it grows.
-Json roomy_object(std::size_t keys) {
-  auto object = Json::object();
-  object.get_ref<Json::object_t&>().reserve(keys);
-  return object;
-}
-
-void add_reason(Json& object, const Error& error, const std::string& prefix = {}) {
-  object[prefix + "reason"] = error.reason;
-  if (!error.remedy.empty()) object[prefix + "remedy"] = error.remedy;
+void add_reason(JsonWriter& json, const Error& error, const std::string& prefix = {}) {
+  json.key(prefix + "reason").value(error.reason);
+  if (!error.remedy.empty()) json.key(prefix + "remedy").value(error.remedy);
 }
 
 // Six places are a microsecond in a second.
-Json share_json(const Share& share) {
-  return share ? Json(std::round(*share * 1e6) / 1e6) : Json();
-}
-
-template <typename T>
-Json optional_json(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
+void add_share(JsonWriter& json, std::string_view key, const Share& share) {
+  json.key(key);
+  share ? json.value(std::round(*share * 1e6) / 1e6) : json.null();
 }
 
 // The value, or null with the reason under keys that begin with its own.
 template <typename T>
-void add_result(Json& object, const std::string& key, const Result<T>& result) {
-  object[key] = result ? Json(*result) : Json();
-  if (!result) add_reason(object, result.error(), key + '_');
+void add_result(JsonWriter& json, std::string_view key, const Result<T>& result) {
+  if (result) return json.key(key).value(*result);
+  json.key(key).null();
+  add_reason(json, result.error(), std::string{key} + '_');
 }
 
-// Likewise, but an empty list stands in for null.
+// An array with an object for each item, which `add(json, item)` fills.
+void add_objects(JsonWriter& json, std::string_view key, const auto& items, auto add) {
+  json.key(key).array(items, [&](const auto& item) { json.object([&] { add(json, item); }); });
+}
+
+// As add_result, but an empty list stands in for null.
 template <typename T>
-void add_list(Json& object, const std::string& key, const Result<std::vector<T>>& list,
-              Json (*convert)(const T&)) {
-  object[key] = Json::array();
-  if (!list) return add_reason(object, list.error(), key + '_');
-  for (const auto& item : *list) object[key].push_back(convert(item));
+void add_list(JsonWriter& json, std::string_view key, const Result<std::vector<T>>& list,
+              void (*add)(JsonWriter&, const T&)) {
+  if (list) return add_objects(json, key, *list, add);
+  add_objects(json, key, std::vector<T>{}, add);
+  add_reason(json, list.error(), std::string{key} + '_');
 }
 
 double to_thousandths(double value) { return std::round(value * 1e3) / 1e3; }
 
-Json clock_json(const ClockSample& clock) {
-  Json object;
-  object["tile"] = clock.tile;
-  object["domain"] = clock.media ? "media" : "gpu";
-  add_result(object, "actual_mhz", clock.actual_mhz.map(to_thousandths));
-  object["requested_mhz"] = optional_json(clock.requested_mhz);
-  object["max_mhz"] = optional_json(clock.max_mhz);
-  object["throttle"] = clock.throttle;
-  return object;
+void add_clock(JsonWriter& json, const ClockSample& clock) {
+  json.key("tile").value(clock.tile);
+  json.key("domain").value(clock.media ? "media" : "gpu");
+  add_result(json, "actual_mhz", clock.actual_mhz.map(to_thousandths));
+  json.key("requested_mhz").value(clock.requested_mhz);
+  json.key("max_mhz").value(clock.max_mhz);
+  json.key("throttle").array(clock.throttle, [&](const std::string& cause) { json.value(cause); });
 }
 
-Json memory_json(const MemorySample& memory) {
-  Json object;
-  object["tile"] = memory.tile;
-  object["location"] = memory.on_device ? "device" : "system";
-  object["size_bytes"] = memory.size_bytes;
-  add_result(object, "used_bytes", memory.used_bytes);
-  return object;
+void add_memory(JsonWriter& json, const MemorySample& memory) {
+  json.key("tile").value(memory.tile);
+  json.key("location").value(memory.on_device ? "device" : "system");
+  json.key("size_bytes").value(memory.size_bytes);
+  add_result(json, "used_bytes", memory.used_bytes);
 }
 
-Json power_json(const PowerSample& power) {
-  Json object;
-  object["tile"] = power.tile;
-  object["domain"] = power.domain;
-  add_result(object, "watts", power.watts.map(to_thousandths));
-  return object;
+void add_power(JsonWriter& json, const PowerSample& power) {
+  json.key("tile").value(power.tile);
+  json.key("domain").value(power.domain);
+  add_result(json, "watts", power.watts.map(to_thousandths));
 }
 
-Json temperature_json(const TemperatureSample& temperature) {
-  Json object;
-  object["site"] = temperature.site;
-  add_result(object, "celsius", temperature.celsius.map(to_thousandths));
-  return object;
+void add_temperature(JsonWriter& json, const TemperatureSample& temperature) {
+  json.key("site").value(temperature.site);
+  add_result(json, "celsius", temperature.celsius.map(to_thousandths));
 }
 
-Json classes_json(const ClassShares& shares) {
-  auto object = Json::object();
-  for (const auto& [engine_class, share] : shares) {
-    object[std::string{class_name(engine_class)}] = share_json(share);
-  }
-  return object;
+void add_classes(JsonWriter& json, const ClassShares& shares) {
+  json.key("classes").object([&] {
+    for (const auto& entry : shares) add_share(json, class_name(entry.first), entry.second);
+  });
 }
 
-Json process_json(const ProcessSample& process) {
-  Json object;
-  object["pid"] = process.pid;
-  object["name"] = process.name;
-  object["classes"] = classes_json(process.busy);
-  object["memory_bytes"] = optional_json(process.memory_bytes);
+void add_process(JsonWriter& json, const ProcessSample& process) {
+  json.key("pid").value(process.pid);
+  json.key("name").value(process.name);
+  add_classes(json, process.busy);
+  json.key("memory_bytes").value(process.memory_bytes);
+  const Error* error = nullptr;
   for (const auto& [engine_class, share] : process.busy) {
-    if (!share) add_reason(object, share.error());
+    if (!share) error = &share.error();
   }
-  return object;
+  if (error != nullptr) add_reason(json, *error);
 }
 
-Json engines_json(const std::vector<EngineId>& engines, const std::vector<Share>& busy,
-                  bool with_class) {
-  auto list = Json::array();
-  for (std::size_t index = 0; index < engines.size(); ++index) {
-    Json& engine = list.emplace_back(roomy_object(6));
-    engine["name"] = engines[index].name();
-    engine["tile"] = engines[index].tile;
-    if (with_class) engine["class"] = class_name(engines[index].engine_class);
-    engine["busy"] = share_json(busy[index]);
-    if (!busy[index]) add_reason(engine, busy[index].error());
-  }
-  return list;
+// `add_rest(index)` writes what follows an engine's name and tile.
+void add_engines(JsonWriter& json, const std::vector<EngineId>& engines, auto add_rest) {
+  std::size_t index = 0;
+  add_objects(json, "engines", engines, [&](JsonWriter& /*json*/, const EngineId& engine) {
+    json.key("name").value(engine.name());
+    json.key("tile").value(engine.tile);
+    add_rest(index++);
+  });
 }
 
-Json identity_json(const FunctionIdentity& function) {
-  const auto& [number, address, owner] = function;
-  Json object = roomy_object(16);
-  object["function"] = number;
-  object["address"] = address ? Json(address->str()) : Json();
-  object["owner"] = owner ? Json{{"kind", owner->kind}, {"name", owner->name}} : Json();
-  return object;
+void add_busy(JsonWriter& json, const Share& busy) {
+  add_share(json, "busy", busy);
+  if (!busy) add_reason(json, busy.error());
 }
 
-Json mark_json(const Mark& mark, const std::vector<EngineId>& engines) {
-  const EngineId& engine = engines[mark.engine];
-  return {{"kind", mark_name(mark.kind)}, {"engine", engine.name()}, {"tile", engine.tile}};
+void add_identity(JsonWriter& json, const FunctionSample& function) {
+  const FunctionIdentity& identity = function.identity;
+  json.key("function").value(identity.number);
+  json.key("address");
+  identity.address ? json.value(identity.address->str()) : json.null();
+  if (!identity.owner) return json.key("owner").null();
+  json.key("owner").object([&] {
+    json.key("kind").value(identity.owner->kind);
+    json.key("name").value(identity.owner->name);
+  });
 }
 
-Json function_json(const FunctionSample& function, const std::vector<EngineId>& engines) {
-  auto list = engines_json(engines, function.busy, /*with_class=*/false);
-  for (std::size_t index = 0; index < function.entitlement_use.size(); ++index) {
+void add_mark(JsonWriter& json, const std::optional<Mark>& mark,
+              const std::vector<EngineId>& engines) {
+  if (!mark) return json.key("mark").null();
+  json.key("mark").object([&] {
+    json.key("kind").value(mark_name(mark->kind));
+    json.key("engine").value(engines[mark->engine].name());
+    json.key("tile").value(engines[mark->engine].tile);
+  });
+}
+
+void add_function(JsonWriter& json, const FunctionSample& function,
+                  const std::vector<EngineId>& engines) {
+  add_identity(json, function);
+  add_engines(json, engines, [&](std::size_t index) {
+    add_busy(json, function.busy[index]);
+    if (function.entitlement_use.empty()) return;
     const Share& use = function.entitlement_use[index];
-    list[index]["entitlement_use"] = share_json(use);
-    if (!use && function.busy[index]) add_reason(list[index], use.error(), "entitlement_use_");
-  }
-  Json object = identity_json(function.identity);
-  object["engines"] = std::move(list);
-  object["mark"] = function.mark ? mark_json(*function.mark, engines) : Json();
-  add_result(object, "quantum_ms", function.profile.quantum_ms);
-  add_result(object, "priority", function.profile.priority);
-  add_result(object, "vram_quota_bytes", function.profile.vram_quota_bytes);
-  return object;
+    add_share(json, "entitlement_use", use);
+    if (!use && function.busy[index]) add_reason(json, use.error(), "entitlement_use_");
+  });
+  add_mark(json, function.mark, engines);
+  add_result(json, "quantum_ms", function.profile.quantum_ms);
+  add_result(json, "priority", function.profile.priority);
+  add_result(json, "vram_quota_bytes", function.profile.vram_quota_bytes);
 }
 
 // What a sample and the list have in common.
-Json card_json(const DeviceSample& device) {
-  Json object = roomy_object(32);
-  object["address"] = device.identity.address.str();
-  object["name"] = device.identity.name;
-  object["driver"] = device.identity.driver;
-  if (device.problem) add_reason(object, *device.problem);
-  if (device.owners_problem) add_reason(object, *device.owners_problem, "owners_");
-  return object;
+void add_card(JsonWriter& json, const DeviceSample& device) {
+  json.key("address").value(device.identity.address.str());
+  json.key("name").value(device.identity.name);
+  json.key("driver").value(device.identity.driver);
+  if (device.problem) add_reason(json, *device.problem);
+  if (device.owners_problem) add_reason(json, *device.owners_problem, "owners_");
 }
 
-Json device_json(const DeviceSample& device) {
-  Json object = card_json(device);
-  object["source"] = device.source.empty() ? Json() : Json(device.source);
-  object["state"] = state_name(device.state);
-  object["engines"] = engines_json(device.identity.engines, device.busy, /*with_class=*/true);
-  auto functions = Json::array();
-  for (const auto& function : device.functions) {
-    functions.push_back(function_json(function, device.identity.engines));
-  }
-  object["functions"] = std::move(functions);
-  add_list(object, "processes", device.processes, process_json);
+void add_device(JsonWriter& json, const DeviceSample& device) {
+  const auto& engines = device.identity.engines;
+  add_card(json, device);
+  json.key("source");
+  device.source.empty() ? json.null() : json.value(device.source);
+  json.key("state").value(state_name(device.state));
+  add_engines(json, engines, [&](std::size_t index) {
+    json.key("class").value(class_name(engines[index].engine_class));
+    add_busy(json, device.busy[index]);
+  });
+  json.key("functions").array(device.functions, [&](const FunctionSample& function) {
+    json.object([&] { add_function(json, function, engines); });
+  });
+  add_list(json, "processes", device.processes, add_process);
   if (device.partial) {
-    object["partial"]["classes"] = classes_json(device.partial->busy);
-    add_reason(object["partial"], device.partial->cause);
+    json.key("partial").object([&] {
+      add_classes(json, device.partial->busy);
+      add_reason(json, device.partial->cause);
+    });
   }
-  add_list(object, "clocks", device.sensors.clocks, clock_json);
-  add_list(object, "memories", device.sensors.memories, memory_json);
-  add_list(object, "powers", device.sensors.powers, power_json);
-  add_list(object, "temperatures", device.sensors.temperatures, temperature_json);
-  return object;
+  add_list(json, "clocks", device.sensors.clocks, add_clock);
+  add_list(json, "memories", device.sensors.memories, add_memory);
+  add_list(json, "powers", device.sensors.powers, add_power);
+  add_list(json, "temperatures", device.sensors.temperatures, add_temperature);
 }
 
-Json listed_device_json(const DeviceSample& device) {
-  Json object = card_json(device);
-  auto& functions = object["functions"] = Json::array();
-  for (const auto& function : device.functions) {
-    functions.push_back(identity_json(function.identity));
-  }
-  return object;
+void add_listed_device(JsonWriter& json, const DeviceSample& device) {
+  add_card(json, device);
+  add_objects(json, "functions", device.functions, add_identity);
 }
 
-std::string json_line(Json head, const Sample& sample, Json (*convert)(const DeviceSample&)) {
-  head["backend"] = sample.backend;
-  head["simulated"] = sample.simulated;
-  auto& devices = head["devices"] = Json::array();
-  for (const auto& device : sample.devices) devices.push_back(convert(device));
-  return head.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+void add_host(JsonWriter& json, const Sample& sample,
+              void (*add)(JsonWriter&, const DeviceSample&)) {
+  json.key("backend").value(sample.backend);
+  json.key("simulated").boolean(sample.simulated);
+  add_objects(json, "devices", sample.devices, add);
 }
 
 }  // namespace
 
 std::string json_view(const Sample& sample) {
-  return json_line({{"schema", schema_version},
-                    {"time", utc_time(sample.time)},
-                    {"interval_s", std::chrono::duration<double>{sample.interval}.count()}},
-                   sample, device_json);
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(schema_version);
+    json.key("time").value(utc_time(sample.time));
+    json.key("interval_s").value(std::chrono::duration<double>{sample.interval}.count());
+    add_host(json, sample, add_device);
+  });
+  return std::move(json).line();
 }
 
 std::string json_list(const Sample& cards) {
-  return json_line({{"schema", schema_version}}, cards, listed_device_json);
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(schema_version);
+    add_host(json, cards, add_listed_device);
+  });
+  return std::move(json).line();
 }
 
 }  // namespace zes::top
