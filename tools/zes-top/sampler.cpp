@@ -191,7 +191,7 @@ Sample Sampler::next() {
                 .backend = printable(driver.backend),
                 .simulated = driver.simulated != 0};
 
-  discover();
+  if (now >= discovery_due_) discover();
   auto readings = read_all();
   if (const auto fresh = owners_.refresh(); !fresh) sample.map_problem = fresh.error();
   auto reading = readings.begin();
@@ -215,7 +215,15 @@ std::vector<DeviceReading> Sampler::read_all() {
   return readings;
 }
 
+// The driver looks at every PCI function, so with many VFs a new card may wait a few seconds.
 void Sampler::discover() {
+  constexpr std::size_t few_functions = 32;
+  std::size_t functions = 0;
+  for (const auto& [address, device] : devices_) {
+    if (device.last) functions += device.last->functions.size();
+  }
+  if (functions > few_functions) discovery_due_ = std::chrono::steady_clock::now() + refresh_period;
+
   for (const auto& [handle, pci] : sysman_.devices()) {
     const auto address = to_pci_address(pci);
     if (chosen_ && address != *chosen_) continue;

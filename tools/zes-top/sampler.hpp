@@ -48,6 +48,7 @@ class Sampler {
   std::map<PciAddress, Watched> devices_;
   std::optional<PciAddress> chosen_;
   std::chrono::steady_clock::time_point interval_start_;
+  std::chrono::steady_clock::time_point discovery_due_;
 };
 
 // What happened between two readings. `before` is empty for a device that is new.
