@@ -187,6 +187,14 @@ TEST_F(LargeHost, TheRoundIsBoundedAndReachesEveryProcess) {
   EXPECT_EQ(holders_after(0s), 0) << "a descriptor that was reused is not handed out";
 }
 
+TEST(ProcDir, ListsExactlyTheRangeAskedFor) {
+  const auto proc = sysfs::ProcDir::open(sysfs::Dir::root("/proc")).value();
+  const auto pid = static_cast<std::uint32_t>(::getpid());
+  EXPECT_THAT(proc.processes({pid, pid}),
+              ElementsAre(testing::Field(&sysfs::ProcessEntry::pid, pid)));
+  EXPECT_THAT(proc.processes({pid + 1, pid}), IsEmpty());
+}
+
 TEST(ProcDir, CountsAndFindsThisProcesssDescriptors) {
   const auto proc = sysfs::ProcDir::open(sysfs::Dir::root("/proc")).value();
   const auto pid = static_cast<std::uint32_t>(::getpid());

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +17,10 @@ namespace zes::sysfs {
 namespace {
 
 using ProcPath = std::array<char, 32>;
+using LinkBuffer = std::array<char, 128>;
+
+// In the folder /proc, a process's position is its pid plus this (TGID_OFFSET in fs/proc/base.c).
+constexpr off_t position_of_pid_0 = 258;
 
 ProcPath descriptor_folder(std::uint32_t pid) {
   ProcPath path{};
@@ -23,16 +28,18 @@ ProcPath descriptor_folder(std::uint32_t pid) {
   return path;
 }
 
-// Calls `visit(number, entry)` for each entry whose name is a number.
+// From `position` on, calls `visit(number, entry)` for each entry whose name is a number, for as
+// long as that returns true.
 template <typename Visit>
-void for_each_numbered(int folder, Visit visit) {
-  alignas(dirent64) std::array<char, 8192> buffer;
-  ::lseek(folder, 0, SEEK_SET);
+void for_each_numbered(int folder, off_t position, Visit visit) {
+  alignas(dirent64) std::array<char, 1024> buffer;  // the kernel works for all that fits
+  ::lseek(folder, position, SEEK_SET);
   for (ssize_t bytes = 0; (bytes = ::getdents64(folder, buffer.data(), buffer.size())) > 0;) {
     for (ssize_t offset = 0; offset < bytes;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + offset);
       offset += entry->d_reclen;
-      if (const auto number = parse_number<std::uint32_t>(entry->d_name)) visit(*number, *entry);
+      const auto number = parse_number<std::uint32_t>(entry->d_name);
+      if (number && !visit(*number, *entry)) return;
     }
   }
 }
@@ -44,14 +51,18 @@ bool may_be_gpu(std::string_view target) {
   return target.starts_with("/dev/") && std::ranges::none_of(everyday, is_target);
 }
 
+// Empty, with errno set, if it cannot be read.
+std::string_view read_target(int folder, const char* name, LinkBuffer& buffer) {
+  const auto bytes = ::readlinkat(folder, name, buffer.data(), buffer.size());
+  return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
+}
+
 // Only links into /dev are followed: a stat of any other file could hang on a dead mount.
 std::optional<DeviceLink> read_device_link(int folder, const char* name, std::uint32_t fd,
                                            bool& refused) {
-  std::array<char, 128> buffer;
-  const auto bytes = ::readlinkat(folder, name, buffer.data(), buffer.size());
-  refused |= bytes < 0 && errno == EACCES;
-  if (bytes < 0) return std::nullopt;
-  const std::string_view target{buffer.data(), static_cast<std::size_t>(bytes)};
+  LinkBuffer buffer;
+  const auto target = read_target(folder, name, buffer);
+  refused |= target.empty() && errno == EACCES;
   if (const auto node = target.find("/dev/dri/"); node != 0 && node != std::string_view::npos) {
     return DeviceLink{fd, std::string{target.substr(node)}, {}};  // the process is in a chroot
   }
@@ -77,13 +88,27 @@ Result<ProcDir> ProcDir::open(const Dir& proc) {
   return ProcDir{std::move(*fd), is_procfs};
 }
 
-std::vector<ProcessEntry> ProcDir::processes() const {
+std::vector<ProcessEntry> ProcDir::processes(PidRange range) const {
   std::vector<ProcessEntry> entries;
-  for_each_numbered(fd_.get(), [&](std::uint32_t pid, const dirent64& entry) {
-    entries.push_back({pid, entry.d_ino});
+  const off_t start = is_procfs_ && range.first > 0 ? position_of_pid_0 + range.first : 0;
+  for_each_numbered(fd_.get(), start, [&](std::uint32_t pid, const dirent64& entry) {
+    if (range.has(pid)) entries.push_back({pid, entry.d_ino});
+    return !is_procfs_ || pid < range.last;  // procfs lists by pid
   });
   std::ranges::sort(entries, {}, &ProcessEntry::pid);
   return entries;
+}
+
+// The file speaks of the reader's pid namespace, and a container may have the /proc of another.
+std::optional<std::uint32_t> ProcDir::newest_pid() const {
+  LinkBuffer buffer;
+  if (!is_procfs_ || parse_number<pid_t>(read_target(fd_.get(), "self", buffer)) != ::getpid()) {
+    return std::nullopt;
+  }
+  const UniqueFd file{::openat(fd_.get(), "sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC)};
+  const auto bytes = file ? ::read(file.get(), buffer.data(), buffer.size()) : -1;
+  if (bytes < 0) return std::nullopt;
+  return parse_number<std::uint32_t>(trim({buffer.data(), static_cast<std::size_t>(bytes)}));
 }
 
 bool ProcDir::hides_processes() const {
@@ -103,11 +128,12 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
 
   DescriptorTable table;
   bool refused = false;
-  for_each_numbered(folder.get(), [&](std::uint32_t fd, const dirent64& entry) {
+  for_each_numbered(folder.get(), 0, [&](std::uint32_t fd, const dirent64& entry) {
     ++table.size;
     if (auto link = read_device_link(folder.get(), entry.d_name, fd, refused)) {
       table.links.push_back(std::move(*link));
     }
+    return true;
   });
   // Without CAP_SYS_PTRACE the folder may be listed and its links refused. So are those of a
   // process that has just ended.
@@ -117,11 +143,11 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
   return table;
 }
 
-std::optional<DeviceLink> ProcDir::link(std::uint32_t pid, std::uint32_t fd) const {
+bool ProcDir::still_has(std::uint32_t pid, const DeviceLink& link) const {
   ProcPath path{};
-  fmt::format_to(path.data(), "{}/fd/{}", pid, fd);
-  bool refused = false;
-  return read_device_link(fd_.get(), path.data(), fd, refused);
+  fmt::format_to(path.data(), "{}/fd/{}", pid, link.fd);
+  LinkBuffer buffer;
+  return read_target(fd_.get(), path.data(), buffer).ends_with(link.target);  // also in a chroot
 }
 
 }  // namespace zes::sysfs

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,13 @@ struct ProcessEntry {
   std::uint64_t inode = 0;  // differs for the next process with this pid
 };
 
+struct PidRange {
+  std::uint32_t first = 0;
+  std::uint32_t last = std::numeric_limits<std::uint32_t>::max();
+
+  bool has(std::uint32_t pid) const { return first <= pid && pid <= last; }
+};
+
 struct DescriptorTable {
   int error = 0;  // an errno, if it could not be read
   std::uint32_t size = 0;
@@ -40,8 +48,11 @@ class ProcDir {
  public:
   static Result<ProcDir> open(const Dir& proc);
 
-  // By pid.
-  std::vector<ProcessEntry> processes() const;
+  // By pid. Only those in `range` cost time.
+  std::vector<ProcessEntry> processes(PidRange range = {}) const;
+
+  // The pid that was handed out last, if the kernel tells it for this procfs.
+  std::optional<std::uint32_t> newest_pid() const;
 
   // Whether it lists only the caller's processes, as under the mount option `hidepid=invisible`.
   bool hides_processes() const;
@@ -50,7 +61,7 @@ class ProcDir {
   std::uint32_t count_descriptors(std::uint32_t pid) const;
 
   DescriptorTable descriptors(std::uint32_t pid) const;
-  std::optional<DeviceLink> link(std::uint32_t pid, std::uint32_t fd) const;
+  bool still_has(std::uint32_t pid, const DeviceLink& link) const;
 
  private:
   ProcDir(UniqueFd fd, bool is_procfs) : fd_{std::move(fd)}, is_procfs_{is_procfs} {}

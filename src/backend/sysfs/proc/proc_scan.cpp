@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -15,13 +16,14 @@ constexpr double trivial_cost = 256;  // a host this small is read whole by ever
 constexpr double whole_per_second = 1000;
 constexpr double due_per_second = 500;
 constexpr double most_due_credit = 4000;
-constexpr double round_per_second = 150;
+constexpr double round_per_second = 50;
 
 constexpr double seconds_to_count_all = 6;
 constexpr double shortest_pass_seconds = 0.5;
 constexpr double longest_pause_seconds = 2.5;
-constexpr double listed_per_second = 1200;  // each pass lists all processes, so many make it rarer
+constexpr double listed_per_second = 1200;  // where each pass lists all processes
 constexpr double longest_credited_seconds = 60;
+constexpr std::chrono::seconds list_all_period{30};
 constexpr std::chrono::milliseconds second_look_delay{1500};
 
 }  // namespace
@@ -40,7 +42,7 @@ Result<std::vector<Holding>> ProcScan::find(Time now, const Filter& wanted) {
   for (auto& process : processes_) {
     for (const auto& link : process.links) {
       if (!wanted(link)) continue;
-      if (proc->link(process.entry.pid, link.fd) == link) {
+      if (proc->still_has(process.entry.pid, link)) {
         holdings.push_back({process.entry.pid, link});
       } else {
         process.due = true;
@@ -61,12 +63,9 @@ Result<> ProcScan::refresh(const ProcDir& proc, Time now) {
   const auto all_fits = [&] {
     return !refreshed_ || cost_of_all() <= std::max(trivial_cost, seconds * whole_per_second);
   };
-  const double pause_seconds =
-      std::clamp(static_cast<double>(processes_.size()) / listed_per_second, shortest_pass_seconds,
-                 longest_pause_seconds);
-  if (seconds < pause_seconds && !all_fits()) return {};
+  if (seconds < pause_seconds() && !all_fits()) return {};
 
-  update_list(proc, now);
+  update_list(proc, now, pids_to_list(proc, now, all_fits()));
   if (all_fits()) {
     for (auto& process : processes_) {
       if (auto done = read(proc, process, now); !done) return done;
@@ -85,30 +84,55 @@ Result<> ProcScan::refresh(const ProcDir& proc, Time now) {
   return read_due(proc, now).and_then([&] { return read_round(proc, now); });
 }
 
-void ProcScan::update_list(const ProcDir& proc, Time now) {
+double ProcScan::pause_seconds() const {
+  if (newest_pids_[0]) return shortest_pass_seconds;
+  return std::clamp(static_cast<double>(processes_.size()) / listed_per_second,
+                    shortest_pass_seconds, longest_pause_seconds);
+}
+
+// Pids rise until they wrap, so new processes are among those handed out lately. The range spans
+// two passes, because a process gets its pid a moment before it shows. Listing all finds the rest,
+// such as a restored process that chose its pid.
+PidRange ProcScan::pids_to_list(const ProcDir& proc, Time now, bool all) {
+  const auto newest = proc.newest_pid();
+  const auto previous = std::exchange(newest_pids_[0], newest);
+  const auto earlier = std::exchange(newest_pids_[1], previous);
+  const bool rising = earlier && earlier <= previous && previous <= newest;
+  if (!all && rising && now - listed_all_ < list_all_period) return {*earlier + 1, *newest};
+  listed_all_ = now;
+  return {};
+}
+
+void ProcScan::update_list(const ProcDir& proc, Time now, PidRange range) {
   some_hidden_ = proc.hides_processes();
-  const auto entries = proc.processes();
+  const auto entries = proc.processes(range);
+  const auto pid_of = [](const Process& each) { return each.entry.pid; };
+  const auto first = std::ranges::lower_bound(processes_, range.first, {}, pid_of);
+  const auto end = std::ranges::upper_bound(first, processes_.end(), range.last, {}, pid_of);
   std::vector<Process> processes;
   processes.reserve(entries.size());
-  auto known = processes_.begin();
+  auto known = first;
   for (const auto& entry : entries) {
-    while (known != processes_.end() && known->entry.pid < entry.pid) ++known;
-    const bool same_pid = known != processes_.end() && known->entry.pid == entry.pid;
+    while (known != end && known->entry.pid < entry.pid) ++known;
+    const bool same_pid = known != end && known->entry.pid == entry.pid;
     auto& process =
         same_pid ? processes.emplace_back(std::move(*known++)) : processes.emplace_back();
     // The links stay, since a process also gets a new inode when the kernel trims its caches.
     if (!same_pid || process.entry.inode != entry.inode) {
       process.entry = entry;
       process.due = true;
-      process.descriptors = proc.count_descriptors(entry.pid);
+      process.descriptors = process.counted = proc.count_descriptors(entry.pid);
       kernel_counts_ |= process.descriptors > 0;
       if (refreshed_) process.second_look = now + second_look_delay;
-    } else if (process.second_look && *process.second_look <= now) {
-      process.second_look.reset();
-      process.due = true;
     }
   }
-  processes_ = std::move(processes);
+  processes_.insert(processes_.erase(first, end), std::move_iterator{processes.begin()},
+                    std::move_iterator{processes.end()});
+  for (auto& process : processes_) {
+    if (!process.second_look || *process.second_look > now) continue;
+    process.second_look.reset();
+    process.due = true;
+  }
 }
 
 void ProcScan::compare_counts(const ProcDir& proc, double seconds) {
@@ -118,7 +142,8 @@ void ProcScan::compare_counts(const ProcDir& proc, double seconds) {
     auto& process = next_after(counted_pid_);
     if (process.due || process.descriptors == 0) continue;  // a kernel thread, or not ours to see
     const auto count = proc.count_descriptors(process.entry.pid);
-    process.due = std::exchange(process.descriptors, count) != count;
+    process.due = std::exchange(process.counted, count) != count;
+    process.descriptors = count;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -39,6 +40,7 @@ class ProcScan {
     ProcessEntry entry;
     std::vector<DeviceLink> links;
     std::uint32_t descriptors = 0;
+    std::uint32_t counted = 0;  // by the kernel; a read of our own table sees its folder too
     bool denied = false;
     bool due = true;  // its links are in doubt
     Time read_at;
@@ -46,7 +48,9 @@ class ProcScan {
   };
 
   Result<> refresh(const ProcDir& proc, Time now);
-  void update_list(const ProcDir& proc, Time now);
+  double pause_seconds() const;
+  PidRange pids_to_list(const ProcDir& proc, Time now, bool all);
+  void update_list(const ProcDir& proc, Time now, PidRange range);
   void compare_counts(const ProcDir& proc, double seconds);
   Result<> read_due(const ProcDir& proc, Time now);
   Result<> read_round(const ProcDir& proc, Time now);
@@ -58,6 +62,8 @@ class ProcScan {
   std::mutex mutex_;
   std::vector<Process> processes_;  // by pid
   std::optional<Time> refreshed_;
+  Time listed_all_;
+  std::array<std::optional<std::uint32_t>, 2> newest_pids_;  // at the last pass, and the one before
   bool some_hidden_ = false;
   bool kernel_counts_ = false;
   // What may still be spent, in descriptors. A large process leaves the round in debt.
