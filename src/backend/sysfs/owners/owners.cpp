@@ -10,6 +10,7 @@ namespace zes::sysfs {
 namespace {
 
 constexpr std::chrono::seconds shortest_node_lifetime{1};
+constexpr std::chrono::seconds longest_identity_lifetime{8};
 
 Error holder_is_hidden(const PciAddress& vf) {
   return {Cause::permission,
@@ -80,13 +81,18 @@ Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
   return {};
 }
 
+// An exec or a new name mostly comes early, so the checks get rarer as a holder ages.
 Result<const Identity*> Owners::identify(std::uint32_t pid, Time census) {
   auto entry = known_.find(pid);
-  if (entry == known_.end()) entry = known_.emplace(pid, Known{{root_ / "proc", pid}}).first;
+  if (entry == known_.end()) {
+    entry = known_.emplace(pid, Known{{root_ / "proc", pid}, census, census}).first;
+  }
   auto& known = entry->second;
-  if (known.checked != census) {
+  if (census >= known.due) {
     if (auto done = known.identity.refresh(); !done) return fail(done.error());
-    known.checked = census;
+    known.due =
+        census + std::clamp<Clock::duration>(census - known.first_seen, HolderCensus::lifetime,
+                                             longest_identity_lifetime);
   }
   return &known.identity;
 }

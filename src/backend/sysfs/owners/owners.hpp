@@ -34,7 +34,8 @@ class Owners {
 
   struct Known {
     Identity identity;
-    std::optional<Time> checked;  // a census
+    Time first_seen;
+    Time due;  // the first census at which it is checked again
   };
 
   Result<> update_nodes(Vf& vf, std::uint32_t number, Time now) const;
