@@ -20,3 +20,8 @@ target_compile_options(bench_tree PRIVATE -O0)
 
 add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
 zes_bench_preload(bench_heap heap.c)
+
+add_executable(bench_top EXCLUDE_FROM_ALL top.cpp top_trees.cpp crowd.cpp watched.cpp
+  ../unit/sysfs/fake_tree.cpp)
+target_link_libraries(bench_top PRIVATE zes_test_support)
+target_compile_options(bench_top PRIVATE -O0)

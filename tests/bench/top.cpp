@@ -1,0 +1,168 @@
+// bench_top xe|i915 ZES_TOP STAND_IN: what monitors cost on a crowded host, as rows of a table.
+
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "bench/crowd.hpp"
+#include "bench/top_trees.hpp"
+#include "bench/watched.hpp"
+
+namespace zes::bench {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+constexpr unsigned host_processes = 2000;
+constexpr unsigned xe_cards = 4;
+constexpr unsigned xe_vfs = 31;
+constexpr unsigned standing_clients = 8;
+constexpr unsigned arrivals = 6;  // of each kind in each run
+constexpr auto start_up = 3500ms;
+constexpr unsigned measured_seconds = 20;
+
+struct Monitor {
+  std::string title;
+  std::vector<std::string> argv;
+  bool on_terminal = false;
+};
+
+// The host, and what happens on it during a run. All that arrives does so on the first card.
+class Scene {
+ public:
+  Scene(std::string driver, unsigned runs) : driver_{std::move(driver)} {
+    const unsigned cards = has_vfs() ? xe_cards : 1;
+    unsigned others = 2 + standing_clients + runs * arrivals;
+    has_vfs() ? add_xe_cards(tree_, cards, xe_vfs) : add_i915_card(tree_);
+    if (has_vfs()) others += start_vms(runs * arrivals);
+    for (unsigned i = 0; i < standing_clients; ++i) {
+      crowd_.make_client(crowd_.start_process("ffmpeg"), i % cards, driver_,
+                         card_address(i % cards));
+    }
+    // Those that will open a node are spread over the pids, as a scan goes by pid.
+    for (unsigned i = 0; i < runs * arrivals; ++i) {
+      crowd_.grow((host_processes - others + i) / (runs * arrivals));
+      sleepers_.push_back(crowd_.start_process(fmt::format("old-{:02}", i)));
+    }
+    if (!has_vfs()) {  // intel_gpu_top has no movable root
+      checked(::mount((tree_.path() / "sys").c_str(), "/sys", nullptr, MS_BIND, nullptr), "/sys");
+    }
+  }
+
+  std::string root() const { return tree_.path(); }
+
+  void churn() { crowd_.replace_one(); }
+
+  // The names of a new client, of an old process that becomes one, and of a new VM.
+  std::vector<std::string> arrive() {
+    const unsigned n = arrived_++;
+    std::vector names{fmt::format("new-{:02}", n), fmt::format("old-{:02}", n)};
+    for (const pid_t process : {crowd_.start_process(names[0]), sleepers_.at(n)}) {
+      crowd_.make_client(process, 0, driver_, card_address(0));
+    }
+    if (has_vfs()) {
+      crowd_.start_vm(names.emplace_back(fmt::format("vm-{:02}", n)), vfio_group(0, n + 1));
+    }
+    return names;
+  }
+
+ private:
+  bool has_vfs() const { return driver_ == "xe"; }
+
+  unsigned start_vms(unsigned free_vfs) {
+    for (unsigned n = free_vfs; n < xe_cards * xe_vfs; ++n) {
+      crowd_.start_vm(fmt::format("guest-{}", n), vfio_group(n / xe_vfs, n % xe_vfs + 1));
+    }
+    return xe_cards * xe_vfs - free_vfs;
+  }
+
+  std::string driver_;
+  test::FakeTree tree_;
+  Crowd crowd_;
+  std::vector<pid_t> sleepers_;
+  unsigned arrived_ = 0;
+};
+
+// How long names take to show in a monitor's output.
+class Delays {
+ public:
+  void await(const std::string& name) { awaited_[name] = Steady::now(); }
+
+  void look_at(const std::string& output) {
+    std::erase_if(awaited_, [&](const auto& entry) {
+      if (output.find(entry.first) == std::string::npos) return false;
+      const std::chrono::duration<double> delay = Steady::now() - entry.second;
+      auto& longest = longest_s_[entry.first.substr(0, entry.first.find('-'))];
+      longest = std::max(longest, delay.count());
+      return true;
+    });
+  }
+
+  // Of the names that begin with `kind`.
+  std::string longest(const std::string& kind) const {
+    const auto is_kind = [&](const auto& entry) { return entry.first.starts_with(kind); };
+    if (std::ranges::any_of(awaited_, is_kind)) return "never";
+    return longest_s_.contains(kind) ? fmt::format("{:.1f} s", longest_s_.at(kind)) : "";
+  }
+
+ private:
+  std::map<std::string, Steady::time_point> awaited_;
+  std::map<std::string, double> longest_s_;
+};
+
+void measure(Scene& scene, const Monitor& monitor, const test::Environment& environment) {
+  const Watched watched{monitor.argv, environment, monitor.on_terminal};
+  auto deadline = Steady::now() + start_up;
+  watched.read_until(deadline);
+  const double start_up_ms = watched.cpu_ms();
+
+  Delays delays;
+  for (unsigned tenth = 0; tenth < 10 * measured_seconds; ++tenth) {
+    if (tenth % 5 == 0) scene.churn();
+    // Each at another point between two samples. A screen is sent in pieces, and is not searched.
+    if (tenth % 12 == 0 && tenth / 12 < arrivals) {
+      for (const auto& name : scene.arrive()) {
+        if (!monitor.on_terminal) delays.await(name);
+      }
+    }
+    delays.look_at(watched.read_until(deadline += 100ms));
+  }
+  fmt::print("| {} | {:.2f}% | {:.1f} MiB | {:.0f} ms | {} | {} | {} |\n", monitor.title,
+             (watched.cpu_ms() - start_up_ms) / measured_seconds / 10, watched.peak_mib(),
+             start_up_ms, delays.longest("vm"), delays.longest("new"), delays.longest("old"));
+  std::fflush(stdout);
+}
+
+void measure_all(const std::string& driver, const std::string& top, const std::string& stand_in) {
+  std::vector<Monitor> monitors{{driver + ": zes-top", {top}, true},
+                                {driver + ": zes-top --json", {top, "--json"}}};
+  if (driver == "i915") {
+    monitors.push_back({"i915: intel_gpu_top", {"intel_gpu_top"}, true});
+    monitors.push_back({"i915: intel_gpu_top -J", {"stdbuf", "-oL", "intel_gpu_top", "-J"}});
+  }
+  Scene scene{driver, static_cast<unsigned>(monitors.size())};
+  const test::Environment environment{
+      {"LD_PRELOAD", stand_in},        {"STAND_IN_VFS", std::to_string(xe_vfs)},
+      {"ZES_SHIM_ROOT", scene.root()}, {"SYSTEMD_DEVICE_VERIFY_SYSFS", "0"},
+      {"TERM", "xterm-256color"},      {"LC_ALL", "C.UTF-8"}};
+  for (const auto& monitor : monitors) measure(scene, monitor, environment);
+}
+
+}  // namespace
+}  // namespace zes::bench
+
+int main(int argc, char** argv) try {
+  while (argv[0] == std::string_view{zes::bench::Crowd::vm_program}) ::pause();
+  if (argc != 4) throw std::invalid_argument{"usage: bench_top xe|i915 ZES_TOP STAND_IN"};
+  zes::bench::measure_all(argv[1], argv[2], argv[3]);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bench_top: %s\n", error.what());
+  return 1;
+}
