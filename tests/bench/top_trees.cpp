@@ -8,7 +8,8 @@ namespace {
 using Files = std::initializer_list<std::pair<std::string, std::string>>;
 
 void write_files(const test::FakeTree& tree, const std::string& folder, Files files) {
-  for (const auto& [name, text] : files) tree.write(folder + '/' + name, text + '\n');
+  for (const auto& [name, text] : files)
+    tree.write(std::filesystem::path{folder} / name, text + '\n');
 }
 
 void add_sensors(const test::FakeTree& tree, const test::FakeCard& card) {
