@@ -30,7 +30,7 @@ DeviceSample DeviceReader::list() {
     card.problem = listed.error();
     listed = std::vector<FunctionIdentity>{{.address = identity_.address}};
   }
-  card.owners_problem = add_owners(link_, *listed);
+  card.owners_problem = functions_.add_owners(link_, *listed);
   for (auto& function : *listed) card.functions.push_back({.identity = std::move(function)});
   return card;
 }
@@ -53,7 +53,7 @@ DeviceReading DeviceReader::read() {
     reading.source = source(ZES_SHIM_TOPIC_PROCESSES);
   }
   // Owners can take long to find, so they come after what is timed.
-  reading.owners_problem = add_owners(link_, reading.functions);
+  reading.owners_problem = functions_.add_owners(link_, reading.functions);
   if (extras_.profiles) reading.profiles = functions_.profiles(link_);
   return reading;
 }

@@ -1,9 +1,21 @@
 #include "zes-top/function_reader.hpp"
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace zes::top {
 namespace {
+
+using std::chrono::milliseconds;
+
+milliseconds profiles_period(std::uint32_t functions) {
+  return std::clamp(milliseconds{1000} * functions, refresh_period, milliseconds{30'000});
+}
+
+milliseconds owners_period(std::uint32_t functions) {
+  return std::min(milliseconds{80} * functions, milliseconds{2500});
+}
 
 std::optional<PciAddress> read_vf_address(const DeviceLink& link, zes_vf_handle_t vf) {
   zes_vf_exp2_capabilities_t capabilities{.stype = ZES_STRUCTURE_TYPE_VF_EXP2_CAPABILITIES};
@@ -53,11 +65,12 @@ Result<std::vector<FunctionIdentity>> FunctionReader::list(DeviceLink& link) {
     link.forget_reasons();
   }
   const auto now = std::chrono::steady_clock::now();
+  const auto period = profiles_period(count);
   std::vector<FunctionIdentity> functions;
   for (std::uint32_t number = 0; number < count; ++number) {
     auto& known = known_[number];
     if (now >= known.expiry) {
-      known = {.expiry = now + (changed ? refresh_period * (number + 1) / count : refresh_period)};
+      known = {.expiry = now + (changed ? period * (number + 1) / count : period)};
     }
     if (!known.address) {
       known.address =
@@ -79,18 +92,29 @@ std::vector<Profile> FunctionReader::profiles(const DeviceLink& link) {
   return profiles;
 }
 
-std::optional<Error> add_owners(DeviceLink& link, std::vector<FunctionIdentity>& functions) {
-  std::optional<Error> problem;
-  for (auto& function : functions) {
+std::optional<Error> FunctionReader::add_owners(DeviceLink& link,
+                                                std::vector<FunctionIdentity>& functions) {
+  if (owners_.by_function.size() != functions.size() ||
+      std::chrono::steady_clock::now() >= owners_.expiry) {
+    owners_ = read_owners(link, static_cast<std::uint32_t>(functions.size()));
+  }
+  for (auto& function : functions) function.owner = owners_.by_function[function.number];
+  return owners_.problem;
+}
+
+FunctionReader::KnownOwners FunctionReader::read_owners(DeviceLink& link, std::uint32_t functions) {
+  KnownOwners owners{.expiry = std::chrono::steady_clock::now() + owners_period(functions)};
+  for (std::uint32_t number = 0; number < functions; ++number) {
+    auto& owner = owners.by_function.emplace_back();
     zes_shim_owner_t found{.size = sizeof found};
-    const auto result = link.sysman().get_owner(link.address(), function.number, &found);
+    const auto result = link.sysman().get_owner(link.address(), number, &found);
     if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
-      function.owner = {printable(found.kind), printable(found.name)};
-    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !problem) {
-      problem = link.failure(result, ZES_SHIM_TOPIC_OWNER, function.number).value();
+      owner = {printable(found.kind), printable(found.name)};
+    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !owners.problem) {
+      owners.problem = link.failure(result, ZES_SHIM_TOPIC_OWNER, number).value();
     }
   }
-  return problem;
+  return owners;
 }
 
 }  // namespace zes::top

@@ -10,8 +10,9 @@
 
 namespace zes::top {
 
-// The PF and the enabled VFs of one device. Addresses and profiles cost several files each, so
-// they are read when the VFs change, and from then on in turns over the refresh period.
+// The PF and the enabled VFs of one device. Addresses, profiles and owners cost several files each,
+// so they are read when the VFs change, and from then on the more rarely, the more functions there
+// are.
 class FunctionReader {
  public:
   // Without owners. This opens no counter.
@@ -20,6 +21,9 @@ class FunctionReader {
   // For each function of the latest list. Never asking costs nothing.
   std::vector<Profile> profiles(const DeviceLink& link);
 
+  // Gives the reason if an owner may be out of sight.
+  std::optional<Error> add_owners(DeviceLink& link, std::vector<FunctionIdentity>& functions);
+
  private:
   struct Known {
     std::optional<PciAddress> address;
@@ -27,10 +31,16 @@ class FunctionReader {
     std::chrono::steady_clock::time_point expiry;
   };
 
-  std::vector<Known> known_;
-};
+  struct KnownOwners {
+    std::vector<std::optional<FunctionOwner>> by_function;
+    std::optional<Error> problem;
+    std::chrono::steady_clock::time_point expiry;
+  };
 
-// Gives the reason if an owner may be out of sight.
-std::optional<Error> add_owners(DeviceLink& link, std::vector<FunctionIdentity>& functions);
+  static KnownOwners read_owners(DeviceLink& link, std::uint32_t functions);
+
+  std::vector<Known> known_;
+  KnownOwners owners_;
+};
 
 }  // namespace zes::top
