@@ -109,7 +109,7 @@ class Card {
   virtual const CardInfo& info() const = 0;
 
   // The card's monotonic clock, at least 1 µs past its epoch.
-  virtual Time now() const { return Clock::now(); }
+  [[gnu::hot]] virtual Time now() const { return Clock::now(); }
 
   // Moves when the backend knows that earlier answers are out of date, so that none is reused.
   virtual std::uint64_t changes() const { return 0; }

@@ -15,7 +15,7 @@ const std::string& Device::name() {
   return name_;
 }
 
-Result<const EngineSet*> Device::engines() {
+[[gnu::hot]] Result<const EngineSet*> Device::engines() {
   if (engines_found_) return &*engines_;
 
   const std::lock_guard lock{engines_mutex_};

@@ -7,7 +7,7 @@ constexpr std::chrono::milliseconds binding_life{100};
 
 }  // namespace
 
-Result<Binding::Turn> Binding::take_turn() {
+[[gnu::hot]] Result<Binding::Turn> Binding::take_turn() {
   Turn turn{std::unique_lock{mutex_}, card_.get(), vfs_, card_->now(), card_->changes()};
   if (!fresh(turn.now, turn.changes)) {
     if (auto checked = recheck(turn); !checked) return fail(std::move(checked.error()));

@@ -48,13 +48,14 @@ Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place pl
       place_{place},
       members_{std::move(members)} {}
 
-zes_engine_stats_t Engine::activity(const Ledger& ledger) const {
+[[gnu::hot]] zes_engine_stats_t Engine::activity(const Ledger& ledger) const {
   std::uint64_t sum_us = 0;
   for (auto member : members_) sum_us += ledger.active_us(member);
   return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};
 }
 
-zes_engine_stats_t Engine::activity(const Ledger& ledger, std::uint32_t function) const {
+[[gnu::hot]] zes_engine_stats_t Engine::activity(const Ledger& ledger,
+                                                 std::uint32_t function) const {
   std::uint64_t sum_us = 0;
   for (auto member : members_) sum_us += ledger.active_us(member, function);
   return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};

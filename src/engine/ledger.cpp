@@ -20,7 +20,7 @@ constexpr double rounding_us = 0.5;
 
 }  // namespace
 
-Ledger::Finding Ledger::post(const RawCounters& raw) {
+[[gnu::hot]] Ledger::Finding Ledger::post(const RawCounters& raw) {
   const auto now_us = std::max(timestamp_us_, to_us(raw.taken - raw.unobserved));
   const Interval interval{timestamp_us_, now_us - timestamp_us_};
   timestamp_us_ = now_us;
@@ -62,8 +62,9 @@ void Ledger::restart(const RawCounters& raw) {
 }
 
 // Sets each account's step, and drops those that would leave a balance beyond the limit.
-void Ledger::take_steps(std::span<Account> accounts, std::span<const std::uint64_t> ticks,
-                        double us_per_tick, Interval interval, Steps& steps) {
+[[gnu::hot]] void Ledger::take_steps(std::span<Account> accounts,
+                                     std::span<const std::uint64_t> ticks, double us_per_tick,
+                                     Interval interval, Steps& steps) {
   const auto elapsed_us = static_cast<double>(interval.length_us) * clock_tolerance;
   const auto drop = [&](Account& account) {
     // A counter that falls takes back what it claimed. After a change of VF count, xe can claim a
@@ -104,7 +105,7 @@ void Ledger::take_steps(std::span<Account> accounts, std::span<const std::uint64
 }
 
 // Pays what is due, scaled down together so that the sum fits into the interval; returns that sum.
-std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) {
+[[gnu::hot]] std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) {
   std::uint64_t due_us = 0;
   for (auto& account : accounts) {
     account.book_step(interval);
@@ -128,7 +129,7 @@ std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) {
   return paid_us;
 }
 
-void Ledger::Account::book_step(Interval interval) {
+[[gnu::hot]] void Ledger::Account::book_step(Interval interval) {
   balance_us += step_us;
 
   const auto start_us = static_cast<double>(interval.start_us);

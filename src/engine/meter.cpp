@@ -11,12 +11,12 @@ Result<> check_functions_apart(const Binding::Turn& turn) {
 
 }  // namespace
 
-Result<Meter::Reading> Meter::read() {
+[[gnu::hot]] Result<Meter::Reading> Meter::read() {
   return binding_.take_turn().and_then(
       [&](Binding::Turn&& turn) { return read_in(std::move(turn)); });
 }
 
-Result<Meter::Reading> Meter::read_functions() {
+[[gnu::hot]] Result<Meter::Reading> Meter::read_functions() {
   auto reading = take_turn_for_functions().and_then(
       [&](Binding::Turn&& turn) { return read_in(std::move(turn)); });
   if (!reading || raw_.functions == reading->turn.vfs + 1) return reading;
@@ -31,14 +31,14 @@ Result<std::uint32_t> Meter::count_functions() {
   return take_turn_for_functions().map([](const Binding::Turn& turn) { return turn.vfs + 1; });
 }
 
-Result<Binding::Turn> Meter::take_turn_for_functions() {
+[[gnu::hot]] Result<Binding::Turn> Meter::take_turn_for_functions() {
   auto turn = binding_.take_turn();
   if (!turn) return turn;
   if (auto apart = check_functions_apart(*turn); !apart) return fail(std::move(apart.error()));
   return turn;
 }
 
-Result<Meter::Reading> Meter::read_in(Binding::Turn turn) {
+[[gnu::hot]] Result<Meter::Reading> Meter::read_in(Binding::Turn turn) {
   auto updated = freshness_.refresh(turn, [&] { return update(turn); });
   if (!updated) return fail(std::move(updated.error()));
   return Reading{std::move(turn), &ledger_};
@@ -46,7 +46,7 @@ Result<Meter::Reading> Meter::read_in(Binding::Turn turn) {
 
 // A failed or odd read is often the first sign of an unbind or of a new VF count, so it does not
 // wait for the next regular check.
-Result<> Meter::update(Binding::Turn& turn) {
+[[gnu::hot]] Result<> Meter::update(Binding::Turn& turn) {
   const auto post = [&] {
     const auto finding = ledger_.post(raw_);
     discontinuities_.store(ledger_.discontinuities(), std::memory_order_relaxed);

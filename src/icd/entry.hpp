@@ -19,7 +19,7 @@ namespace zes::icd {
 ze_result_t result_code(Cause cause);
 
 // Logs the reason, which the code cannot carry.
-ze_result_t report(const Error& error);
+[[gnu::cold]] ze_result_t report(const Error& error);
 
 // A thread that is cancelled inside read() or close() would unwind through our locks and abort.
 class CancellationOff {

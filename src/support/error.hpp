@@ -31,9 +31,13 @@ struct Error {
 template <typename T = void>
 using Result = tl::expected<T, Error>;
 
-inline tl::unexpected<Error> fail(Error error) { return tl::unexpected{std::move(error)}; }
+// `cold` moves every path that ends in one of these out of the way of the code that succeeds.
+[[gnu::cold]] inline tl::unexpected<Error> fail(Error error) {
+  return tl::unexpected{std::move(error)};
+}
 
-inline tl::unexpected<Error> fail(Cause cause, std::string reason, std::string remedy = {}) {
+[[gnu::cold]] inline tl::unexpected<Error> fail(Cause cause, std::string reason,
+                                                std::string remedy = {}) {
   return fail(Error{cause, std::move(reason), std::move(remedy)});
 }
 

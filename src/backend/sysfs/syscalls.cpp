@@ -19,7 +19,7 @@ class LibcSyscalls final : public Syscalls {
     return ::ioctl(fd, request, argument);
   }
 
-  ssize_t read(int fd, void* buffer, std::size_t bytes) override {
+  [[gnu::hot]] ssize_t read(int fd, void* buffer, std::size_t bytes) override {
     return ::read(fd, buffer, bytes);
   }
 };

@@ -42,14 +42,14 @@ SysfsCard::Binding SysfsCard::current_binding() const {
   return {inode, vfs, vfs > 0 ? pci_.vf_generation() : std::nullopt};
 }
 
-Result<> SysfsCard::check_vf_counters() {
+[[gnu::hot]] Result<> SysfsCard::check_vf_counters() {
   if (binding_.vfs == 0) return {};
   auto checked = driver_->check_vf_counters();
   if (!checked) return fail(unless_unbound(checked.error()));
   return {};
 }
 
-Result<> SysfsCard::read(RawCounters& out) {
+[[gnu::hot]] Result<> SysfsCard::read(RawCounters& out) {
   if (auto done = driver_->read(binding_.vfs, out); !done) {
     log::debug(describe(done.error()));
     start_epoch();  // the next call opens the counters anew

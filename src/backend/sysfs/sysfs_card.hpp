@@ -31,7 +31,9 @@ class SysfsCard final : public Card {
   void close_counters() { start_epoch(); }
 
   const CardInfo& info() const override { return info_; }
-  std::uint64_t changes() const override { return changes_.load(std::memory_order_relaxed); }
+  [[gnu::hot]] std::uint64_t changes() const override {
+    return changes_.load(std::memory_order_relaxed);
+  }
   Result<std::vector<EngineId>> engines() override;
   Result<std::uint32_t> check_binding() override;
   Result<> check_vf_counters() override;

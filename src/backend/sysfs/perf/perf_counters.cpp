@@ -67,7 +67,7 @@ Result<UniqueFd> PerfCounters::open_event(const PerfEvent& event, const UniqueFd
   return fd;
 }
 
-Result<> PerfCounters::read(std::span<std::uint64_t> values) const {
+[[gnu::hot]] Result<> PerfCounters::read(std::span<std::uint64_t> values) const {
   std::array<std::uint64_t, 1 + max_group_size> reply;  // the count, then the values
   for (const auto& group : groups_) {
     const auto count = 1 + group.members.size();

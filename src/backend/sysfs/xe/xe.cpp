@@ -32,7 +32,7 @@ class XeDriver final : public KernelDriver {
 
   Result<std::vector<EngineId>> engines() override { return engines_.ids(); }
 
-  Result<> check_vf_counters() override {
+  [[gnu::hot]] Result<> check_vf_counters() override {
     if (auto loaded = load_pmu(); !loaded) {
       return loaded.error().cause == Cause::permission ? Result<>{} : loaded;
     }
@@ -50,7 +50,7 @@ class XeDriver final : public KernelDriver {
                 "update the GuC firmware and enable the VFs anew; the kernel log has the refusal");
   }
 
-  Result<> read(std::uint32_t vfs, RawCounters& out) override {
+  [[gnu::hot]] Result<> read(std::uint32_t vfs, RawCounters& out) override {
     if (auto opened = open_active(vfs); !opened) return opened;
     return active_->read(out);
   }

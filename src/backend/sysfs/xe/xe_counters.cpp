@@ -23,7 +23,7 @@ XeCounters::XeCounters(PerfCounters counters, std::span<const XeRow> rows, std::
   if (std::ranges::any_of(rows, differs)) uneven_.resize(counters_.size());
 }
 
-Result<> XeCounters::read(RawCounters& out) {
+[[gnu::hot]] Result<> XeCounters::read(RawCounters& out) {
   out.functions = functions_;
   out.ticks_per_second.resize(rows_.size());
   std::ranges::transform(rows_, out.ticks_per_second.begin(),
