@@ -53,7 +53,7 @@ install_packages() {
     die "could not install these Debian 12 packages: ${missing[*]}"
 }
 
-# Prints the mirror that this system takes Debian from, or else Debian's own.
+# Prints the mirror that this system takes Debian from, or nothing if it is not Debian.
 debian_mirror() {
   local codename
   # shellcheck source=/dev/null
@@ -83,9 +83,12 @@ update_suite() {
     die "fetching from Debian's $suite needs apt and the package debian-archive-keyring"
   fi
 
+  local mirror=${DEBIAN_MIRROR:-$(debian_mirror)}
+  [[ -n $mirror ]] || die "apt names no Debian mirror here: set DEBIAN_MIRROR to the URL of one"
+
   mkdir -p "$state"/{lists/partial,cache/archives/partial,empty}
   : >"$state/status"
-  echo "deb [signed-by=$debian_keyring] $(debian_mirror) $suite main" >"$state/sources.list"
+  echo "deb [signed-by=$debian_keyring] $mirror $suite main" >"$state/sources.list"
   cat >"$state/apt.conf" <<EOF
 Dir::Etc::SourceList "$state/sources.list";
 Dir::Etc::SourceParts "$state/empty";

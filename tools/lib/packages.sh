@@ -13,10 +13,9 @@ run_packages=(
 test_packages=(
   "${run_packages[@]}"
   # Test programs, and what they drive zes-top with.
-  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev jq tmux strace
-  python3-jsonschema
+  libgtest-dev libgmock-dev librapidcheck-dev jq tmux python3-jsonschema
   # Lint, and the second compiler.
   git clang-16 clang-tidy-16 clang-format-16 libclang-rt-16-dev llvm-16 shellcheck
   # The QEMU rig.
-  make qemu-system-x86 cpio libelf1 linux-perf libdrm-dev intel-gpu-tools
+  make qemu-system-x86 cpio libelf1 linux-perf intel-gpu-tools
 )
