@@ -9,6 +9,7 @@
 
 #include "support/growing_list.hpp"
 #include "support/log.hpp"
+#include "support/pci_address.hpp"
 
 #ifdef ZES_SHIM_LIBPCI
 extern "C" {

@@ -5,8 +5,6 @@
 
 namespace zes {
 
-inline constexpr std::uint16_t intel_vendor_id = 0x8086;
-
 // The product name from the PCI id database ("Arc A770"), or "Intel GPU [8086:e211]" where that is
 // too old, damaged or built out. The database takes about 8 ms to parse, so ask late.
 // `ids_file` replaces the system's pci.ids.

@@ -8,6 +8,8 @@
 
 namespace zes {
 
+inline constexpr std::uint16_t intel_vendor_id = 0x8086;
+
 struct PciAddress {
   std::uint32_t domain = 0;
   std::uint32_t bus = 0;

@@ -16,11 +16,12 @@
 
 #include <fmt/core.h>
 
+#include "bench/top_trees.hpp"
+
 namespace zes::bench {
 namespace {
 
 constexpr unsigned drm_major = 226;
-constexpr unsigned vfio_major = 240;
 constexpr int node_fd = 100;
 
 void make_node(const std::filesystem::path& path, unsigned major, unsigned minor) {

@@ -70,6 +70,8 @@ void add_xe_cards(test::FakeTree& tree, unsigned cards, unsigned vfs) {
       add_profile(tree, card, fmt::format("vf{}", vf));
       tree.symlink(fmt::format("{}/virtfn{}/iommu_group", card.dir(), vf - 1),
                    fmt::format("../iommu_groups/{}", vfio_group(index, vf)));
+      tree.write(fmt::format("sys/class/vfio/{}/dev", vfio_group(index, vf)),
+                 fmt::format("{}:{}\n", vfio_major, vfio_group(index, vf)));
     }
   }
 }

@@ -30,6 +30,7 @@ add_library(zes_backend_sysfs STATIC
   proc/fdinfo.cpp
   proc/proc_dir.cpp
   proc/proc_scan.cpp
+  proc/process_table.cpp
   sensors/card_sensors.cpp
   sensors/gt_clocks.cpp
   sensors/hwmon.cpp

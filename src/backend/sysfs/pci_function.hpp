@@ -10,8 +10,6 @@
 
 namespace zes::sysfs {
 
-inline constexpr std::uint16_t intel_vendor_id = 0x8086;
-
 // Where every Intel processor has its graphics.
 inline constexpr PciAddress integrated_address{.device = 2};
 

@@ -1,5 +1,9 @@
 #include <fcntl.h>
 #include <sys/inotify.h>
+#include <sys/wait.h>
+
+#include <future>
+#include <thread>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -154,7 +158,7 @@ struct LargeHost : testing::Test {
 
   std::size_t holders_after(Clock::duration wait) {
     now += wait;
-    return proc_scan.find(now, [](const auto&) { return true; }).value().size();
+    return proc_scan.find(now, [](const auto&) { return true; }).value().holdings.size();
   }
 
   TempDir tree;
@@ -185,6 +189,66 @@ TEST_F(LargeHost, TheRoundIsBoundedAndReachesEveryProcess) {
   tree.remove("sockets/100");
   tree.symlink("sockets/100", "/dev/dri/renderD129");
   EXPECT_EQ(holders_after(0s), 0) << "a descriptor that was reused is not handed out";
+}
+
+TEST_F(LargeHost, ACardThatIsHeldUpInItsSearchHoldsUpNoOther) {
+  tree.symlink("proc/900/fd/3", "/dev/dri/renderD128");
+  std::size_t found_meanwhile = 0;
+  std::future<std::size_t> other;
+  const auto stall = [&](const sysfs::DeviceLink& /*link*/) {
+    other = std::async(std::launch::async, [&] { return holders_after(500ms); });
+    if (other.wait_for(30s) == std::future_status::ready) found_meanwhile = other.get();
+    return true;
+  };
+  EXPECT_TRUE(proc_scan.find(now + 500ms, stall));
+  EXPECT_EQ(found_meanwhile, 1);
+}
+
+TEST_F(LargeHost, ThreadsThatSearchTogetherAllFindTheHolder) {
+  tree.symlink("proc/900/fd/3", "/dev/dri/renderD128");
+  sysfs::ProcScan fresh{sysfs::Dir::root(tree.path().string())};
+  std::vector<std::jthread> threads(4);
+  for (auto& thread : threads) {
+    thread = std::jthread{[&] {
+      for (auto at = now; at < now + 3s; at += 1s) {
+        EXPECT_EQ(fresh.find(at, [](const auto&) { return true; }).value().holdings.size(), 1);
+      }
+    }};
+  }
+}
+
+// The real /proc, made large by descriptors of our own.
+TEST(RealProc, AnOldProcessThatOpensANodeIsFoundBeforeTheRoundReachesIt) {
+  const auto proc = sysfs::ProcDir::open(sysfs::Dir::root("/proc")).value();
+  if (proc.count_descriptors(::getpid()) == 0) GTEST_SKIP() << "needs Linux 6.2";
+  std::vector<UniqueFd> padding(900);
+  for (auto& fd : padding) fd = UniqueFd{::open("/dev/null", O_RDONLY | O_CLOEXEC)};
+  sysfs::ProcScan scan{sysfs::Dir::root("/")};
+  Time now{1s};
+  const auto finds_us_within_6_s = [&] {
+    const auto is_full = [](const sysfs::DeviceLink& link) { return link.target == "/dev/full"; };
+    const auto is_ours = [](const auto& held) { return std::cmp_equal(held.pid, ::getpid()); };
+    for (int pass = 0; pass < 13; ++pass) {
+      const auto found = scan.find(now += 500ms, is_full).value();
+      if (std::ranges::any_of(found.holdings, is_ours)) return true;
+    }
+    return false;
+  };
+  EXPECT_FALSE(finds_us_within_6_s());
+  const UniqueFd device{::open("/dev/full", O_RDONLY | O_CLOEXEC)};
+  EXPECT_TRUE(finds_us_within_6_s());
+}
+
+TEST(CpuTime, IsKnownOfAnyLiveProcessAndRisesWhileItRuns) {
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(0);
+  siginfo_t ended{};
+  ASSERT_EQ(::waitid(P_PID, child, &ended, WEXITED | WNOWAIT), 0);
+  EXPECT_TRUE(sysfs::cpu_time_ns(child));
+  ::waitpid(child, nullptr, 0);
+  EXPECT_EQ(sysfs::cpu_time_ns(child), std::nullopt);
+  const auto own_ns = sysfs::cpu_time_ns(::getpid()).value();
+  EXPECT_GT(sysfs::cpu_time_ns(::getpid()), own_ns);
 }
 
 TEST(ProcDir, ListsExactlyTheRangeAskedFor) {

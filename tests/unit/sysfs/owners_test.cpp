@@ -205,6 +205,17 @@ TEST_F(VfOwners, ARebindShowsAtOnceAndASlowProbeSoonAfter) {
   EXPECT_EQ(owner(1, 0s), "nobody");
 }
 
+TEST_F(VfOwners, NodesAreReadOnceMoreAfterTheFirstIsFoundAndThenNoMore) {
+  tree.set_driver(b60.vf_address(1), "xe");
+  tree.write(vf_dir(1) + "/drm/renderD191/uevent", "");
+  run(5, "weston", "/dev/dri/card91");
+  EXPECT_EQ(owner(1), "nobody");
+  tree.write(vf_dir(1) + "/drm/card91/uevent", "");
+  EXPECT_EQ(owner(1), "process weston (pid 5)");
+  tree.remove(vf_dir(1) + "/drm");
+  EXPECT_EQ(owner(1, 100s), "process weston (pid 5)");
+}
+
 TEST_F(VfOwners, ASharedVfStaysWithOneHolder) {
   bind_to_host(1);
   run(5, "systemd-logind", "/dev/dri/card91");

@@ -14,8 +14,6 @@
 namespace zes::top::igt {
 namespace {
 
-constexpr std::uint32_t intel_vendor_id = 0x8086;
-
 // What stands before and after the first `separator`.
 std::pair<std::string_view, std::string_view> cut_at(char separator, std::string_view text) {
   const auto at = text.find(separator);

@@ -19,9 +19,7 @@ std::string_view i915_event_suffix(I915Sample sample) {
 }
 
 std::string addressed_i915_pmu(const PciFunction& function) {
-  auto name = "i915_" + function.address().str();
-  std::ranges::replace(name, ':', '_');
-  return name;
+  return Pmu::name_for("i915", function.address());
 }
 
 // An integrated GPU's PMU is plain "i915", and nothing in sysfs links it to its device. In a

@@ -21,13 +21,12 @@ bool may_hold_function(const DeviceLink& link) {
 }  // namespace
 
 Result<std::shared_ptr<const Holders>> HolderCensus::at(Time now) {
-  const std::scoped_lock lock{mutex_};
-  if (!latest_ || now - latest_->taken >= lifetime) {
-    auto holders = take(now);
-    if (!holders) return fail(holders.error());
-    latest_ = std::make_shared<const Holders>(std::move(*holders));
-  }
-  return latest_;
+  if (auto known = latest_.get(); known && now - known->taken < lifetime) return known;
+  return take(now).map([&](Holders&& holders) {
+    auto fresh = std::make_shared<const Holders>(std::move(holders));
+    latest_.set(fresh);
+    return fresh;
+  });
 }
 
 // No DRM descriptor's fdinfo is read, since that would wake its card.
@@ -36,7 +35,8 @@ Result<Holders> HolderCensus::take(Time now) const {
   if (!found && found.error().cause != Cause::permission) return fail(found.error());
   if (!found) return Holders{.taken = now, .complete = false};
 
-  Holders holders{.taken = now, .complete = scan_->sees_all(), .holdings = std::move(*found)};
+  Holders holders{
+      .taken = now, .complete = found->sees_all, .holdings = std::move(found->holdings)};
   for (const auto& [pid, link] : holders.holdings) {
     if (link.target != vfio_device_target && !link.target.starts_with("/dev/vfio/devices/"))
       continue;

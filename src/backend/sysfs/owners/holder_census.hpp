@@ -3,7 +3,6 @@
 #include <chrono>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "backend/sysfs/proc/proc_scan.hpp"
@@ -19,7 +18,8 @@ struct Holders {
   std::multimap<std::uint32_t, PciAddress> vfio_devices;
 };
 
-// Lets one pass over /proc serve all functions of all cards. Safe from any thread.
+// Lets one pass over /proc serve all functions of all cards. Safe from any thread: two that
+// find it out of date together each take their own, and neither waits.
 class HolderCensus {
  public:
   static constexpr std::chrono::milliseconds lifetime{1500};
@@ -33,8 +33,7 @@ class HolderCensus {
   Result<Holders> take(Time now) const;
 
   const std::shared_ptr<ProcScan> scan_;
-  std::mutex mutex_;
-  std::shared_ptr<const Holders> latest_;
+  Latest<Holders> latest_;
 };
 
 }  // namespace zes::sysfs

@@ -44,15 +44,18 @@ Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
 }
 
 // The driver's link appears before its probe makes the nodes, so they are read again, each time
-// that the binding has doubled its age.
+// that the binding has doubled its age. One call makes them all, so the read after the first that
+// finds any is the last.
 Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
   if (now < vf.nodes_due) return {};
   return pf_.vf_address(number)
       .and_then(
           [&](PciAddress address) { return VfNodes::read(root_, pf_.vf_dir(number), address); })
       .map([&](VfNodes nodes) {
+        const bool settled = !vf.nodes.empty() && !nodes.empty();
+        const auto age = std::max<Clock::duration>(now - vf.first_seen, shortest_node_lifetime);
         vf.nodes = std::move(nodes);
-        vf.nodes_due = now + std::max<Clock::duration>(now - vf.first_seen, shortest_node_lifetime);
+        vf.nodes_due = settled ? Time::max() : now + age;
         vf.answered.reset();
       });
 }

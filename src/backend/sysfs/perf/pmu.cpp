@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/core.h>
+
 namespace zes::sysfs {
 namespace {
 
@@ -75,6 +77,12 @@ bool PmuField::set(PerfEvent& event, std::uint64_t value) const {
   if (value != 0) return false;
   event.config[word_] = word;
   return true;
+}
+
+std::string Pmu::name_for(std::string_view driver, const PciAddress& card) {
+  auto name = fmt::format("{}_{}", driver, card.str());
+  std::ranges::replace(name, ':', '_');
+  return name;
 }
 
 Result<Pmu> Pmu::find(const Dir& root, std::string_view name) {

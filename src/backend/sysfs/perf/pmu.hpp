@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/sysfs/dir.hpp"
+#include "support/pci_address.hpp"
 
 namespace zes::sysfs {
 
@@ -36,6 +37,9 @@ class PmuField {
 // What the kernel does not list is `unsupported`.
 class Pmu {
  public:
+  // What a kernel driver calls the PMU of a card: "xe_0000_03_00.0".
+  static std::string name_for(std::string_view driver, const PciAddress& card);
+
   // The type can change with a rebind, so the result is good for one binding.
   static Result<Pmu> find(const Dir& root, std::string_view name);
 

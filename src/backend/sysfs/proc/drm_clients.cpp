@@ -31,14 +31,14 @@ Result<std::vector<RawClient>> DrmClients::read(const PciFunction& card, bool in
                                                 Time now) {
   const auto nodes = list_drm_nodes(card.dir());
   if (!nodes) return fail(nodes.error());
-  const auto holdings = scan_->find(now, [&](const DeviceLink& link) {
+  const auto found = scan_->find(now, [&](const DeviceLink& link) {
     return std::ranges::any_of(*nodes,
                                [&](const DeviceNode& node) { return node.is_behind(link); });
   });
-  if (!holdings) return fail(holdings.error());
+  if (!found) return fail(found.error());
 
   std::map<std::uint64_t, RawClient> by_id;
-  for (const auto& holding : *holdings) {
+  for (const auto& holding : found->holdings) {
     const auto text = read_fdinfo(scan_->dir(), holding);
     if (!text) return fail(text.error());
     auto client = parse_fdinfo(*text, integrated);

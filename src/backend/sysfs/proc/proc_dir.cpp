@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <ctime>
 
 #include <fmt/core.h>
 
@@ -76,6 +77,15 @@ std::optional<DeviceLink> read_device_link(int folder, const char* name, std::ui
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> cpu_time_ns(std::uint32_t pid) {
+  // MAKE_PROCESS_CPUCLOCK in the kernel's posix-timers.h. clock_getcpuclockid gives the same for
+  // the price of another system call.
+  const auto clock = static_cast<clockid_t>(~pid << 3U | 2U);
+  timespec time{};
+  if (::clock_gettime(clock, &time) != 0) return std::nullopt;
+  return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+}
 
 Result<ProcDir> ProcDir::open(const Dir& proc) {
   auto fd = proc.open({});

@@ -43,6 +43,9 @@ struct DescriptorTable {
   std::vector<DeviceLink> links;  // without terminals, /dev/null and the like
 };
 
+// All the CPU time of a process of the caller's pid namespace. It needs no rights.
+std::optional<std::uint64_t> cpu_time_ns(std::uint32_t pid);
+
 // An open /proc. It allocates nothing for a descriptor that is not on a device.
 class ProcDir {
  public:

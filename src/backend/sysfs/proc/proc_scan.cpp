@@ -1,213 +1,40 @@
 #include "backend/sysfs/proc/proc_scan.hpp"
 
-#include <algorithm>
-#include <cerrno>
-#include <cmath>
-#include <utility>
-
 #include <fmt/core.h>
 
 namespace zes::sysfs {
-namespace {
 
-// Work is counted in descriptors, each of which takes a few microseconds.
-constexpr double cost_of_process = 3;
-constexpr double trivial_cost = 256;  // a host this small is read whole by every call
-constexpr double whole_per_second = 1000;
-constexpr double due_per_second = 500;
-constexpr double most_due_credit = 4000;
-constexpr double round_per_second = 50;
-
-constexpr double seconds_to_count_all = 6;
-constexpr double shortest_pass_seconds = 0.5;
-constexpr double longest_pause_seconds = 2.5;
-constexpr double listed_per_second = 1200;  // where each pass lists all processes
-constexpr double longest_credited_seconds = 60;
-constexpr std::chrono::seconds list_all_period{30};
-constexpr std::chrono::milliseconds second_look_delay{1500};
-
-}  // namespace
-
-Result<std::vector<Holding>> ProcScan::find(Time now, const Filter& wanted) {
+Result<Sighting> ProcScan::find(Time now, const Filter& wanted) {
   const auto proc = ProcDir::open(proc_);
   if (!proc) return fail(proc.error());
-  const std::scoped_lock lock{mutex_};
-  if (auto done = refresh(*proc, now); !done) return fail(done.error());
-  if (!processes_.empty() && std::ranges::all_of(processes_, &Process::denied)) {
+  const auto all = look(*proc, now);
+  if (!all) return fail(all.error());
+  if ((*all)->sees_none) {
     return fail(Cause::permission, fmt::format("no process in {} may be inspected", proc_.path()),
                 "run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
   }
 
-  std::vector<Holding> holdings;
-  for (auto& process : processes_) {
-    for (const auto& link : process.links) {
-      if (!wanted(link)) continue;
-      if (proc->still_has(process.entry.pid, link)) {
-        holdings.push_back({process.entry.pid, link});
-      } else {
-        process.due = true;
-      }
+  Sighting found{.sees_all = (*all)->sees_all};
+  for (const auto& holding : (*all)->holdings) {
+    if (!wanted(holding.link)) continue;
+    if (proc->still_has(holding.pid, holding.link)) {
+      found.holdings.push_back(holding);
+    } else if (const std::unique_lock lock{searching_, std::try_to_lock}) {
+      table_.doubt(holding.pid);
     }
   }
-  return holdings;
+  return found;
 }
 
-bool ProcScan::sees_all() {
-  const std::scoped_lock lock{mutex_};
-  return !some_hidden_ && std::ranges::none_of(processes_, &Process::denied);
-}
-
-Result<> ProcScan::refresh(const ProcDir& proc, Time now) {
-  const std::chrono::duration<double> elapsed = now - refreshed_.value_or(now);
-  const double seconds = std::clamp(elapsed.count(), 0.0, longest_credited_seconds);
-  const auto all_fits = [&] {
-    return !refreshed_ || cost_of_all() <= std::max(trivial_cost, seconds * whole_per_second);
-  };
-  if (seconds < pause_seconds() && !all_fits()) return {};
-
-  update_list(proc, now, pids_to_list(proc, now, all_fits()));
-  if (all_fits()) {
-    for (auto& process : processes_) {
-      if (auto done = read(proc, process, now); !done) return done;
-    }
-    refreshed_ = now;
-    due_credit_ = most_due_credit;
-    return {};
+// While another thread searches, the search before it serves, or failing that one of our own.
+Result<std::shared_ptr<const Sighting>> ProcScan::look(const ProcDir& proc, Time now) {
+  if (const std::unique_lock lock{searching_, std::try_to_lock}) {
+    auto sighting = table_.update(proc, now);
+    if (sighting) latest_.set(*sighting);
+    return sighting;
   }
-
-  refreshed_ = now;
-  due_credit_ = std::min(due_credit_ + seconds * due_per_second, most_due_credit);
-  // Where the kernel gives no counts, the round gets the time that they would take.
-  round_credit_ = std::min(round_credit_, 0.0) +
-                  seconds * (kernel_counts_ ? round_per_second : whole_per_second);
-  if (kernel_counts_) compare_counts(proc, seconds);
-  return read_due(proc, now).and_then([&] { return read_round(proc, now); });
-}
-
-double ProcScan::pause_seconds() const {
-  if (newest_pids_[0]) return shortest_pass_seconds;
-  return std::clamp(static_cast<double>(processes_.size()) / listed_per_second,
-                    shortest_pass_seconds, longest_pause_seconds);
-}
-
-// Pids rise until they wrap, so new processes are among those handed out lately. The range spans
-// two passes, because a process gets its pid a moment before it shows. Listing all finds the rest,
-// such as a restored process that chose its pid.
-PidRange ProcScan::pids_to_list(const ProcDir& proc, Time now, bool all) {
-  const auto newest = proc.newest_pid();
-  const auto previous = std::exchange(newest_pids_[0], newest);
-  const auto earlier = std::exchange(newest_pids_[1], previous);
-  const bool rising = earlier && earlier <= previous && previous <= newest;
-  if (!all && rising && now - listed_all_ < list_all_period) return {*earlier + 1, *newest};
-  listed_all_ = now;
-  return {};
-}
-
-void ProcScan::update_list(const ProcDir& proc, Time now, PidRange range) {
-  some_hidden_ = proc.hides_processes();
-  const auto entries = proc.processes(range);
-  const auto pid_of = [](const Process& each) { return each.entry.pid; };
-  const auto first = std::ranges::lower_bound(processes_, range.first, {}, pid_of);
-  const auto end = std::ranges::upper_bound(first, processes_.end(), range.last, {}, pid_of);
-  std::vector<Process> processes;
-  processes.reserve(entries.size());
-  auto known = first;
-  for (const auto& entry : entries) {
-    while (known != end && known->entry.pid < entry.pid) ++known;
-    const bool same_pid = known != end && known->entry.pid == entry.pid;
-    auto& process =
-        same_pid ? processes.emplace_back(std::move(*known++)) : processes.emplace_back();
-    // The links stay, since a process also gets a new inode when the kernel trims its caches.
-    if (!same_pid || process.entry.inode != entry.inode) {
-      process.entry = entry;
-      process.due = true;
-      process.descriptors = process.counted = proc.count_descriptors(entry.pid);
-      kernel_counts_ |= process.descriptors > 0;
-      if (refreshed_) process.second_look = now + second_look_delay;
-    }
-  }
-  processes_.insert(processes_.erase(first, end), std::move_iterator{processes.begin()},
-                    std::move_iterator{processes.end()});
-  for (auto& process : processes_) {
-    if (!process.second_look || *process.second_look > now) continue;
-    process.second_look.reset();
-    process.due = true;
-  }
-}
-
-void ProcScan::compare_counts(const ProcDir& proc, double seconds) {
-  const double share = std::min(seconds / seconds_to_count_all, 1.0);
-  auto left = static_cast<std::size_t>(std::ceil(share * static_cast<double>(processes_.size())));
-  for (; left > 0; --left) {
-    auto& process = next_after(counted_pid_);
-    if (process.due || process.descriptors == 0) continue;  // a kernel thread, or not ours to see
-    const auto count = proc.count_descriptors(process.entry.pid);
-    process.due = std::exchange(process.counted, count) != count;
-    process.descriptors = count;
-  }
-}
-
-// Smallest first, so that a server with ever-changing sockets holds up nobody.
-Result<> ProcScan::read_due(const ProcDir& proc, Time now) {
-  std::vector<Process*> due;
-  for (auto& process : processes_) {
-    if (process.due) due.push_back(&process);
-  }
-  std::ranges::sort(due, {}, &Process::descriptors);
-  for (auto* process : due) {
-    if (cost_of_process + process->descriptors > due_credit_) break;
-    if (auto done = read(proc, *process, now); !done) return done;
-    due_credit_ = std::max(due_credit_ - cost_of_process - process->descriptors, 0.0);
-  }
-  return {};
-}
-
-// Every other turn goes to the process that is due and has waited longest, however large.
-Result<> ProcScan::read_round(const ProcDir& proc, Time now) {
-  bool any_due = true;
-  for (auto left = processes_.size(); left > 0 && round_credit_ > 0; --left) {
-    due_ones_turn_ = !due_ones_turn_;
-    Process* process = nullptr;
-    if (due_ones_turn_ && any_due) {
-      process = &*std::ranges::min_element(processes_, {}, [](const Process& each) {
-        return std::pair{!each.due, each.read_at};
-      });
-      any_due = process->due;
-    }
-    if (process == nullptr || !process->due) process = &next_after(round_pid_);
-    if (auto done = read(proc, *process, now); !done) return done;
-    round_credit_ -= cost_of_process + process->descriptors;
-  }
-  return {};
-}
-
-// A process that has just ended reads as one that holds nothing.
-Result<> ProcScan::read(const ProcDir& proc, Process& process, Time now) {
-  auto table = proc.descriptors(process.entry.pid);
-  if (table.error == EMFILE || table.error == ENFILE) {
-    return fail(error_from_errno(table.error, proc_.path()));
-  }
-  process.links = std::move(table.links);
-  process.descriptors = table.size;
-  process.denied = table.error == EACCES || table.error == EPERM;
-  process.due = false;
-  process.read_at = now;
-  return {};
-}
-
-// Moves `pid` on to the next process, of which there must be one, and wraps around.
-ProcScan::Process& ProcScan::next_after(std::uint32_t& pid) {
-  auto next = std::ranges::upper_bound(processes_, pid, {},
-                                       [](const Process& each) { return each.entry.pid; });
-  if (next == processes_.end()) next = processes_.begin();
-  pid = next->entry.pid;
-  return *next;
-}
-
-double ProcScan::cost_of_all() const {
-  double cost = 0;
-  for (const auto& process : processes_) cost += cost_of_process + process.descriptors;
-  return cost;
+  if (auto earlier = latest_.get()) return earlier;
+  return ProcessTable{}.update(proc, now);
 }
 
 }  // namespace zes::sysfs

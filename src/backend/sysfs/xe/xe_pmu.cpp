@@ -18,11 +18,7 @@ Error no_xe_pmu(const PciFunction& pci) {
 
 }  // namespace
 
-std::string xe_pmu_name(const PciFunction& pci) {
-  auto name = "xe_" + pci.address().str();
-  std::ranges::replace(name, ':', '_');
-  return name;
-}
+std::string xe_pmu_name(const PciFunction& pci) { return Pmu::name_for("xe", pci.address()); }
 
 bool looks_like_xe_guest(const PciFunction& pci) {
   return !pci.dir().has("sriov_totalvfs") && !pci.dir().has("tile0/gt0/freq0");
