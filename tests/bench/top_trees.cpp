@@ -67,11 +67,14 @@ void add_xe_cards(test::FakeTree& tree, unsigned cards, unsigned vfs) {
     add_sensors(tree, card);
     add_profile(tree, card, "pf");
     for (unsigned vf = 1; vf <= vfs; ++vf) {
+      const unsigned group = vfio_group(index, vf);
       add_profile(tree, card, fmt::format("vf{}", vf));
       tree.symlink(fmt::format("{}/virtfn{}/iommu_group", card.dir(), vf - 1),
-                   fmt::format("../iommu_groups/{}", vfio_group(index, vf)));
-      tree.write(fmt::format("sys/class/vfio/{}/dev", vfio_group(index, vf)),
-                 fmt::format("{}:{}\n", vfio_major, vfio_group(index, vf)));
+                   fmt::format("../iommu_groups/{}", group));
+      tree.write(fmt::format("{}/virtfn{}/vfio-dev/vfio{}/dev", card.dir(), vf - 1, group),
+                 fmt::format("{}:{}\n", vfio_major + 1, group));
+      tree.write(fmt::format("sys/class/vfio/{}/dev", group),
+                 fmt::format("{}:{}\n", vfio_major, group));
     }
   }
 }

@@ -52,7 +52,7 @@ Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
       .and_then(
           [&](PciAddress address) { return VfNodes::read(root_, pf_.vf_dir(number), address); })
       .map([&](VfNodes nodes) {
-        const bool settled = !vf.nodes.empty() && !nodes.empty();
+        const bool settled = !vf.nodes.own.empty() && !nodes.own.empty();
         const auto age = std::max<Clock::duration>(now - vf.first_seen, shortest_node_lifetime);
         vf.nodes = std::move(nodes);
         vf.nodes_due = settled ? Time::max() : now + age;

@@ -23,9 +23,6 @@ struct VfNodes {
   // By pid, the best claim of each process that holds the VF.
   std::map<std::uint32_t, Claim> claims(const Holders& holders) const;
 
-  // The IOMMU group is no sign of a finished probe, but the number of its node is.
-  bool empty() const { return own.empty() && !(group && group->device); }
-
   PciAddress address;
   bool is_vfio = false;
   std::optional<DeviceNode> group;

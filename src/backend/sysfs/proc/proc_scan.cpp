@@ -7,34 +7,42 @@ namespace zes::sysfs {
 Result<Sighting> ProcScan::find(Time now, const Filter& wanted) {
   const auto proc = ProcDir::open(proc_);
   if (!proc) return fail(proc.error());
-  const auto all = look(*proc, now);
-  if (!all) return fail(all.error());
-  if ((*all)->sees_none) {
+  const auto table = table_at(*proc, now);
+  if (!table) return fail(table.error());
+  const Sighting& all = (*table)->sighting();
+  if (all.sees_none) {
     return fail(Cause::permission, fmt::format("no process in {} may be inspected", proc_.path()),
                 "run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
   }
 
-  Sighting found{.sees_all = (*all)->sees_all};
-  for (const auto& holding : (*all)->holdings) {
+  Sighting found{.sees_all = all.sees_all};
+  std::vector<std::uint32_t> changed;
+  for (const auto& holding : all.holdings) {
     if (!wanted(holding.link)) continue;
     if (proc->still_has(holding.pid, holding.link)) {
       found.holdings.push_back(holding);
-    } else if (const std::unique_lock lock{searching_, std::try_to_lock}) {
-      table_.doubt(holding.pid);
+    } else {
+      changed.push_back(holding.pid);
     }
   }
+  if (!changed.empty()) doubt(changed);
   return found;
 }
 
-// While another thread searches, the search before it serves, or failing that one of our own.
-Result<std::shared_ptr<const Sighting>> ProcScan::look(const ProcDir& proc, Time now) {
-  if (const std::unique_lock lock{searching_, std::try_to_lock}) {
-    auto sighting = table_.update(proc, now);
-    if (sighting) latest_.set(*sighting);
-    return sighting;
-  }
-  if (auto earlier = latest_.get()) return earlier;
-  return ProcessTable{}.update(proc, now);
+// Of two searches at once, the later to end stays. Either table is sound by itself.
+Result<std::shared_ptr<const ProcessTable>> ProcScan::table_at(const ProcDir& proc, Time now) {
+  auto known = table_.get();
+  if (!known->needs_update(now)) return known;
+  const auto table = std::make_shared<ProcessTable>(*known);
+  if (auto done = table->update(proc, now); !done) return fail(done.error());
+  table_.set(table);
+  return table;
+}
+
+void ProcScan::doubt(const std::vector<std::uint32_t>& pids) {
+  const auto table = std::make_shared<ProcessTable>(*table_.get());
+  for (const auto pid : pids) table->doubt(pid);
+  table_.set(table);
 }
 
 }  // namespace zes::sysfs

@@ -26,15 +26,16 @@ constexpr std::chrono::milliseconds second_look_delay{1500};
 
 }  // namespace
 
-Result<std::shared_ptr<const Sighting>> ProcessTable::update(const ProcDir& proc, Time now) {
-  const std::chrono::duration<double> elapsed = now - refreshed_.value_or(now);
-  const double seconds = std::clamp(elapsed.count(), 0.0, longest_credited_seconds);
-  if (seconds < pause_seconds() && !all_fits(seconds)) return sighting_;
+bool ProcessTable::needs_update(Time now) const {
+  const double seconds = seconds_since_update(now);
+  return seconds >= pause_seconds() || all_fits(seconds);
+}
 
-  const auto searched = search(proc, now, seconds);
-  add_up_cost();
-  sighting_ = std::make_shared<const Sighting>(summary());
-  return searched.map([&] { return sighting_; });
+Result<> ProcessTable::update(const ProcDir& proc, Time now) {
+  return search(proc, now, seconds_since_update(now)).map([&] {
+    add_up_cost();
+    sighting_ = summary();
+  });
 }
 
 void ProcessTable::doubt(std::uint32_t pid) {
@@ -61,6 +62,11 @@ Result<> ProcessTable::search(const ProcDir& proc, Time now, double seconds) {
                   seconds * (kernel_counts_ ? round_per_second : whole_per_second);
   if (kernel_counts_) compare_counts(proc, seconds);
   return read_due(proc, now).and_then([&] { return read_round(proc, now); });
+}
+
+double ProcessTable::seconds_since_update(Time now) const {
+  const std::chrono::duration<double> elapsed = now - refreshed_.value_or(now);
+  return std::clamp(elapsed.count(), 0.0, longest_credited_seconds);
 }
 
 bool ProcessTable::all_fits(double seconds) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -21,15 +20,17 @@ struct Sighting {
   bool sees_none = false;
 };
 
-// Follows which processes hold which device nodes, for one thread at a time.
+// Follows which processes hold which device nodes.
 //
 // Reading every descriptor of a large host takes over 100 ms, so only the first update does. Later
 // ones spend a few milliseconds a second: on new processes, on those whose number of descriptors
 // has changed, and on a slow round of all, which finds what the others miss.
 class ProcessTable {
  public:
-  // Gives the last answer again if it is too early for another search.
-  Result<std::shared_ptr<const Sighting>> update(const ProcDir& proc, Time now);
+  const Sighting& sighting() const { return sighting_; }
+
+  bool needs_update(Time now) const;
+  Result<> update(const ProcDir& proc, Time now);
 
   // Has the next search read that process again.
   void doubt(std::uint32_t pid);
@@ -50,6 +51,7 @@ class ProcessTable {
   };
 
   Result<> search(const ProcDir& proc, Time now, double seconds);
+  double seconds_since_update(Time now) const;
   bool all_fits(double seconds) const;
   Sighting summary() const;
   double pause_seconds() const;
@@ -64,7 +66,7 @@ class ProcessTable {
   void add_up_cost();
 
   std::vector<Process> processes_;  // by pid
-  std::shared_ptr<const Sighting> sighting_;
+  Sighting sighting_;
   double cost_of_all_ = 0;
   std::optional<Time> refreshed_;
   Time listed_all_;
