@@ -19,6 +19,8 @@ target_link_libraries(bench_tree PRIVATE zes_test_support)
 target_compile_options(bench_tree PRIVATE -O0)
 
 add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
+add_library(bench_least_driver MODULE EXCLUDE_FROM_ALL least_driver.cpp)
+target_link_libraries(bench_least_driver PRIVATE level_zero_headers)
 zes_bench_preload(bench_heap heap.c)
 
 add_executable(bench_top EXCLUDE_FROM_ALL top.cpp top_trees.cpp crowd.cpp watched.cpp

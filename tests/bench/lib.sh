@@ -18,6 +18,7 @@ intel_libraries=$intel_dir/usr/lib/x86_64-linux-gnu
 # shellcheck disable=SC2034  # The parts use these.
 declare -A drivers=(
   [ours]=$build_dir/lib/libzes_shim.so.1
+  [least]=$build_dir/lib/libbench_least_driver.so
   [intel]=$intel_libraries/libze_intel_gpu.so.1
 )
 
@@ -46,7 +47,7 @@ tree_of() {
 }
 
 # on_stand_in CARDS VFS DRIVER PROGRAM ARGUMENT...: runs PROGRAM on one CPU, with such a machine's
-# tree for /sys and /dev. DRIVER is `ours` or `intel`. ALSO_PRELOAD may name another library.
+# tree for /sys and /dev. DRIVER is a key of `drivers`. ALSO_PRELOAD may name another library.
 on_stand_in() {
   local tree unshare=(unshare --mount)
   tree=$(tree_of "$1" "$2")
