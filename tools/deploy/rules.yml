@@ -1,0 +1,91 @@
+# Recording and alert rules for `zes-top serve`. They keep whatever labels your targets have.
+# One group, so that each rule sees this round's results of those above it.
+groups:
+  - name: zes
+    rules:
+      # Shares of one engine, from 0 to 1.
+      - record: engine:zes_busy_seconds:rate5m
+        expr: rate(zes_engine_busy_seconds_total[5m])
+      - record: function:zes_busy_seconds:rate5m
+        expr: rate(zes_function_busy_seconds_total[5m])
+      - record: function:zes_entitled_seconds:rate5m
+        expr: rate(zes_function_entitled_seconds_total[5m])
+
+      # Busy time over entitled time. It passes 1 when a function also gets the turns of idle ones.
+      - record: function:zes_entitlement_use:ratio
+        expr: function:zes_busy_seconds:rate5m / (function:zes_entitled_seconds:rate5m > 0)
+
+      # The entitlements of the functions that want the engine.
+      - record: contender:zes_entitled_seconds:rate5m
+        expr: function:zes_entitled_seconds:rate5m > 0 and function:zes_busy_seconds:rate5m >= 0.002
+
+      # What each of them would get if they split the engine's busy time by their entitlements.
+      - record: contender:zes_fair_part:ratio
+        expr: |
+          contender:zes_entitled_seconds:rate5m
+            / ignoring (function) group_left sum without (function) (contender:zes_entitled_seconds:rate5m)
+            * ignoring (function) group_left engine:zes_busy_seconds:rate5m
+
+      # Engines that an owner keeps busy, over all hosts.
+      - record: owner:zes_busy_seconds:rate5m
+        expr: sum by (owner_kind, owner, class) (rate(zes_owner_busy_seconds_total[5m]))
+
+      - alert: ZesEngineSaturated
+        expr: engine:zes_busy_seconds:rate5m >= 0.95
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.engine }} of {{ $labels.device }} on {{ $labels.instance }} is
+            {{ $value | humanizePercentage }} busy
+
+      # What zes-top marks as over its share, with the same thresholds.
+      - alert: ZesNoisyNeighbour
+        expr: |
+          (
+            function:zes_entitlement_use:ratio >= 2
+              and function:zes_busy_seconds:rate5m >= 1.25 * contender:zes_fair_part:ratio
+              and ignoring (function) engine:zes_busy_seconds:rate5m >= 0.95
+          )
+            * ignoring (tile, engine, class, address, owner_kind, owner) group_left (owner_kind, owner)
+          zes_function_info
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.owner "An unknown owner" }} (function {{ $labels.function }}) takes
+            {{ $value | humanizePercentage }} of its entitlement on {{ $labels.engine }} of
+            {{ $labels.device }} on {{ $labels.instance }}, which others want too
+
+      # An exporter that starts after the loss has never seen the device, hence the second part.
+      - alert: ZesDeviceLost
+        expr: |
+          max without (state, reason) (zes_device_health{state="lost"})
+          or (
+            max_over_time(zes_device_up[1d]) unless zes_device_up
+              and ignoring (device, version, backend, simulated) zes_exporter_info
+          )
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is lost"
+
+      # While one of the next two fires, GPU time goes unbilled.
+      - alert: ZesCountersDenied
+        expr: zes_device_health{state="denied"} == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is not measured: {{ $labels.reason }}"
+
+      - alert: ZesExporterDown
+        expr: up == 0 and on (job, instance) max_over_time(zes_exporter_info[1d])
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "zes-top on {{ $labels.instance }} does not answer"
