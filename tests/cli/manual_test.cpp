@@ -33,7 +33,7 @@ class Manual : public TopFixture {
                              for word in "${COMPREPLY[@]}"; do printf '%s\n' "$word"; done)"));
   }
 
-  const std::vector<std::string> commands{"", "list", "doctor", "exec"};
+  const std::vector<std::string> commands{"", "list", "serve", "doctor", "exec"};
 };
 
 TEST_F(Manual, ManPageNamesEveryOptionAndCommand) {

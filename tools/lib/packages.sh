@@ -8,6 +8,7 @@ run_packages=(
   libpci-dev pci.ids
   libtomlplusplus-dev nlohmann-json3-dev
   libcli11-dev libncurses-dev
+  prometheus-cpp-dev libcivetweb-dev
 )
 
 test_packages=(

@@ -19,6 +19,7 @@ add_library(zes_top STATIC
   function_reader.cpp
   library_path.cpp
   list.cpp
+  listen_address.cpp
   marks.cpp
   monitor.cpp
   options.cpp
@@ -40,8 +41,9 @@ target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}
 
 add_subdirectory(doctor)
 add_subdirectory(intel_gpu_top)
+add_subdirectory(serve)
 
 add_executable(zes-top main.cpp)
-target_link_libraries(zes-top PRIVATE zes_top zes_top_doctor zes_top_intel_gpu_top)
+target_link_libraries(zes-top PRIVATE zes_top zes_top_doctor zes_top_intel_gpu_top zes_top_serve)
 target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")
 add_dependencies(zes-top zes_shim)

@@ -26,7 +26,7 @@ _zes_top() {
   local typed=${words[-1]} previous=${words[-2]}
   for word in "${words[@]:1:${#words[@]}-2}"; do
     case $word in
-      list | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
+      list | serve | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
       --) command=program ;;
     esac
   done
@@ -36,7 +36,7 @@ _zes_top() {
   case $command:$previous in
     program:--) _zes_top_reply "$typed" -c && return ;;
     program:* | *:--owners | *:--capture | intel_gpu_top:-[osnd]) return ;;
-    *:-n | *:--count | *:-s | *:--interval) compopt +o default 2>/dev/null; return ;;
+    *:-n | *:--count | *:-s | *:--interval | *:--listen) compopt +o default 2>/dev/null; return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
       _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile'
@@ -47,12 +47,13 @@ _zes_top() {
   local offers='--backend --demo --help'
   case $command in
     list) offers+=' --device --json --owners' ;;
+    serve) offers+=' --listen --device --interval --owners' ;;
     doctor) offers+=' --device --capture' ;;
     exec) offers+=' --' ;;
     intel_gpu_top) offers='-J -l -c -s -n -o -d -p -L -h' ;;
     *)
       offers+=' --device --count --interval --table --json --csv --owners --exact --version'
-      offers+=' list doctor exec intel_gpu_top'
+      offers+=' list serve doctor exec intel_gpu_top'
       ;;
   esac
   _zes_top_reply "$typed" -W "$offers"

@@ -29,7 +29,7 @@ void request_stop(int /*signal*/) {
 void give_up(int /*signal*/) { ::_exit(exit_no_data); }
 
 // Waits for a signal, the time-out or the loss of stdout's reader, whichever is first.
-void pause_for(std::chrono::nanoseconds time) {
+void pause_for(std::chrono::nanoseconds time, Reader reader) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   const timespec timeout{.tv_sec = seconds.count(), .tv_nsec = (time - seconds).count()};
 
@@ -38,7 +38,7 @@ void pause_for(std::chrono::nanoseconds time) {
   sigset_t usual;
   ::sigfillset(&all);
   ::sigprocmask(SIG_BLOCK, &all, &usual);
-  pollfd out{.fd = STDOUT_FILENO};
+  pollfd out{.fd = reader == Reader::of_stdout ? STDOUT_FILENO : -1};
   if (stop_requested == 0 && ::ppoll(&out, 1, &timeout, &usual) > 0) stop_requested = 1;
   ::sigprocmask(SIG_SETMASK, &usual, nullptr);
 }
@@ -98,11 +98,11 @@ void catch_stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-bool sleep_until(std::chrono::steady_clock::time_point deadline) {
+bool sleep_until(std::chrono::steady_clock::time_point deadline, Reader reader) {
   while (stop_requested == 0) {
     const auto left = deadline - std::chrono::steady_clock::now();
     if (left.count() <= 0) return true;
-    pause_for(left);
+    pause_for(left, reader);
   }
   return false;
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "support/error.hpp"
@@ -27,7 +28,10 @@ std::size_t output_width();
 // From now on SIGINT and SIGTERM are requests to stop.
 void catch_stop_signals();
 
-// Returns false, at once, on a request to stop or when nobody reads stdout any more.
-bool sleep_until(std::chrono::steady_clock::time_point deadline);
+// Whom the process works for.
+enum class Reader : std::uint8_t { of_stdout, none };
+
+// Returns false, at once, on a request to stop or when the reader has gone.
+bool sleep_until(std::chrono::steady_clock::time_point deadline, Reader reader = Reader::of_stdout);
 
 }  // namespace zes::top

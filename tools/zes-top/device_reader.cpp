@@ -46,7 +46,8 @@ DeviceReading DeviceReader::read() {
     reading.entitlements = read_entitlements(reading.functions.size());
   }
   if (extras_.sensors) reading.sensors = sensors_.read(link_);
-  reading.processes = read_processes();
+  reading.processes =
+      extras_.processes ? read_processes() : fail(Cause::unavailable, "not asked for");
   if (reading.totals) {
     reading.source = source(ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
   } else if (reading.processes) {
@@ -71,7 +72,8 @@ DeviceReading DeviceReader::read_once() {
   const Result<> engines = engines_.empty() ? list_engines() : Result<>{};
   DeviceReading reading{.identity = identity_,
                         .functions = {{.address = identity_.address}},
-                        .discontinuities_before = shim_device().discontinuities};
+                        .discontinuities_before = shim_device().discontinuities,
+                        .handle = handle()};
   if (auto listed = functions()) {
     reading.functions = std::move(*listed);
   } else {

@@ -18,6 +18,7 @@ struct Extras {
   bool sensors = true;
   bool profiles = true;
   bool entitlement = true;  // and with it the marks; it doubles the descriptors
+  bool processes = true;
 };
 
 using EntitlementTable = std::vector<std::vector<zes_shim_entitlement_t>>;  // [engine][function]
@@ -40,6 +41,7 @@ struct DeviceReading {
   std::vector<Profile> profiles;                         // for each function, or empty
   SensorReading sensors;
   std::optional<Error> owners_problem;
+  zes_device_handle_t handle = nullptr;  // another card at the address has its own, and new totals
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.

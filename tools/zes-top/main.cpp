@@ -10,6 +10,7 @@
 #include "zes-top/list.hpp"
 #include "zes-top/monitor.hpp"
 #include "zes-top/options.hpp"
+#include "zes-top/serve/serve.hpp"
 #include "zes-top/sysman.hpp"
 
 namespace zes::top {

@@ -41,14 +41,6 @@ std::string render(Format format, const Sample& sample, bool first) {
   return {};
 }
 
-// Once for each new problem, of which `told` is the latest.
-void warn_of_map(const std::optional<Error>& problem, std::string& told) {
-  if (problem && problem->reason != told) {
-    report({problem->cause, problem->reason, "the last good names stay in use"});
-  }
-  told = problem ? problem->reason : "";
-}
-
 Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
   bool any_value = false;
@@ -101,6 +93,13 @@ std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::t
                                                     std::chrono::steady_clock::time_point taken,
                                                     std::chrono::nanoseconds interval) {
   return (taken - due <= interval / 4 ? due : taken) + interval;
+}
+
+void warn_of_map(const std::optional<Error>& problem, std::string& told) {
+  if (problem && problem->reason != told) {
+    report({problem->cause, problem->reason, "the last good names stay in use"});
+  }
+  told = problem ? problem->reason : "";
 }
 
 Result<Sysman> open_driver(const std::optional<std::string>& backend, bool exact) {

@@ -18,6 +18,9 @@ std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::t
                                                     std::chrono::steady_clock::time_point taken,
                                                     std::chrono::nanoseconds interval);
 
+// Reports a broken --owners file once for each new problem, of which `told` is the latest.
+void warn_of_map(const std::optional<Error>& problem, std::string& told);
+
 // Applies --backend and --exact, and loads the driver.
 Result<Sysman> open_driver(const std::optional<std::string>& backend, bool exact);
 

@@ -26,6 +26,7 @@ constexpr const char* monitor_examples = R"(Examples:
   zes-top -d 03:00.0 -s 250    one GPU, four times a second
   zes-top --json -n 1          one line for a script
   zes-top list                 the GPUs, their VFs and who holds them
+  zes-top serve                metrics for Prometheus, on 127.0.0.1:9733
   zes-top doctor               why there is no data, and what to do
   zes-top exec -- PROGRAM      a Sysman program, with this driver
   zes-top intel_gpu_top -J     intel_gpu_top's flags and output
@@ -44,6 +45,13 @@ constexpr const char* list_examples =
 Examples:
   zes-top list
   zes-top list --json --owners owners.toml)";
+
+constexpr const char* serve_examples =
+    R"(It runs until SIGTERM or SIGINT, also while there is no GPU or no data.
+
+Examples:
+  zes-top serve --demo
+  zes-top serve --listen 0.0.0.0:9733 --owners owners.toml)";
 
 // Carries an error that is not one of usage out of CLI11.
 struct NoSuchNode : std::exception {
@@ -113,6 +121,36 @@ CLI::Option* add_owners_option(CLI::App& app, MonitorCommand& monitor) {
                    [&monitor](const std::string& file) { monitor.owners = file; });
 }
 
+CLI::Option* add_interval_option(CLI::App& app, MonitorCommand& monitor) {
+  return add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)",
+                   [&monitor](const std::string& text) {
+                     monitor.interval = std::chrono::milliseconds{
+                         bounded_number("--interval", text, max_interval_ms)};
+                   });
+}
+
+ListenAddress chosen_address(const std::string& text) {
+  if (const auto address = ListenAddress::parse(text)) return *address;
+  throw CLI::ValidationError{
+      "--listen", fmt::format("'{}' is not an IP address with a port, such as 127.0.0.1:9733, "
+                              "[::1]:9733 or, for every interface, 0.0.0.0:9733",
+                              text)};
+}
+
+CLI::App* add_serve_command(CLI::App& app, MonitorCommand& monitor, ListenAddress& listen) {
+  auto* serve = app.add_subcommand("serve", "Export metrics for Prometheus over HTTP");
+  add_value(*serve, "--listen", "IP:PORT", "Where to listen (default: 127.0.0.1:9733)",
+            [&listen](const std::string& text) { listen = chosen_address(text); });
+  add_device_option(*serve, monitor.device);
+  add_interval_option(*serve, monitor);
+  add_owners_option(*serve, monitor);
+  add_backend_options(*serve, monitor.backend);
+  for (const char* name : {"--count", "--table", "--json", "--csv", "--exact"}) {
+    serve->excludes(app.get_option(name));
+  }
+  return serve->fallthrough()->footer(serve_examples);
+}
+
 // Its options mean the same as the monitor's, and may also come before it.
 CLI::App* add_list_command(CLI::App& app, MonitorCommand& monitor) {
   auto* list = app.add_subcommand("list", "Show the GPUs, their VFs and who holds them");
@@ -132,10 +170,6 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
   const auto count = [&monitor](const std::string& text) {
     monitor.count = bounded_number("--count", text, max_count);
   };
-  const auto interval = [&monitor](const std::string& text) {
-    monitor.interval =
-        std::chrono::milliseconds{bounded_number("--interval", text, max_interval_ms)};
-  };
   const auto format = [&monitor](Format chosen) {
     return [&monitor, chosen] {
       if (monitor.format) throw CLI::ValidationError{"give only one of --table, --json and --csv"};
@@ -146,7 +180,7 @@ std::vector<CLI::Option*> add_monitor_options(CLI::App& app, MonitorCommand& mon
   return {
       add_device_option(app, monitor.device),
       add_value(app, "-n,--count", "COUNT", "Stop after this many samples", count),
-      add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)", interval),
+      add_interval_option(app, monitor),
       add_owners_option(app, monitor),
       app.add_flag_callback("--table", format(Format::table),
                             "Write a plain table for each sample"),
@@ -172,6 +206,8 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   app.footer(monitor_examples);
 
   const auto* list = add_list_command(app, monitor);
+  ListenAddress listen;
+  const auto* serve = add_serve_command(app, monitor, listen);
   auto* exec = app.add_subcommand("exec", "Run a Level Zero program with this driver");
   add_backend_options(*exec, monitor.backend);
   for (auto* option : monitor_options) exec->excludes(option);
@@ -215,6 +251,10 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   if (!*exec) {
     if (!program.empty()) return wrong_usage("only exec takes a program after --");
     if (*doctor) return DoctorCommand{monitor.backend, monitor.device, capture};
+    if (*serve) {
+      return ServeCommand{monitor.backend, monitor.device, monitor.owners, monitor.interval,
+                          listen};
+    }
     if (*list) {
       return ListCommand{monitor.backend, monitor.device, monitor.owners,
                          monitor.format == Format::json};

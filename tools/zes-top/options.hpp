@@ -9,6 +9,7 @@
 
 #include "support/error.hpp"
 #include "zes-top/device_choice.hpp"
+#include "zes-top/listen_address.hpp"
 
 namespace zes::top {
 
@@ -31,6 +32,14 @@ struct ListCommand {
   bool json = false;
 };
 
+struct ServeCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;
+  std::chrono::milliseconds interval{};
+  ListenAddress listen;
+};
+
 struct ExecCommand {
   std::optional<std::string> backend;
   std::vector<std::string> program;  // with its arguments; never empty
@@ -48,8 +57,8 @@ struct HelpCommand {
 
 struct VersionCommand {};
 
-using Command = std::variant<MonitorCommand, ListCommand, ExecCommand, DoctorCommand, HelpCommand,
-                             VersionCommand>;
+using Command = std::variant<MonitorCommand, ListCommand, ServeCommand, ExecCommand, DoctorCommand,
+                             HelpCommand, VersionCommand>;
 
 // `arguments` lacks the program's own name. Wrong usage is `invalid`, and a DRM node
 // that is not there is `unavailable`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -33,6 +34,8 @@ Share share_between(BusyTime before, BusyTime after);
 struct FunctionOwner {
   std::string kind;  // "vm", "process", "container", "pod", or "map" from --owners
   std::string name;
+
+  auto operator<=>(const FunctionOwner&) const = default;
 };
 
 struct FunctionIdentity {

@@ -202,6 +202,14 @@ Sample Sampler::next() {
   return sample;
 }
 
+std::vector<const DeviceReading*> Sampler::readings() const {
+  std::vector<const DeviceReading*> latest;
+  for (const auto& [address, device] : devices_) {
+    if (device.last) latest.push_back(&*device.last);
+  }
+  return latest;
+}
+
 // Entitlement counters get only the descriptors that no card's activity needs.
 std::vector<DeviceReading> Sampler::read_all() {
   std::vector<DeviceReading> readings;

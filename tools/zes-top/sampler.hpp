@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "zes-top/device_choice.hpp"
 #include "zes-top/device_reader.hpp"
@@ -25,8 +26,15 @@ class Sampler {
   // Without a choice, devices that appear later join in. One that goes stays, as lost.
   Result<> start(const std::optional<DeviceChoice>& choice);
 
+  // In place of `start`, for a caller that waits for data. It fails only if there is no such
+  // device, and may then be tried again. The first sample after it has no shares and no interval.
+  Result<> choose(const std::optional<DeviceChoice>& choice);
+
   // Ends the interval and begins the next.
   Sample next();
+
+  // The running totals behind each device of the latest sample. They last until the next one.
+  std::vector<const DeviceReading*> readings() const;
 
   // In place of `start`: the devices with their functions and owners alone. It opens no counter.
   Result<Sample> list(const std::optional<DeviceChoice>& choice);
@@ -37,7 +45,6 @@ class Sampler {
     std::optional<DeviceReading> last;
   };
 
-  Result<> choose(const std::optional<DeviceChoice>& choice);
   void discover();
   std::vector<DeviceReading> read_all();
   Result<> check_for_data(const Sample& sample) const;

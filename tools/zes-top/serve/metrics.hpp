@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "zes-top/sample.hpp"
+#include "zes-top/serve/accounts.hpp"
+
+namespace zes::top::serve {
+
+// All that a scrape gets to see.
+struct Snapshot {
+  Sample sample;
+  std::vector<DeviceTotals> totals;  // for each device of the sample
+  std::optional<Error> absence;      // why there is no device
+};
+
+// In Prometheus's text format. docs/metrics.md lists the metrics.
+std::string metrics_page(const Snapshot& snapshot);
+
+}  // namespace zes::top::serve
