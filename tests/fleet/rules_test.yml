@@ -119,9 +119,10 @@ tests:
     input_series:
       - {series: 'zes_device_health{instance="a",device="d",state="denied",reason="no perf"}', values: 1x10}
       - {series: 'zes_device_health{instance="a",device="good",state="ok"}', values: 1x10}
+      - {series: 'zes_device_health{instance="a",device="idle",state="unobserved",reason="idle"}', values: 1x10}
     alert_rule_test:
       - eval_time: 6m
-        alertname: ZesCountersDenied
+        alertname: ZesDeviceUnmeasured
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: d, state: denied, reason: no perf}
             exp_annotations: {summary: "d on a is not measured: no perf"}

@@ -74,8 +74,8 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is lost"
 
       # While one of the next two fires, GPU time goes unbilled.
-      - alert: ZesCountersDenied
-        expr: zes_device_health{state="denied"} == 1
+      - alert: ZesDeviceUnmeasured
+        expr: zes_device_health{state=~"denied|exhausted|unavailable|unsupported"}
         for: 5m
         labels:
           severity: warning

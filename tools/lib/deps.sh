@@ -184,3 +184,9 @@ set_up_loaders() {
   # This one needs a newer libstdc++ than Debian 12's, so it brings its own.
   locked loaders install_loader 1.33
 }
+
+# Installing these would start a daemon on every interface, and put an init system into a container.
+set_up_fleet_tools() {
+  unpack_debian bookworm "$deps_dir/prometheus" prometheus
+  unpack_debian bookworm "$deps_dir/systemd" systemd libsystemd-shared
+}

@@ -15,6 +15,8 @@ test_packages=(
   "${run_packages[@]}"
   # Test programs, and what they drive zes-top with.
   libgtest-dev libgmock-dev librapidcheck-dev jq tmux python3-jsonschema
+  # The fleet tests. The library brings in what the unpacked systemd-analyze links.
+  curl libsystemd-shared
   # Lint, and the second compiler.
   git clang-16 clang-tidy-16 clang-format-16 libclang-rt-16-dev llvm-16 shellcheck
   # The QEMU rig.
