@@ -14,7 +14,18 @@
 #ifndef ZES_SHIM_H
 #define ZES_SHIM_H
 
+#ifdef __has_include
+#if __has_include(<level_zero/zes_api.h>)
 #include <level_zero/zes_api.h>
+#endif
+#else
+#include <level_zero/zes_api.h>
+#endif
+
+/* The headers in Debian 12 are too old to have this. */
+#ifndef ZES_ENGINE_ACTIVITY_EXT_NAME
+#error "zes/shim.h needs the headers of Level Zero 1.20 or newer: add their folder with -I"
+#endif
 
 #ifdef __cplusplus
 extern "C" {
