@@ -30,6 +30,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(tools/zes-top)
 
+include(cmake/install.cmake)
+include(cmake/package.cmake)
+
 if(ZES_SHIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

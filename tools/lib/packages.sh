@@ -11,8 +11,10 @@ run_packages=(
   prometheus-cpp-dev libcivetweb-dev
 )
 
+deb_packages=("${run_packages[@]}" dpkg-dev file)
+
 test_packages=(
-  "${run_packages[@]}"
+  "${deb_packages[@]}"
   # Test programs, and what they drive zes-top with.
   libgtest-dev libgmock-dev librapidcheck-dev jq tmux python3-jsonschema
   # The fleet tests. The library brings in what the unpacked systemd-analyze links.

@@ -1,0 +1,47 @@
+# What `cmake --install` puts where. Only the systemd units name the prefix, so the rest can move.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS zes-top zes_shim LIBRARY NAMELINK_SKIP)
+install(DIRECTORY include/zes TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
+
+install(FILES docs/zes-top.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES tools/zes-top/completion.bash RENAME zes-top
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN "*.1" EXCLUDE)
+
+# Programs read these, and slim images leave out share/doc.
+set(datadir "${CMAKE_INSTALL_DATADIR}/zes-shim")
+install(FILES docs/zes-top.schema.json DESTINATION "${datadir}")
+install(DIRECTORY tools/deploy DESTINATION "${datadir}" PATTERN "*.service" EXCLUDE)
+
+# zes_install_system_files(PATTERN FOLDER): installs what matches in tools/deploy, with
+# /usr/bin/zes-top replaced by the path under the prefix, which is known only when installing.
+install(SCRIPT cmake/install_for_prefix.cmake)
+function(zes_install_system_files pattern folder)
+  install(CODE "zes_install_for_prefix([[${PROJECT_SOURCE_DIR}/tools/deploy/${pattern}]]
+    [[${folder}]] [[${CMAKE_INSTALL_BINDIR}]])")
+endfunction()
+
+# systemd looks in lib, whatever the libraries' folder is.
+zes_install_system_files(*.service lib/systemd/system)
+
+set(generated "${PROJECT_BINARY_DIR}/installed")
+set(cmakedir "${CMAKE_INSTALL_LIBDIR}/cmake/zes-shim")
+get_target_property(soversion zes_shim SOVERSION)
+set(soname "libzes_shim.so.${soversion}")
+
+configure_package_config_file(
+  cmake/installed/zes-shim-config.cmake.in "${generated}/zes-shim-config.cmake"
+  INSTALL_DESTINATION "${cmakedir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR
+  NO_SET_AND_CHECK_MACRO)
+write_basic_package_version_file("${generated}/zes-shim-config-version.cmake"
+  COMPATIBILITY AnyNewerVersion)
+install(FILES "${generated}/zes-shim-config.cmake" "${generated}/zes-shim-config-version.cmake"
+  DESTINATION "${cmakedir}")
+
+file(RELATIVE_PATH includedir_from_pcfiledir
+  "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(cmake/installed/zes-shim.pc.in "${generated}/zes-shim.pc" @ONLY)
+install(FILES "${generated}/zes-shim.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

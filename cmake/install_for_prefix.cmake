@@ -1,0 +1,21 @@
+# Runs while installing: see zes_install_system_files in install.cmake.
+function(zes_install_for_prefix pattern folder bindir)
+  # The prefix is empty for /, and `cmake --install --prefix` may be relative.
+  get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+  get_filename_component(folder "${folder}" ABSOLUTE BASE_DIR "${prefix}")
+  get_filename_component(program "${bindir}/zes-top" ABSOLUTE BASE_DIR "${prefix}")
+  string(REPLACE "%" "%%" program "${program}")
+  if(program MATCHES " ")
+    set(program "\"${program}\"")
+  endif()
+
+  file(GLOB sources "${pattern}")
+  foreach(source IN LISTS sources)
+    file(INSTALL "${source}" DESTINATION "${folder}" TYPE FILE)
+    get_filename_component(name "${source}" NAME)
+    file(READ "${source}" text)
+    string(REPLACE /usr/bin/zes-top "${program}" text "${text}")
+    file(WRITE "$ENV{DESTDIR}${folder}/${name}" "${text}")
+  endforeach()
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endfunction()
