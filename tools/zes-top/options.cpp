@@ -131,10 +131,10 @@ CLI::Option* add_interval_option(CLI::App& app, MonitorCommand& monitor) {
 
 ListenAddress chosen_address(const std::string& text) {
   if (const auto address = ListenAddress::parse(text)) return *address;
-  throw CLI::ValidationError{
-      "--listen", fmt::format("'{}' is not an IP address with a port, such as 127.0.0.1:9733, "
-                              "[::1]:9733 or, for every interface, 0.0.0.0:9733",
-                              text)};
+  throw CLI::ValidationError{"--listen",
+                             fmt::format("'{}' is not an IP address with a port, such as "
+                                         "127.0.0.1:9733 or, for every interface, 0.0.0.0:9733",
+                                         text)};
 }
 
 CLI::App* add_serve_command(CLI::App& app, MonitorCommand& monitor, ListenAddress& listen) {

@@ -118,6 +118,12 @@ tl::unexpected<Error> listen_failure(const ListenAddress& address) {
 }  // namespace
 
 Result<ListenAddress> start_http(ListenAddress address, PageSource source) {
+  if (address.is_ipv6() && mg_check_feature(MG_FEATURES_IPV6) == 0) {
+    return fail(
+        Cause::unsupported,
+        "cannot listen on " + address.str() + ": this system's libcivetweb was built without IPv6",
+        "give an IPv4 address, or put a proxy in front");
+  }
   const auto started = with_user_rights([&]() -> Result<> {
     auto kept = std::make_unique<PageSource>(std::move(source));
     const auto* context = start_civetweb(address, kept.get());
