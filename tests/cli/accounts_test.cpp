@@ -1,0 +1,210 @@
+// The exporter's sums and bills, from readings that the tests make up.
+
+#include "zes-top/serve/accounts.hpp"
+
+#include <array>
+
+#include "cli/metrics_page.hpp"
+#include "zes-top/sampler.hpp"
+#include "zes-top/serve/metrics.hpp"
+
+namespace zes::test {
+namespace {
+
+// A card with two VFs, and the engines vcs0, vcs1 and ccs0.
+class Billing : public testing::Test {
+ protected:
+  static constexpr std::size_t ccs0 = 2;
+
+  Billing() {
+    reading.identity = {
+        .address = {.bus = 3},
+        .engines = {
+            {0, EngineClass::video, 0}, {0, EngineClass::video, 1}, {0, EngineClass::compute, 0}}};
+    reading.functions = {{.number = 0}, {.number = 1}, {.number = 2}};
+    set_counters(1000);
+  }
+
+  void set_counters(std::uint64_t seconds) {
+    reading.totals = std::vector(3, zes_engine_stats_t{.activeTime = seconds * 1'000'000});
+    reading.by_function = std::vector(3, *reading.totals);
+  }
+
+  void give(std::size_t function, const std::string& name) {
+    reading.functions[function].owner = {"vm", name};
+  }
+
+  void release(std::size_t function) { reading.functions[function].owner.reset(); }
+
+  void work(std::size_t function, std::uint64_t seconds, std::size_t engine = ccs0) {
+    (*reading.totals)[engine].activeTime += seconds * 1'000'000;
+    (*reading.by_function)[engine][function].activeTime += seconds * 1'000'000;
+  }
+
+  void sample(std::chrono::seconds later = std::chrono::seconds{10}) {
+    now += later;
+    top::serve::Snapshot snapshot{.sample = {.devices = {top::sample_between({}, reading)}}};
+    snapshot.totals = accounts.update(snapshot.sample, std::array{&std::as_const(reading)}, now);
+    page = parse_metrics(metrics_page(snapshot));
+  }
+
+  std::optional<double> value(const std::string& metric, const std::string& labels) const {
+    const auto found = page.find(of_card(metric, labels));
+    return found == page.end() ? std::nullopt : std::optional{found->second};
+  }
+
+  std::optional<double> billed(const std::string& owner,
+                               const std::string& kind = "compute") const {
+    return value("zes_owner_busy_seconds_total",
+                 R"(class=")" + kind + R"(",owner_kind="vm",owner=")" + owner + '"');
+  }
+
+  std::optional<double> vf1_busy() const {
+    return value("zes_function_busy_seconds_total",
+                 R"(tile="0",engine="ccs0",class="compute",function="1")");
+  }
+
+  top::DeviceReading reading;
+  top::serve::Accounts accounts;
+  top::serve::Accounts::Time now;
+  Series page;
+};
+
+TEST_F(Billing, AnOwnerStartsAtZeroAndAddsUpItsFunctionsAndEngines) {
+  give(1, "a");
+  give(2, "a");
+  sample();
+  EXPECT_EQ(billed("a", "video"), 0);
+  work(0, 1, 0);
+  work(1, 2, 0);
+  work(1, 4, 1);
+  work(2, 5, 1);
+  work(2, 3);
+  sample();
+  EXPECT_EQ(billed("a", "video"), 11);
+  EXPECT_EQ(billed("a"), 3);
+}
+
+TEST_F(Billing, TheIntervalOfAHandoverGoesToTheOldOwner) {
+  give(1, "a");
+  sample();
+  work(1, 3);
+  give(1, "b");
+  sample();
+  EXPECT_EQ(billed("b"), 0);
+  work(1, 5);
+  sample();
+  EXPECT_EQ(billed("a"), 3);
+  EXPECT_EQ(billed("b"), 5);
+  EXPECT_EQ(vf1_busy(), 8);
+}
+
+TEST_F(Billing, TimeWithoutAnOwnerGoesOnlyToOneThatIsSoonBack) {
+  const auto hide_then = [&](const std::string& owner, int seconds) {
+    release(1);
+    sample();
+    work(1, 7);
+    sample();
+    give(1, owner);
+    sample(std::chrono::seconds{seconds - 20});
+  };
+  give(1, "a");
+  sample();
+  hide_then("a", 60);
+  EXPECT_EQ(billed("a"), 7);
+  hide_then("a", 61);
+  EXPECT_EQ(billed("a"), 7);
+  hide_then("b", 30);
+  sample();
+  EXPECT_EQ(billed("a"), 7);
+  EXPECT_EQ(billed("b"), 0);
+}
+
+TEST_F(Billing, UnreadableCountersAreLeftOutAndThenCatchUp) {
+  give(1, "a");
+  sample();
+  work(1, 4);
+  const auto kept = std::exchange(reading.by_function, fail(Cause::exhausted, "no descriptors"));
+  sample();
+  EXPECT_EQ(billed("a"), std::nullopt);
+  EXPECT_EQ(vf1_busy(), std::nullopt);
+  EXPECT_EQ(value("zes_engine_busy_seconds_total", R"(tile="0",engine="ccs0",class="compute")"), 4);
+  reading.by_function = kept;
+  sample();
+  EXPECT_EQ(billed("a"), 4);
+}
+
+TEST_F(Billing, ALostCardHasAStateAndNoCounters) {
+  give(1, "a");
+  sample();
+  reading.totals = fail(Cause::lost, "unbound", "bind it");
+  reading.by_function = fail(reading.totals.error());
+  sample();
+  EXPECT_EQ(value("zes_device_health", R"(state="lost",reason="unbound; bind it")"), 1);
+  EXPECT_EQ(value("zes_device_up", ""), 0);
+  EXPECT_FALSE(mentions(page, "_total"));
+}
+
+TEST_F(Billing, SumsGoOnWhenAnotherCardTakesTheAddress) {
+  std::array<char, 2> cards{};
+  give(1, "a");
+  sample();
+  for (const std::size_t card : {0, 1}) {
+    work(1, 2);
+    sample();
+    reading.handle = reinterpret_cast<zes_device_handle_t>(&cards.at(card));
+    set_counters(card * 5000);  // below the old card's, and then above
+    sample();
+  }
+  EXPECT_EQ(vf1_busy(), 4);
+  EXPECT_EQ(billed("a"), 4);
+}
+
+TEST_F(Billing, ADepartedOwnerExpiresAfter15MinutesAndAnIdleOneStays) {
+  give(1, "gone");
+  give(2, "idle");
+  sample();
+  work(1, 1);
+  release(1);
+  sample();
+  sample(std::chrono::seconds{15 * 60 - 1});
+  EXPECT_EQ(billed("gone"), 1);
+  sample(std::chrono::seconds{1});
+  EXPECT_EQ(billed("gone"), std::nullopt);
+  EXPECT_EQ(billed("idle"), 0);
+}
+
+TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
+  for (int owner = 0; owner < 520; ++owner) {
+    give(1, std::to_string(owner));
+    now += std::chrono::seconds{1};
+    accounts.update({.devices = {top::sample_between({}, reading)}},
+                    std::array{&std::as_const(reading)}, now);
+  }
+  sample();
+  EXPECT_EQ(billed("6"), std::nullopt);
+  EXPECT_EQ(billed("7"), 0);
+  EXPECT_EQ(billed("519"), 0);
+}
+
+TEST_F(Billing, SensorsWithTheSameLabelsMakeOneSeries) {
+  auto& [clocks, memories, powers, temperatures] = reading.sensors.values;
+  clocks = {{{.actual_mhz = 900}, {.actual_mhz = 1200}}};
+  memories = {{{.size_bytes = 30, .used_bytes = fail(Cause::permission, "hidden")},
+               {.size_bytes = 12, .used_bytes = 5}}};
+  powers = std::vector(2, top::PowerSample{.domain = "card"});
+  temperatures = {{{"gpu", 71}, {"gpu", 55}, {"memory", fail(Cause::unavailable, "asleep")}}};
+  for (const std::uint64_t joules : {100, 130}) {
+    reading.sensors.energies.assign(2, zes_power_energy_counter_t{.energy = joules * 1'000'000});
+    sample();
+  }
+  EXPECT_EQ(value("zes_clock_hertz", R"(tile="0",domain="gpu")"), 1.2e9);
+  EXPECT_EQ(value("zes_memory_size_bytes", R"(tile="0",location="device")"), 42);
+  EXPECT_EQ(value("zes_energy_joules_total", R"(tile="0",domain="card")"), 30);
+  EXPECT_EQ(value("zes_temperature_celsius", R"(site="gpu")"), 71);
+  EXPECT_FALSE(mentions(page, "zes_memory_used_bytes"));
+  EXPECT_FALSE(mentions(page, R"(site="memory")"));
+}
+
+}  // namespace
+}  // namespace zes::test
