@@ -48,8 +48,9 @@ check_files() {
 check_no_trace() {
   local prefix=$1 folder
   for folder in "${@:2}" "$deps_dir"; do
-    # The first part spares relative paths, as in docs, that end like a checkout in /src.
-    if grep -rlaP "(?<![\w.])(-[IL])?\Q$folder\E(?![\w.-])" "$prefix" >&2; then
+    # Docs and deploy files are exact copies, and may well name a folder such as /src.
+    if grep -rlaP --exclude-dir docs --exclude-dir deploy \
+      "(?<![\w.])(-[IL])?\Q$folder\E(?![\w.-])" "$prefix" >&2; then
       die "these files name $folder"
     fi
   done
