@@ -126,3 +126,29 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: d, state: denied, reason: no perf}
             exp_annotations: {summary: "d on a is not measured: no perf"}
+
+  - name: hidden owners are told, and other warnings are not
+    interval: 1m
+    input_series:
+      - {series: 'zes_device_warning{instance="a",device="d",topic="owners",reason="no right"}', values: 1x10}
+      - {series: 'zes_device_warning{instance="a",device="d",topic="entitlement",reason="old"}', values: 1x10}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: ZesOwnersHidden
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: d, topic: owners, reason: no right}
+            exp_annotations: {summary: "VFs of d on a are billed to nobody: no right"}
+
+  - name: an exporter that repeats one sample is stalled, and one that is gone is not
+    interval: 1m
+    input_series:
+      - {series: 'zes_last_sample_timestamp_seconds{instance="stuck"}', values: 0+60x4 240x15}
+      - {series: 'zes_last_sample_timestamp_seconds{instance="good"}', values: 0+60x20}
+      - {series: 'zes_last_sample_timestamp_seconds{instance="gone"}', values: 0+60x10 stale}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: ZesSamplingStalled}
+      - eval_time: 16m
+        alertname: ZesSamplingStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: stuck}
+            exp_annotations: {summary: "zes-top on stuck answers, but takes no new samples"}

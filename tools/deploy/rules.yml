@@ -73,7 +73,7 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is lost"
 
-      # While one of the next two fires, GPU time goes unbilled.
+      # While one of the following fires, GPU time goes unbilled.
       - alert: ZesDeviceUnmeasured
         expr: zes_device_health{state=~"denied|exhausted|unavailable|unsupported"}
         for: 5m
@@ -89,3 +89,20 @@ groups:
           severity: warning
         annotations:
           summary: "zes-top on {{ $labels.instance }} does not answer"
+
+      - alert: ZesOwnersHidden
+        expr: zes_device_warning{topic="owners"}
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "VFs of {{ $labels.device }} on {{ $labels.instance }} are billed to nobody: {{ $labels.reason }}"
+
+      # Scrapes still succeed then, and the counters read as an idle GPU.
+      - alert: ZesSamplingStalled
+        expr: changes(zes_last_sample_timestamp_seconds[5m]) == 0 and zes_last_sample_timestamp_seconds
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "zes-top on {{ $labels.instance }} answers, but takes no new samples"
