@@ -99,6 +99,19 @@ TEST_F(Billing, TheIntervalOfAHandoverGoesToTheOldOwner) {
   EXPECT_EQ(vf1_busy(), 8);
 }
 
+TEST_F(Billing, NobodyPaysForAnotherOwnerWhoCameAndWentWhileTheCountersWereUnreadable) {
+  give(1, "a");
+  sample();
+  work(1, 7);
+  const auto counters = std::exchange(reading.by_function, fail(Cause::exhausted, "no files"));
+  give(1, "b");
+  sample();
+  reading.by_function = counters;
+  give(1, "a");
+  sample();
+  EXPECT_EQ(billed("a"), 0);
+}
+
 TEST_F(Billing, TimeWithoutAnOwnerGoesOnlyToOneThatIsSoonBack) {
   const auto hide_then = [&](const std::string& owner, int seconds) {
     release(1);

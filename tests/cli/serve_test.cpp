@@ -214,6 +214,17 @@ TEST_F(Serve, AnswersACrowdAndOutlastsBadClients) {
   scrape_until([&](Series& page) { return page[busy(1)] > before.at(busy(1)); });
 }
 
+// Only a sample reads the owner map, and so only a sample can complain of it.
+TEST_F(Serve, SamplesWhileEveryThreadIsHeldByAClient) {
+  start("-s 20 --owners " + dir.write("owners.toml", ""));
+  std::vector<UniqueFd> crowd(200);
+  for (auto& client : crowd) client = send("GET /met");
+  dir.write("owners.toml", "broken");
+  wait_until([&] { return server->out_so_far().find("owners.toml") != std::string::npos; });
+  char byte = 0;
+  EXPECT_EQ(::recv(crowd.back().get(), &byte, 1, MSG_DONTWAIT), -1) << "it has not had its turn";
+}
+
 TEST_F(Serve, EndsWithSuccessOnSigtermWhileAClientStalls) {
   start("-s 3600000");
   const auto stalled = send("GET /met");

@@ -83,7 +83,12 @@ DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const Dev
       });
   for (const auto& function : sample.functions) {
     const auto number = function.identity.number;
-    if (number < used_us.size()) bill(device, function.identity, used_us[number], now);
+    const auto& owner = function.identity.owner;
+    if (number < used_us.size()) {
+      bill(device, function.identity, used_us[number], now);
+    } else if (owner && device.tenures.contains(number) && device.tenures[number].owner != *owner) {
+      device.tenures.erase(number);  // the counters' next step is not the last owner's alone
+    }
   }
 
   if (reading.entitlements) {
