@@ -33,7 +33,8 @@ class Manual : public TopFixture {
                              for word in "${COMPREPLY[@]}"; do printf '%s\n' "$word"; done)"));
   }
 
-  const std::vector<std::string> commands{"", "list", "serve", "doctor", "exec"};
+  const std::vector<std::string> commands{"",       "list",   "serve",  "record",
+                                          "replay", "report", "doctor", "exec"};
 };
 
 TEST_F(Manual, ManPageNamesEveryOptionAndCommand) {
@@ -41,7 +42,7 @@ TEST_F(Manual, ManPageNamesEveryOptionAndCommand) {
   std::erase(page, '\\');
   for (const auto& command : commands) {
     const auto words = offered_by_help(command);
-    EXPECT_THAT(words, testing::Contains("--demo"));
+    EXPECT_THAT(words, testing::Contains("--help"));
     for (const auto& word : words) EXPECT_NE(page.find(word), std::string::npos) << word;
   }
 }
@@ -49,6 +50,7 @@ TEST_F(Manual, ManPageNamesEveryOptionAndCommand) {
 TEST_F(Manual, CompletionOffersWhatHelpLists) {
   for (const auto& command : commands) {
     auto offered = completions("zes-top " + command + " ");
+    offered.merge(completions("zes-top " + command + " -"));
     offered.erase("--");
     EXPECT_EQ(offered, offered_by_help(command)) << command;
   }

@@ -26,6 +26,9 @@ add_library(zes_top STATIC
   process_shares.cpp
   sampler.cpp
   sensor_reader.cpp
+  shared_options.cpp
+  snapshots.cpp
+  subcommands.cpp
   sysman.cpp
   views/csv.cpp
   views/json.cpp

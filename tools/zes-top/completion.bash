@@ -26,7 +26,7 @@ _zes_top() {
   local typed=${words[-1]} previous=${words[-2]}
   for word in "${words[@]:1:${#words[@]}-2}"; do
     case $word in
-      list | serve | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
+      list | serve | record | replay | report | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
       --) command=program ;;
     esac
   done
@@ -35,25 +35,30 @@ _zes_top() {
   COMPREPLY=()
   case $command:$previous in
     program:--) _zes_top_reply "$typed" -c && return ;;
-    program:* | *:--owners | *:--capture | intel_gpu_top:-[osnd]) return ;;
-    *:-n | *:--count | *:-s | *:--interval | *:--listen) compopt +o default 2>/dev/null; return ;;
+    program:* | *:--owners | *:--capture | *:--publish | intel_gpu_top:-[osnd]) return ;;
+    *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed) compopt +o default 2>/dev/null; return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
-      _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile'
+      _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile replay: relay:'
       return
       ;;
   esac
 
+  [[ $command == re* && $typed != -* ]] && return # a recording
+
   local offers='--backend --demo --help'
   case $command in
     list) offers+=' --device --json --owners' ;;
-    serve) offers+=' --listen --device --interval --owners' ;;
+    serve) offers+=' --listen --publish --device --interval --owners' ;;
+    record) offers+=' --device --owners --count --interval --force' ;;
+    replay) offers='--help --device --owners --from --speed --count --table --json --csv' ;;
+    report) offers='--help --device --owners --table --json --csv' ;;
     doctor) offers+=' --device --capture' ;;
-    exec) offers+=' --' ;;
+    exec) offers+=' --overlay --' ;;
     intel_gpu_top) offers='-J -l -c -s -n -o -d -p -L -h' ;;
     *)
       offers+=' --device --count --interval --table --json --csv --owners --exact --version'
-      offers+=' list serve doctor exec intel_gpu_top'
+      offers+=' list serve record replay report doctor exec intel_gpu_top'
       ;;
   esac
   _zes_top_reply "$typed" -W "$offers"

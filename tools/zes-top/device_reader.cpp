@@ -1,5 +1,6 @@
 #include "zes-top/device_reader.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "support/text.hpp"
@@ -12,6 +13,15 @@ bool is_physical(zes_engine_group_t type) {
          type == ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE ||
          type == ZES_ENGINE_GROUP_MEDIA_ENHANCEMENT_SINGLE ||
          type == ZES_ENGINE_GROUP_COMPUTE_SINGLE;
+}
+
+// Whether all counters are of one of the library's readings (N7), with no discontinuity around it,
+// which would spoil the next interval as well as this one.
+bool is_of_one_moment(const DeviceReading& reading) {
+  if (reading.discontinuities_before != reading.discontinuities_after) return false;
+  if (!reading.by_function || reading.totals->empty() || reading.by_function->back().empty())
+    return true;
+  return reading.totals->front().timestamp == reading.by_function->back().front().timestamp;
 }
 
 }  // namespace
@@ -38,8 +48,7 @@ DeviceSample DeviceReader::list() {
 DeviceReading DeviceReader::read() {
   if (identity_.name.empty()) identify();
   auto reading = read_once();
-  // A discontinuity in mid-reading would spoil the next interval as well as this one.
-  if (reading.discontinuities_before != reading.discontinuities_after) reading = read_once();
+  for (int retries = 2; retries > 0 && !is_of_one_moment(reading); --retries) reading = read_once();
   // Right after the activity, the driver need not read that again (N7).
   if (reading.by_function && entitled_functions_ == reading.functions.size() &&
       reading.discontinuities_after == entitled_discontinuities_) {
@@ -73,7 +82,8 @@ DeviceReading DeviceReader::read_once() {
   DeviceReading reading{.identity = identity_,
                         .functions = {{.address = identity_.address}},
                         .discontinuities_before = shim_device().discontinuities,
-                        .handle = handle()};
+                        .handle = handle(),
+                        .card = card_};
   if (auto listed = functions()) {
     reading.functions = std::move(*listed);
   } else {
@@ -97,6 +107,20 @@ void DeviceReader::identify() {
   if (link_.api().Device.pfnGetProperties(handle(), &properties) == ZE_RESULT_SUCCESS) {
     identity_.name = printable(properties.core.name);
   }
+  zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
+  link_.api().Device.pfnPciGetProperties(handle(), &pci);
+  const auto& core = properties.core;
+  card_ = {.address = identity_.address,
+           .vendor_id = static_cast<std::uint16_t>(core.vendorId),
+           .device_id = static_cast<std::uint16_t>(core.deviceId),
+           // Sysman tells it only as part of the UUID.
+           .revision = static_cast<std::uint16_t>(core.uuid.id[4] + core.uuid.id[5] * 256),
+           .driver = identity_.driver,
+           .name = identity_.name,
+           .integrated = (core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0,
+           .tiles = std::max(1U, properties.numSubdevices),
+           .link = {static_cast<std::uint32_t>(std::max(0, pci.maxSpeed.gen)),
+                    static_cast<std::uint32_t>(std::max(0, pci.maxSpeed.width))}};
 }
 
 Result<> DeviceReader::list_engines() {

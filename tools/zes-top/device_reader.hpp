@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "backend/backend.hpp"
 #include "zes-top/device_link.hpp"
 #include "zes-top/function_reader.hpp"
 #include "zes-top/sample.hpp"
@@ -42,6 +43,7 @@ struct DeviceReading {
   SensorReading sensors;
   std::optional<Error> owners_problem;
   zes_device_handle_t handle = nullptr;  // another card at the address has its own, and new totals
+  CardInfo card;
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.
@@ -82,6 +84,7 @@ class DeviceReader {
   FunctionReader functions_;
   SensorReader sensors_;
   DeviceIdentity identity_;
+  CardInfo card_;
   std::vector<zes_engine_handle_t> engines_;
   std::map<zes_shim_topic_t, std::string> sources_;
   std::uint32_t process_room_ = 16;

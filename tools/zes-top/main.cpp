@@ -21,6 +21,11 @@ int show(std::string_view text) {
   return written ? 0 : report(written.error());
 }
 
+template <typename Command>
+int run(const Command& /*command*/) {
+  return report({Cause::unsupported, "this command is not built yet"});
+}
+
 int run(const HelpCommand& command) { return show(command.text); }
 
 int run(const VersionCommand& /*command*/) {

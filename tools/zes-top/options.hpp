@@ -37,12 +37,43 @@ struct ServeCommand {
   std::optional<DeviceChoice> device;
   std::optional<std::string> owners;
   std::chrono::milliseconds interval{};
-  ListenAddress listen;
+  std::optional<ListenAddress> listen;  // none: no HTTP
+  std::vector<std::string> publish;     // as typed
+};
+
+struct RecordCommand {
+  std::string file;  // "-" is stdout
+  bool force = false;
+  MonitorCommand sampling;
+};
+
+// What replay and report read.
+struct RecordingChoice {
+  std::string file;  // "-" is stdin
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;
+};
+
+inline constexpr double slowest_replay = 0.125;
+inline constexpr double fastest_replay = 1024;
+
+struct ReplayCommand {
+  RecordingChoice recording;
+  std::chrono::seconds from{};
+  std::optional<double> speed;
+  std::optional<std::uint64_t> count;
+  std::optional<Format> format;
+};
+
+struct ReportCommand {
+  RecordingChoice recording;
+  Format format = Format::table;
 };
 
 struct ExecCommand {
   std::optional<std::string> backend;
   std::vector<std::string> program;  // with its arguments; never empty
+  bool overlay = false;
 };
 
 struct DoctorCommand {
@@ -57,8 +88,9 @@ struct HelpCommand {
 
 struct VersionCommand {};
 
-using Command = std::variant<MonitorCommand, ListCommand, ServeCommand, ExecCommand, DoctorCommand,
-                             HelpCommand, VersionCommand>;
+using Command =
+    std::variant<MonitorCommand, ListCommand, ServeCommand, RecordCommand, ReplayCommand,
+                 ReportCommand, ExecCommand, DoctorCommand, HelpCommand, VersionCommand>;
 
 // `arguments` lacks the program's own name. Wrong usage is `invalid`, and a DRM node
 // that is not there is `unavailable`.

@@ -84,6 +84,9 @@ struct ClockSample {
   std::optional<double> requested_mhz;
   std::optional<double> max_mhz;
   std::vector<std::string> throttle;  // "power", "burst-power", "current", "thermal"
+  std::optional<double> min_mhz;
+  std::optional<double> efficient_mhz;
+  bool on_tile = false;  // here and below: `tile` is one of several
 };
 
 struct MemorySample {
@@ -91,17 +94,21 @@ struct MemorySample {
   bool on_device = true;
   std::uint64_t size_bytes = 0;
   Result<std::uint64_t> used_bytes;
+  bool on_tile = false;
 };
 
 struct PowerSample {
   std::string domain;  // "card", "package" or "tile"
   std::uint32_t tile = 0;
   Result<double> watts;  // the mean over the interval
+  bool on_tile = false;
 };
 
 struct TemperatureSample {
   std::string site;  // "gpu" or "memory"
   Result<double> celsius;
+  std::uint32_t tile = 0;
+  bool on_tile = false;
 };
 
 // A kind of sensor that the device lacks is an error with the reason, not an empty list.
@@ -149,7 +156,8 @@ struct Sample {
   std::string backend;
   bool simulated = false;
   std::vector<DeviceSample> devices;
-  std::optional<Error> map_problem;  // why the file of --owners could not be read again
+  std::optional<Error> map_problem;             // why the file of --owners could not be read again
+  std::chrono::steady_clock::time_point taken;  // `time`, on a clock that never jumps
 };
 
 // The mean of `shares`, which has one for each of `engines`, over the engines of each class.

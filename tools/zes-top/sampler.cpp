@@ -189,7 +189,8 @@ Sample Sampler::next() {
                 .interval = std::chrono::round<std::chrono::microseconds>(
                     now - std::exchange(interval_start_, now)),
                 .backend = printable(driver.backend),
-                .simulated = driver.simulated != 0};
+                .simulated = driver.simulated != 0,
+                .taken = now};
 
   if (now >= discovery_due_) discover();
   auto readings = read_all();

@@ -27,7 +27,9 @@ ze_result_t read_fixed(const zes_dditable_t& api, zes_freq_handle_t handle, Cloc
   const auto result = api.Frequency.pfnGetProperties(handle, &facts);
   out = {.tile = facts.subdeviceId,
          .media = facts.type == ZES_FREQ_DOMAIN_MEDIA,
-         .max_mhz = known_mhz(facts.max)};
+         .max_mhz = known_mhz(facts.max),
+         .min_mhz = known_mhz(facts.min),
+         .on_tile = facts.onSubdevice != 0};
   return result;
 }
 
@@ -36,7 +38,8 @@ ze_result_t read_fixed(const zes_dditable_t& api, zes_mem_handle_t handle, Memor
   const auto result = api.Memory.pfnGetProperties(handle, &facts);
   out = {.tile = facts.subdeviceId,
          .on_device = facts.location == ZES_MEM_LOC_DEVICE,
-         .size_bytes = facts.physicalSize};
+         .size_bytes = facts.physicalSize,
+         .on_tile = facts.onSubdevice != 0};
   return result;
 }
 
@@ -44,7 +47,7 @@ ze_result_t read_fixed(const zes_dditable_t& api, zes_pwr_handle_t handle, Power
   zes_power_ext_properties_t more{.stype = ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES};
   zes_power_properties_t facts{.stype = ZES_STRUCTURE_TYPE_POWER_PROPERTIES, .pNext = &more};
   const auto result = api.Power.pfnGetProperties(handle, &facts);
-  out = {.domain = "tile", .tile = facts.subdeviceId};
+  out = {.domain = "tile", .tile = facts.subdeviceId, .on_tile = facts.onSubdevice != 0};
   if (more.domain == ZES_POWER_DOMAIN_CARD) out.domain = "card";
   if (more.domain == ZES_POWER_DOMAIN_PACKAGE) out.domain = "package";
   return result;
@@ -54,7 +57,9 @@ ze_result_t read_fixed(const zes_dditable_t& api, zes_temp_handle_t handle,
                        TemperatureSample& out) {
   zes_temp_properties_t facts{.stype = ZES_STRUCTURE_TYPE_TEMP_PROPERTIES};
   const auto result = api.Temperature.pfnGetProperties(handle, &facts);
-  out = {.site = facts.type == ZES_TEMP_SENSORS_MEMORY ? "memory" : "gpu"};
+  out = {.site = facts.type == ZES_TEMP_SENSORS_MEMORY ? "memory" : "gpu",
+         .tile = facts.subdeviceId,
+         .on_tile = facts.onSubdevice != 0};
   return result;
 }
 
@@ -106,6 +111,7 @@ void measure_clock(DeviceLink& link, zes_freq_handle_t handle, std::uint32_t ind
   if (state.actual < 0)
     out.actual_mhz = fail(Cause::unsupported, "the kernel tells no actual clock");
   out.requested_mhz = known_mhz(state.request);
+  out.efficient_mhz = known_mhz(state.efficient);
   out.throttle = throttle_names(state.throttleReasons);
 }
 

@@ -100,7 +100,8 @@ Result<> export_metrics(const ServeCommand& command) {
   if (!sysman) return fail(sysman.error());
 
   const auto board = std::make_shared<Board>();
-  const auto address = start_http(command.listen, [board] { return board->page(); });
+  const auto address =
+      start_http(command.listen.value_or(ListenAddress{}), [board] { return board->page(); });
   if (!address) return fail(address.error());
 
   Collector collector{*sysman, command.device, std::move(*owners)};
