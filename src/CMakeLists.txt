@@ -7,6 +7,7 @@ add_compile_options(-fno-plt)
 
 add_subdirectory(support)
 add_subdirectory(backend/mock)
+add_subdirectory(backend/stream)
 add_subdirectory(backend/sysfs)
 
 # Everything between the backends and the C boundary.

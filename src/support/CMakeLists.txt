@@ -14,3 +14,6 @@ target_link_libraries(zes_log PUBLIC zes_support PRIVATE spdlog::spdlog_header_o
 # The imported target is the compiled library: header-only toml++ aborts on some bad input.
 add_library(zes_toml STATIC toml_file.cpp toml_guard.cpp)
 target_link_libraries(zes_toml PUBLIC zes_support PRIVATE tomlplusplus::tomlplusplus)
+
+add_library(zes_json STATIC json_writer.cpp)
+target_link_libraries(zes_json PUBLIC zes_support PRIVATE nlohmann_json::nlohmann_json)

@@ -32,13 +32,12 @@ add_library(zes_top STATIC
   sysman.cpp
   views/csv.cpp
   views/json.cpp
-  views/json_writer.cpp
   views/list_table.cpp
   views/process_table.cpp
   views/table.cpp
   views/utc_time.cpp)
 target_link_libraries(zes_top
-  PUBLIC zes_public_headers zes_top_base zes_top_screen
+  PUBLIC zes_json zes_public_headers zes_top_base zes_top_screen
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "support/json_writer.hpp"
 #include "zes-top/marks.hpp"
-#include "zes-top/views/json_writer.hpp"
 #include "zes-top/views/utc_time.hpp"
 
 // Each `add_` function writes members of the object that is open.

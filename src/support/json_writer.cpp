@@ -1,4 +1,4 @@
-#include "zes-top/views/json_writer.hpp"
+#include "support/json_writer.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <fmt/compile.h>
 #include <nlohmann/json.hpp>
 
-namespace zes::top {
+namespace zes {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   open("\"");
@@ -58,4 +58,4 @@ void JsonWriter::close(char bracket) {
   after_value_ = true;
 }
 
-}  // namespace zes::top
+}  // namespace zes

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace zes::top {
+namespace zes {
 
 // Writes compact JSON as it goes. Building a document first costs many times more, and a sample of
 // a large host has thousands of values. The caller keeps the keys of an object distinct.
@@ -52,4 +52,4 @@ class JsonWriter {
   bool after_value_ = false;
 };
 
-}  // namespace zes::top
+}  // namespace zes
