@@ -43,9 +43,9 @@ class Billing : public testing::Test {
 
   void sample(std::chrono::seconds later = std::chrono::seconds{10}) {
     now += later;
-    top::serve::Snapshot snapshot{.sample = {.devices = {top::sample_between({}, reading)}}};
-    snapshot.totals = accounts.update(snapshot.sample, std::array{&std::as_const(reading)}, now);
-    page = parse_metrics(metrics_page(snapshot));
+    top::serve::Report report{.sample = {.devices = {top::sample_between({}, reading)}}};
+    report.totals = accounts.update(report.sample, std::array{&std::as_const(reading)}, now);
+    page = parse_metrics(metrics_page(report));
   }
 
   std::optional<double> value(const std::string& metric, const std::string& labels) const {

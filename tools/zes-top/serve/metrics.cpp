@@ -235,8 +235,8 @@ void add_sensors(Families& out, const Labels& device, const SensorSamples& senso
 
 }  // namespace
 
-std::string metrics_page(const Snapshot& snapshot) {
-  const auto& sample = snapshot.sample;
+std::string metrics_page(const Report& report) {
+  const auto& sample = report.sample;
   Families out;
   out.add(exporter_info,
           {{"version", ZES_TOP_VERSION},
@@ -246,15 +246,15 @@ std::string metrics_page(const Snapshot& snapshot) {
   out.add(last_sample, {}, std::chrono::duration<double>{sample.time.time_since_epoch()}.count());
 
   const Labels no_device{{"device", ""}};
-  if (snapshot.absence) {
-    out.add(device_health,
-            no_device + Labels{{"state", "absent"}} + reason_label(*snapshot.absence), 1);
+  if (report.absence) {
+    out.add(device_health, no_device + Labels{{"state", "absent"}} + reason_label(*report.absence),
+            1);
   }
   if (sample.map_problem) add_warning(out, no_device, "owner-map", *sample.map_problem);
 
   for (std::size_t index = 0; index < sample.devices.size(); ++index) {
     const auto& card = sample.devices[index];
-    const auto& totals = snapshot.totals[index];
+    const auto& totals = report.totals[index];
     const Labels device{{"device", card.identity.address.str()}};
     add_health(out, device, card, totals);
     add_engine_times(out, device, card.identity.engines, totals);

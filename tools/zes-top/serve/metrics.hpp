@@ -10,13 +10,13 @@
 namespace zes::top::serve {
 
 // All that a scrape gets to see.
-struct Snapshot {
+struct Report {
   Sample sample;
   std::vector<DeviceTotals> totals;  // for each device of the sample
   std::optional<Error> absence;      // why there is no device
 };
 
 // In Prometheus's text format. docs/metrics.md lists the metrics.
-std::string metrics_page(const Snapshot& snapshot);
+std::string metrics_page(const Report& report);
 
 }  // namespace zes::top::serve

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -18,56 +19,67 @@
 #include "zes-top/sampler.hpp"
 #include "zes-top/serve/http.hpp"
 #include "zes-top/serve/metrics.hpp"
+#include "zes-top/serve/publisher.hpp"
+#include "zes-top/snapshots.hpp"
 
 namespace zes::top {
 namespace serve {
 namespace {
 
-// Where the sampling loop and the scrapes meet. A snapshot is rendered at most once, by the first
-// scrape that wants it, and `publish` never waits for that.
+// Where the sampling loop and the scrapes meet. A report is rendered at most once, by the first
+// scrape that wants it, and `post` never waits for that.
 class Board {
  public:
-  void publish(Snapshot snapshot) { latest_.set(std::make_shared<Snapshot>(std::move(snapshot))); }
+  void post(Report report) { latest_.set(std::make_shared<Report>(std::move(report))); }
 
   std::shared_ptr<const std::string> page() {
     const std::scoped_lock lock{rendering_};
-    if (auto snapshot = latest_.get(); snapshot != rendered_) {
-      page_ = std::make_shared<std::string>(metrics_page(*snapshot));
-      rendered_ = std::move(snapshot);
+    if (auto report = latest_.get(); report != rendered_) {
+      page_ = std::make_shared<std::string>(metrics_page(*report));
+      rendered_ = std::move(report);
     }
     return page_;
   }
 
  private:
-  Latest<Snapshot> latest_;
+  Latest<Report> latest_;
   std::mutex rendering_;
-  std::shared_ptr<const Snapshot> rendered_;
+  std::shared_ptr<const Report> rendered_;
   std::shared_ptr<const std::string> page_;
 };
 
-// Takes snapshots, also while there is no device to take them of.
+// Takes samples, also while there is no device to take them of.
 class Collector {
  public:
-  Collector(const Sysman& sysman, const std::optional<DeviceChoice>& choice, OwnerMap owners)
+  Collector(const Sysman& sysman, const ServeCommand& command, Extras extras, OwnerMap owners)
       : sysman_{sysman},
-        choice_{choice},
-        sampler_{sysman, {.processes = false}, std::move(owners)} {}
+        choice_{command.device},
+        sampler_{sysman, extras, std::move(owners)},
+        snapshots_{command.interval} {}
 
-  Snapshot next() {
+  Report next() {
     if (!chosen_) {
       if (const auto chosen = sampler_.choose(choice_); !chosen)
         return without_device(chosen.error());
       chosen_ = true;
     }
-    Snapshot snapshot{.sample = sampler_.next()};
-    snapshot.totals =
-        accounts_.update(snapshot.sample, sampler_.readings(), std::chrono::steady_clock::now());
+    Report report{.sample = sampler_.next()};
+    report.totals =
+        accounts_.update(report.sample, sampler_.readings(), std::chrono::steady_clock::now());
+    return report;
+  }
+
+  // These two are for the latest report.
+  std::vector<const DeviceReading*> readings() const { return sampler_.readings(); }
+  stream::Snapshot snapshot(const Report& report) {
+    auto snapshot = snapshots_.make(report.sample, readings());
+    snapshot.absence = report.absence;
     return snapshot;
   }
 
  private:
   // The remedy is for someone at a terminal.
-  Snapshot without_device(const Error& error) const {
+  Report without_device(const Error& error) const {
     const auto driver = sysman_.info();
     return {.sample = {.time = std::chrono::system_clock::now(),
                        .backend = printable(driver.backend),
@@ -79,6 +91,7 @@ class Collector {
   std::optional<DeviceChoice> choice_;
   Sampler sampler_;
   Accounts accounts_;
+  SnapshotMaker snapshots_;
   bool chosen_ = false;
 };
 
@@ -89,44 +102,87 @@ void fill_standard_streams() {
   }
 }
 
-Result<> export_metrics(const ServeCommand& command) {
+Result<std::vector<Publication>> parse_publications(const std::vector<std::string>& texts) {
+  std::vector<Publication> publications;
+  for (const auto& text : texts) {
+    auto publication = Publication::parse(text);
+    if (!publication) return fail(publication.error());
+    publications.push_back(std::move(*publication));
+  }
+  return publications;
+}
+
+// Metrics have no processes, and the stream of a VF has little but its activity.
+Extras extras_for(const ServeCommand& command, const std::vector<Publication>& publications) {
+  if (std::ranges::any_of(publications, [](const auto& one) { return !one.vf; })) return {};
+  const bool metrics = command.listen.has_value();
+  return {.sensors = metrics, .entitlement = metrics, .processes = false};
+}
+
+void keep_sampling(const ServeCommand& command, Collector& collector, Board& board,
+                   Publisher& publisher) {
+  std::string map_warning;
+  auto due = std::chrono::steady_clock::now() + command.interval;
+  for (auto wake = publisher.serve_until(due); wake != Publisher::Wake::stop;
+       wake = publisher.serve_until(due)) {
+    auto report = collector.next();
+    if (wake == Publisher::Wake::newcomers) {
+      publisher.greet(collector.snapshot(report), collector.readings());
+      continue;
+    }
+    due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
+    if (!command.publish.empty())
+      publisher.publish(collector.snapshot(report), collector.readings());
+    const auto map_problem = report.sample.map_problem;
+    board.post(std::move(report));
+    warn_of_map(map_problem, map_warning);
+  }
+}
+
+Result<> serve_until_stopped(const ServeCommand& command) {
   fill_standard_streams();
   // Each thread's own arena would keep the memory of the last page that it rendered.
   ::mallopt(M_ARENA_MAX, 1);
+  const auto publications = parse_publications(command.publish);
+  if (!publications) return fail(publications.error());
   auto owners = OwnerMap::open(command.owners);
   if (!owners) return fail(owners.error());
   catch_stop_signals();
   const auto sysman = open_driver(command.backend, /*exact=*/setting(power_variable, "").empty());
   if (!sysman) return fail(sysman.error());
+  auto publisher = Publisher::open(*publications);
+  if (!publisher) return fail(publisher.error());
 
   const auto board = std::make_shared<Board>();
-  const auto address =
-      start_http(command.listen.value_or(ListenAddress{}), [board] { return board->page(); });
-  if (!address) return fail(address.error());
-
-  Collector collector{*sysman, command.device, std::move(*owners)};
-  board->publish(collector.next());
-  std::fprintf(stderr, "zes-top: serving http://%s/metrics\n", address->str().c_str());
-
-  std::string map_warning;
-  auto due = std::chrono::steady_clock::now() + command.interval;
-  while (sleep_until(due, Reader::none)) {
-    auto snapshot = collector.next();
-    due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
-    auto map_problem = snapshot.sample.map_problem;
-    board->publish(std::move(snapshot));
-    warn_of_map(map_problem, map_warning);
+  std::optional<ListenAddress> http;
+  if (command.listen) {
+    const auto address = start_http(*command.listen, [board] { return board->page(); });
+    if (!address) return fail(address.error());
+    http = *address;
   }
+
+  Collector collector{*sysman, command, extras_for(command, *publications), std::move(*owners)};
+  auto first = collector.next();
+  if (auto started = publisher->start(collector.snapshot(first), collector.readings()); !started) {
+    return started;
+  }
+  board->post(std::move(first));
+  for (const auto& text : command.publish) {
+    std::fprintf(stderr, "zes-top: publishing %s\n", printable(text).c_str());
+  }
+  if (http) std::fprintf(stderr, "zes-top: serving http://%s/metrics\n", http->str().c_str());
+
+  keep_sampling(command, collector, *board, *publisher);
   return {};
 }
 
 }  // namespace
 }  // namespace serve
 
+// The HTTP threads are never joined, so no static destructor may run.
 int run(const ServeCommand& command) {
-  const auto result = serve::export_metrics(command);
-  if (!result) return report(result.error());
-  std::_Exit(0);
+  const auto result = serve::serve_until_stopped(command);
+  std::_Exit(result ? 0 : report(result.error()));
 }
 
 }  // namespace zes::top

@@ -4,8 +4,8 @@
 
 namespace zes::top {
 
-// Exports metrics until a stop is asked for, and then ends the process. It returns, with the exit
-// code, only if it cannot start.
+// Exports metrics and publishes until a stop is asked for or it cannot start, and then ends the
+// process.
 int run(const ServeCommand& command);
 
 }  // namespace zes::top

@@ -1,0 +1,32 @@
+#include "zes-top/serve/outlet.hpp"
+#include "zes-top/serve/place.hpp"
+
+namespace zes::top::serve {
+namespace {
+
+class FileOutlet final : public Outlet {
+ public:
+  explicit FileOutlet(const std::filesystem::path& path) : place_{path} {}
+
+  // A line that cannot be replaced does not stay, for the VF may have changed hands. And removing
+  // the file is how an operator tells of a hand-over.
+  Result<> publish(const Content& content) override {
+    if (place_.is_held() && put(content)) return {};
+    stream_ = {};
+    return place_.clear().and_then([&] { return put(content); });
+  }
+
+ private:
+  Result<> put(const Content& content) { return place_.put_file(*content.line_for(stream_)); }
+
+  Place place_;
+  VfStream stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Outlet> make_file_outlet(const std::filesystem::path& path) {
+  return std::make_unique<FileOutlet>(path);
+}
+
+}  // namespace zes::top::serve
