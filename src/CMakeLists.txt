@@ -46,7 +46,8 @@ add_library(zes_shim SHARED
   icd/stubs.cpp
   icd/vf_calls.cpp)
 target_compile_definitions(zes_shim PRIVATE ZES_SHIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zes_shim PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_sysfs)
+target_link_libraries(zes_shim
+  PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_stream zes_backend_sysfs)
 # nodelete: newer loaders unload their drivers, but handles stay valid for the life of the process.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/icd/exports.map")
 target_link_options(zes_shim PRIVATE

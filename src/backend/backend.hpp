@@ -40,6 +40,13 @@ struct CardInfo {
   PciLink link;
 };
 
+// What comes with counters that another ledger has already made into time.
+struct Settled {
+  std::uint64_t timestamp_us = 1;
+  std::uint64_t discontinuities = 0;
+  std::vector<std::uint64_t> engine_us;  // with the time of VFs that are gone
+};
+
 // One reading of every engine of a card.
 struct RawCounters {
   Time taken;
@@ -54,6 +61,9 @@ struct RawCounters {
   // All the time so far in which the card was awake and its counters closed, so that it could
   // suspend. It never falls, and never rises faster than `taken`.
   Clock::duration unobserved{};
+  // If set, `ticks` are microseconds, all is reported as it is, and `functions` may be 0. It is
+  // valid until the card's next call.
+  const Settled* settled = nullptr;
 };
 
 // Who holds a function. The name is text from outside and may hold any bytes.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "backend/mock/mock_backend.hpp"
+#include "backend/stream/replay.hpp"
 #include "backend/sysfs/sysfs_backend.hpp"
 #include "support/setting.hpp"
 
@@ -24,6 +25,7 @@ constexpr std::array choices{
     Choice{"auto", false, "auto", sysfs::open_backend},
     Choice{"sysfs", false, "sysfs", sysfs::open_backend},
     Choice{"mock", true, "mock, mock:PRESET, mock:FILE", mock::open_backend},
+    Choice{"replay", true, "replay:FILE", stream::open_replay},
 };
 
 Error unknown_backend(std::string_view spec) {

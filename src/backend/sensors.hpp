@@ -16,6 +16,8 @@ struct Sensor {
   Facts facts;
   // Called in turn with the card's other calls. It keeps working after a rebind.
   std::function<Result<Value>()> read;
+  // Only for a count of energy that is already sound: the timestamp of what `read` just gave.
+  std::function<std::uint64_t()> timestamp_us;
 };
 
 struct ClockFacts {

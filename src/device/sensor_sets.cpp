@@ -9,6 +9,7 @@ Result<Energy> EnergyMeter::read() {
       if (raw_microjoules.error().cause == Cause::unavailable) microjoules_.restart();
       return fail(std::move(raw_microjoules.error()));
     }
+    if (raw().timestamp_us) return Energy{*raw_microjoules, raw().timestamp_us()};
     // A counter starts from any value after a rebind, but no card draws this much.
     constexpr double max_watts = 5000;
     constexpr double sensor_lag_us = 100'000;

@@ -27,6 +27,8 @@ class DeviceSensor {
   }
 
  protected:
+  const Raw& raw() const { return raw_; }
+
   // Calls `use(result, card)` before the card's turn ends.
   template <typename Use>
   auto read_then(Use use) const {

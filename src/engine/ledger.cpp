@@ -21,6 +21,8 @@ constexpr double rounding_us = 0.5;
 }  // namespace
 
 [[gnu::hot]] Ledger::Finding Ledger::post(const RawCounters& raw) {
+  if (raw.settled != nullptr) return adopt(raw, *raw.settled);
+
   const auto now_us = std::max(timestamp_us_, to_us(raw.taken - raw.unobserved));
   const Interval interval{timestamp_us_, now_us - timestamp_us_};
   timestamp_us_ = now_us;
@@ -44,6 +46,19 @@ constexpr double rounding_us = 0.5;
     return Finding::dropped_step;
   }
   return was_moving && !moving_ ? Finding::fell_silent : Finding::ordinary;
+}
+
+[[gnu::cold]] Ledger::Finding Ledger::adopt(const RawCounters& raw, const Settled& settled) {
+  timestamp_us_ = settled.timestamp_us;
+  discontinuities_ = settled.discontinuities;
+  books_.resize(settled.engine_us.size());
+  auto ticks = raw.ticks.begin();
+  for (auto engine_us = settled.engine_us.begin(); auto& book : books_) {
+    book.paid_us = *engine_us++;
+    if (book.accounts.size() < raw.functions) book.accounts.resize(raw.functions);
+    for (auto& account : std::span{book.accounts}.first(raw.functions)) account.paid_us = *ticks++;
+  }
+  return Finding::ordinary;
 }
 
 // Balances go too: until a change of VF count is noticed, counters may mean something else.

@@ -68,6 +68,7 @@ class Ledger {
     bool dropped = false;
   };
 
+  Finding adopt(const RawCounters& raw, const Settled& settled);
   void restart(const RawCounters& raw);
   static void take_steps(std::span<Account> accounts, std::span<const std::uint64_t> ticks,
                          double us_per_tick, Interval interval, Steps& steps);

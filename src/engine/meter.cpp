@@ -22,7 +22,7 @@ Result<> check_functions_apart(const Binding::Turn& turn) {
   if (!reading || raw_.functions == reading->turn.vfs + 1) return reading;
 
   // It took the read to find out.
-  auto apart = check_functions_apart(reading->turn);
+  auto apart = reading->turn.card->check_vf_counters();
   if (!apart) return fail(std::move(apart.error()));
   return fail(Cause::unsupported, "the kernel has no per-VF counters for this card");
 }

@@ -1,6 +1,7 @@
 #include "backend/stream/recording.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -22,6 +23,15 @@ Result<Snapshot> decode_or_salvage(std::string_view line) {
   if (snapshot || snapshot.error().cause != Cause::invalid) return snapshot;
   const auto start = line.rfind(line_start);
   return start == 0 || start == std::string_view::npos ? snapshot : decode(line.substr(start));
+}
+
+// A named pipe reads as ended also before anybody has opened it to write, but has not hung up.
+bool awaits_writer(int fd) {
+  pollfd pipe{.fd = fd, .events = POLLIN};
+  struct stat status {};
+  return ::fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) &&
+         (::fcntl(fd, F_GETFL) & O_NONBLOCK) != 0 &&
+         (::poll(&pipe, 1, 0) == 0 || (pipe.revents & POLLIN) != 0);
 }
 
 }  // namespace
@@ -108,6 +118,7 @@ Result<bool> Recording::fill(Cursor& cursor) const {
                 : ::read(fd(), bytes.data(), bytes.size()));
   if (size < 0 && errno == EAGAIN) return false;
   if (size < 0) return fail(Cause::invalid, error_from_errno(errno, name_).reason);
+  if (size == 0 && cursor.offset == 0 && awaits_writer(fd())) return false;
   cursor.offset += size;
   cursor.drained = size == 0;
   // The last line may lack nothing but its newline.

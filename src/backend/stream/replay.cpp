@@ -1,0 +1,181 @@
+#include "backend/stream/replay.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "backend/stream/codec.hpp"
+#include "backend/stream/stream_backend.hpp"
+
+namespace zes::stream {
+namespace {
+
+using std::chrono::microseconds;
+using namespace std::chrono_literals;
+
+constexpr auto first_line_wait = 2s;
+// Of the lines that one call passes over, so many are kept in case the later ones are damaged.
+constexpr std::size_t fallback_lines = 4;
+// A pipe may never run dry.
+constexpr int pipe_lines_per_call = 4096;
+
+Stamp stamp_of(const Snapshot& snapshot) {
+  return {snapshot.stream, snapshot.elapsed, snapshot.interval};
+}
+
+microseconds life_of(const Stamp& stamp) { return std::max(stamp.interval, 1ms); }
+
+class ReplayFeed final : public Feed {
+ public:
+  ReplayFeed(Recording recording, std::function<Time()> clock)
+      : recording_{std::move(recording)}, clock_{std::move(clock)} {}
+
+  // Does not start the clock.
+  Result<> load_first() {
+    if (shown_ || failure_) return failure_ ? fail(*failure_) : Result<>{};
+    auto snapshot = recording_.next();
+    if (!snapshot) return fail(failure_.emplace(std::move(snapshot.error())));
+    if (auto& found = *snapshot) {
+      newest_ = {.stamp = stamp_of(*found)};
+      show(std::move(*found), newest_);
+    }
+    return {};
+  }
+
+  Result<std::shared_ptr<const Snapshot>> first() override {
+    const auto deadline = Clock::now() + first_line_wait;
+    while (!waited_ && load_first() && !shown_ && Clock::now() < deadline) {
+      pollfd pipe{.fd = recording_.fd(), .events = POLLIN};
+      ::poll(&pipe, 1, 100);
+    }
+    waited_ = true;
+    return current();
+  }
+
+  Result<std::shared_ptr<const Snapshot>> current() override {
+    if (!shown_) {
+      if (auto loaded = load_first(); !loaded) return fail(std::move(loaded.error()));
+      if (!shown_) return unavailable("no snapshot has come yet");
+    }
+    const auto now = clock_();
+    if (!start_) start_ = now;
+    const auto position = std::chrono::floor<microseconds>(now - *start_);
+    advance_to(position);
+
+    // The last line holds for its interval. Others are given time for a successor that is late.
+    const auto age = position - shown_cue_.due;
+    const auto life = life_of(shown_cue_.stamp);
+    const bool over = !ahead_ && (failure_ || recording_.ended());
+    if (age < (over ? life : 3 * life + 1s)) return shown_;
+    if (!over) return unavailable(ahead_ ? "the recording has a gap here" : "the pipe has stalled");
+    return failure_ ? fail(*failure_) : unavailable("the recording has ended");
+  }
+
+ private:
+  // When a line is to be shown.
+  struct Cue {
+    Stamp stamp;
+    microseconds due{};
+    std::uint64_t joins = 0;  // of recordings, before it
+  };
+
+  struct Line {
+    std::string text;
+    Cue cue;
+  };
+
+  void advance_to(microseconds position) {
+    std::vector<Line> passed;
+    for (int left = pipe_lines_per_call; recording_.seekable() || left > 0; --left) {
+      if (!ahead_ && !read_ahead()) break;
+      if (!ahead_) continue;
+      if (ahead_->cue.due > position) break;
+      if (passed.size() == fallback_lines) passed.erase(passed.begin());
+      passed.push_back(std::move(*ahead_));
+      ahead_.reset();
+    }
+    for (; !passed.empty(); passed.pop_back()) {
+      if (auto snapshot = decoded(passed.back().text)) {
+        return show(std::move(*snapshot), passed.back().cue);
+      }
+    }
+  }
+
+  // False if there is no line. One that is damaged leaves `ahead_` empty.
+  bool read_ahead() {
+    if (failure_) return false;
+    auto line = recording_.next_line();
+    if (!line) failure_ = std::move(line.error());
+    auto text = std::move(line).value_or(std::nullopt);
+    if (!text) return false;
+
+    // Damage must not set the pace, so all but the plain next line of a stream is checked in full.
+    auto stamp = peek(*text);
+    if (!stamp || !continues(*stamp) || text->rfind(line_start) != 0 ||
+        stamp->elapsed - newest_.stamp.elapsed > 3 * life_of(newest_.stamp)) {
+      const auto snapshot = decoded(*text);
+      if (!snapshot) return true;
+      stamp = stamp_of(*snapshot);
+    }
+    const bool joins = !continues(*stamp);
+    const auto step = joins ? life_of(newest_.stamp) : stamp->elapsed - newest_.stamp.elapsed;
+    newest_ = {std::move(*stamp), std::min(newest_.due + step, microseconds{max_count}),
+               newest_.joins + (joins ? 1 : 0)};
+    ahead_ = Line{std::move(*text), newest_};
+    return true;
+  }
+
+  bool continues(const Stamp& stamp) const {
+    return stamp.stream == newest_.stamp.stream && stamp.elapsed > newest_.stamp.elapsed;
+  }
+
+  std::optional<Snapshot> decoded(std::string_view line) {
+    auto snapshot = recording_.accept(line);
+    if (!snapshot) failure_ = std::move(snapshot.error());
+    return std::move(snapshot).value_or(std::nullopt);
+  }
+
+  void show(Snapshot snapshot, const Cue& cue) {
+    // A recording may follow a copy of itself, and a slow reader would not see the seam.
+    if (cue.joins != 0) snapshot.stream += fmt::format("+{}", cue.joins);
+    shown_ = std::make_shared<const Snapshot>(std::move(snapshot));
+    shown_cue_ = cue;
+  }
+
+  tl::unexpected<Error> unavailable(std::string_view why) const {
+    return fail(Cause::unavailable, fmt::format("{}: {}", recording_.name(), why));
+  }
+
+  Recording recording_;
+  std::function<Time()> clock_;
+  std::optional<Time> start_;
+  bool waited_ = false;
+  std::optional<Error> failure_;  // nothing is read after one
+
+  std::shared_ptr<const Snapshot> shown_;
+  Cue shown_cue_;
+  std::optional<Line> ahead_;
+  Cue newest_;  // of all lines so far
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Feed>> play(Recording recording, std::function<Time()> clock) {
+  auto feed = std::make_unique<ReplayFeed>(std::move(recording), std::move(clock));
+  if (auto loaded = feed->load_first(); !loaded) return fail(std::move(loaded.error()));
+  return feed;
+}
+
+Result<std::unique_ptr<Backend>> open_replay(const BackendSettings& settings) {
+  if (settings.argument.empty()) {
+    return fail(Cause::invalid, "ZES_SHIM_BACKEND: replay needs a file", "use replay:FILE");
+  }
+  return Recording::open(settings.argument, O_NONBLOCK)
+      .and_then([](Recording&& recording) { return play(std::move(recording)); })
+      .map([](std::unique_ptr<Feed>&& feed) { return make_backend("replay", std::move(feed)); });
+}
+
+}  // namespace zes::stream

@@ -1,0 +1,131 @@
+#include "backend/stream/splice.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "backend/stream/codec.hpp"
+
+namespace zes::stream {
+namespace {
+
+constexpr auto any_step = std::numeric_limits<std::uint64_t>::max();
+constexpr auto latest_us = 2 * max_count;
+
+// When each part of a card was read. Only the engines' timestamp leaves unobserved time out.
+std::vector<std::uint64_t> reading_times(const CardState& card) {
+  std::vector<std::uint64_t> times;
+  if (card.totals) times.push_back(card.totals->timestamp_us + card.unobserved_us);
+  if (card.processes && !card.processes->empty()) {
+    times.push_back(card.processes->front().timestamp_us);
+  }
+  if (!card.sensors.energy_meters) return times;
+  for (const auto& meter : *card.sensors.energy_meters) {
+    if (meter.value) times.push_back(meter.value->timestamp_us);
+  }
+  return times;
+}
+
+}  // namespace
+
+std::uint64_t Splice::Counter::post(std::uint64_t recorded, std::uint64_t run,
+                                    std::uint64_t max_step) {
+  if (run_ == 0) sum_ = recorded;
+  const bool rose = run == run_ && recorded > recorded_;
+  const auto step = rose ? std::min({recorded - recorded_, max_step, any_step - sum_}) : 0;
+  run_ = run;
+  recorded_ = recorded;
+  sum_ += step;
+  return step;
+}
+
+void Splice::post(const Snapshot& snapshot, const CardState& card) {
+  if (run_ == 0 || snapshot.stream != place_.stream || card.generation != place_.generation ||
+      snapshot.elapsed < place_.elapsed) {
+    ++run_;
+  }
+  place_ = {snapshot.stream, card.generation, snapshot.elapsed};
+
+  post_clock(card);
+  if (card.totals && !card.totals->busy_us.empty()) post_totals(card, *card.totals);
+  post_energy(card);
+}
+
+// Processes are read last, so the clock is theirs, and their shares come out as recorded.
+void Splice::post_clock(const CardState& card) {
+  const auto times = reading_times(card);
+  if (times.empty()) return;
+  const auto [first_us, last_us] = std::ranges::minmax(times);
+  if (clock_run_ != 0 && clock_run_ != run_) {
+    shift_us_ = static_cast<std::int64_t>(now_us_ - first_us);
+  }
+  clock_run_ = run_;
+  now_us_ = std::max(now_us_, shifted(last_us));
+}
+
+void Splice::post_totals(const CardState& card, const Totals& totals) {
+  const auto elapsed_us = timestamp_us_.post(totals.timestamp_us, run_, any_step);
+  unobserved_us_.post(card.unobserved_us, run_, any_step);
+  discontinuities_.post(card.discontinuities, run_, any_step);
+  settled_.timestamp_us = std::max<std::uint64_t>(timestamp_us_.sum(), 1);
+  settled_.discontinuities = discontinuities_.sum() + run_ - 1;
+
+  engines_.resize(totals.busy_us.size());
+  settled_.engine_us.resize(engines_.size());
+  for (std::size_t engine = 0; engine < engines_.size(); ++engine) {
+    engines_[engine].post(totals.busy_us[engine], run_, elapsed_us);
+    settled_.engine_us[engine] = engines_[engine].sum();
+  }
+
+  function_count_ = 0;
+  if (totals.function_busy_us) post_functions(*totals.function_busy_us);
+}
+
+void Splice::post_functions(const FunctionTimes& times) {
+  const auto now_us = settled_.timestamp_us;
+  const auto elapsed_us = now_us - std::exchange(functions_posted_us_, now_us);
+  functions_.resize(times.size());
+  for (std::size_t engine = 0; engine < times.size(); ++engine) {
+    auto& counters = functions_[engine];
+    function_count_ = static_cast<std::uint32_t>(times[engine].size());
+    if (counters.size() < function_count_) counters.resize(function_count_);
+    for (std::size_t function = 0; function < function_count_; ++function) {
+      counters[function].post(times[engine][function], run_, elapsed_us);
+    }
+  }
+}
+
+void Splice::post_energy(const CardState& card) {
+  if (!card.sensors.energy_meters) return;
+  const auto& states = *card.sensors.energy_meters;
+  if (meters_.size() < states.size()) meters_.resize(states.size());
+  for (std::size_t index = 0; index < states.size(); ++index) {
+    const auto& count = states[index].value;
+    if (!count) continue;
+    auto& meter = meters_[index];
+    meter.microjoules.post(count->microjoules, run_, any_step);
+    meter.timestamp_us = std::max(meter.timestamp_us, shifted(count->timestamp_us));
+  }
+}
+
+std::uint64_t Splice::shifted(std::uint64_t recorded_us) const {
+  return std::clamp<std::int64_t>(static_cast<std::int64_t>(recorded_us) + shift_us_, 1, latest_us);
+}
+
+void Splice::read(RawCounters& out) const {
+  out.settled = &settled_;
+  out.unobserved = std::chrono::microseconds{std::min(unobserved_us_.sum(), latest_us)};
+  out.functions = function_count_;
+  out.ticks.clear();
+  for (const auto& counters : functions_) {
+    for (std::size_t function = 0; function < function_count_; ++function) {
+      out.ticks.push_back(counters[function].sum());
+    }
+  }
+}
+
+EnergyCount Splice::energy(std::size_t meter) const {
+  return {meters_.at(meter).microjoules.sum(), meters_.at(meter).timestamp_us};
+}
+
+}  // namespace zes::stream

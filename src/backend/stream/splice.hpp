@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/stream/snapshot.hpp"
+
+namespace zes::stream {
+
+// Joins one card's totals from any number of streams into counters that never fall and never
+// outrun their clock (N1, N5). The first stream's are given as they are. Each later one goes on
+// from where the last stopped, with no time between them and one discontinuity.
+class Splice {
+ public:
+  // Snapshots may be left out, which changes nothing within a stream.
+  void post(const Snapshot& snapshot, const CardState& card);
+
+  // Moves with each stream.
+  std::uint64_t run() const { return run_; }
+  std::uint64_t now_us() const { return now_us_; }
+
+  // As of the latest snapshot that had totals.
+  void read(RawCounters& out) const;
+
+  // As of the latest snapshot that had a value for that meter.
+  EnergyCount energy(std::size_t meter) const;
+
+ private:
+  class Counter {
+   public:
+    // Gives the step. The first value ever is taken whole, and the first of a later run not at all.
+    std::uint64_t post(std::uint64_t recorded, std::uint64_t run, std::uint64_t max_step);
+    std::uint64_t sum() const { return sum_; }
+
+   private:
+    std::uint64_t run_ = 0;
+    std::uint64_t recorded_ = 0;
+    std::uint64_t sum_ = 0;
+  };
+
+  struct Meter {
+    Counter microjoules;
+    std::uint64_t timestamp_us = 1;
+  };
+
+  // What tells that a snapshot continues the one before.
+  struct Place {
+    std::string stream;
+    std::uint64_t generation = 0;
+    std::chrono::microseconds elapsed{};
+  };
+
+  void post_clock(const CardState& card);
+  void post_totals(const CardState& card, const Totals& totals);
+  void post_functions(const FunctionTimes& times);
+  void post_energy(const CardState& card);
+  std::uint64_t shifted(std::uint64_t recorded_us) const;
+
+  Place place_;
+  std::uint64_t run_ = 0;
+  std::uint64_t clock_run_ = 0;  // that `shift_us_` is for
+  std::int64_t shift_us_ = 0;
+  std::uint64_t now_us_ = 1;
+
+  Counter timestamp_us_;
+  Counter unobserved_us_;
+  Counter discontinuities_;
+  std::vector<Counter> engines_;
+  Settled settled_;
+
+  std::vector<std::vector<Counter>> functions_;  // [engine][function]; it never shrinks
+  std::uint32_t function_count_ = 0;             // 0 while they cannot be told apart
+  std::uint64_t functions_posted_us_ = 0;
+
+  std::vector<Meter> meters_;
+};
+
+}  // namespace zes::stream

@@ -1,0 +1,54 @@
+#include "backend/stream/stream_backend.hpp"
+
+#include <algorithm>
+
+#include "backend/stream/stream_card.hpp"
+
+namespace zes::stream {
+namespace {
+
+class StreamBackend final : public Backend {
+ public:
+  StreamBackend(std::string name, std::unique_ptr<Feed> feed)
+      : name_{std::move(name)}, receiver_{std::make_shared<Receiver>(std::move(feed))} {}
+
+  std::string_view name() const override { return name_; }
+
+  // Programs ask before they list the cards, and made-up numbers must not go unlabelled.
+  bool simulated() const override {
+    receiver_->await_first();
+    const auto snapshot = receiver_->news().snapshot;
+    return snapshot && snapshot->simulated;
+  }
+
+  Result<Scan> scan() override {
+    receiver_->await_first();
+    auto [snapshot, problem] = receiver_->news();
+    if (!snapshot) return Scan{.absence = std::move(problem)};
+
+    Scan found;
+    for (const auto& state : snapshot->cards) found.cards.push_back(card_for({snapshot, &state}));
+    if (found.cards.empty()) found.absence = problem ? std::move(problem) : snapshot->absence;
+    return found;
+  }
+
+ private:
+  std::shared_ptr<Card> card_for(std::shared_ptr<const CardState> state) {
+    const auto known =
+        std::ranges::find_if(cards_, [&](const auto& card) { return card->matches(*state); });
+    if (known != cards_.end()) return *known;
+    return cards_.emplace_back(std::make_shared<StreamCard>(receiver_, std::move(state), name_));
+  }
+
+  const std::string name_;
+  const std::shared_ptr<Receiver> receiver_;
+  std::vector<std::shared_ptr<StreamCard>> cards_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(std::string name, std::unique_ptr<Feed> feed) {
+  return std::make_unique<StreamBackend>(std::move(name), std::move(feed));
+}
+
+}  // namespace zes::stream

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "backend/stream/feed.hpp"
+
+namespace zes::stream {
+
+// The cards of a feed's snapshots, which must be as `decode` gives them. Until there is a first
+// one, the feed's error is the reason for finding no card.
+std::unique_ptr<Backend> make_backend(std::string name, std::unique_ptr<Feed> feed);
+
+}  // namespace zes::stream

@@ -1,0 +1,219 @@
+#include "backend/stream/stream_card.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <fmt/core.h>
+
+namespace zes::stream {
+namespace {
+
+auto model_of(const CardInfo& info) {
+  return std::tie(info.address, info.vendor_id, info.device_id, info.driver, info.tiles);
+}
+
+bool same_kind(const ClockFacts& one, const ClockFacts& other) { return one.media == other.media; }
+bool same_kind(const MemoryFacts& one, const MemoryFacts& other) {
+  return one.on_device == other.on_device;
+}
+bool same_kind(auto one, auto other) { return one == other; }
+
+RawClient client_of(const ProcessState& process, std::uint64_t run) {
+  // A pid's times can be compared only while its `since_us` and the stream stay the same.
+  const auto life = process.since_us * 31 + run;
+  RawClient client{.id = life << 32 | process.pid,
+                   .pid = process.pid,
+                   .name = process.name,
+                   .memory_bytes = process.memory_bytes};
+  std::ranges::transform(process.busy_us, client.classes.begin(), [](const auto& busy_us) {
+    return busy_us ? std::optional{ClassCounter{.busy = *busy_us * 1000}} : std::nullopt;
+  });
+  return client;
+}
+
+Error no_such_function(std::uint32_t function) {
+  return {Cause::unavailable, fmt::format("the snapshot does not describe VF {}", function)};
+}
+
+}  // namespace
+
+StreamCard::StreamCard(std::shared_ptr<Receiver> receiver, std::shared_ptr<const CardState> state,
+                       std::string source)
+    : receiver_{std::move(receiver)}, info_{state->info}, source_{std::move(source)} {
+  functions_.set(std::make_shared<std::vector<FunctionState>>(1));
+  keep(std::move(state));
+}
+
+bool StreamCard::matches(const CardState& state) const {
+  if (model_of(state.info) != model_of(info_)) return false;
+  const auto engines = engines_.get();
+  return !engines || !state.engines || state.engines->empty() || *engines == *state.engines;
+}
+
+void StreamCard::keep(std::shared_ptr<const CardState> state) {
+  state_ = std::move(state);
+  posted_ = false;
+  if (state_->functions) functions_.set({state_, &*state_->functions});
+  if (!engines_.get() && state_->engines && !state_->engines->empty()) {
+    engines_.set(std::make_shared<std::vector<EngineId>>(*state_->engines));
+  }
+}
+
+Result<std::vector<EngineId>> StreamCard::engines() {
+  if (!engines_.get()) {
+    receiver_->poll();
+    if (auto bound = check_binding(); !bound) return fail(std::move(bound.error()));
+  }
+  if (const auto known = engines_.get()) return *known;
+  if (!state_->engines) return fail(state_->engines.error());
+  return fail(Cause::unsupported, "the snapshot lists no engine");
+}
+
+Result<std::uint32_t> StreamCard::check_binding() {
+  auto [snapshot, problem] = receiver_->news();
+  problem_ = std::move(problem);
+  if (problem_) problem_->cause = Cause::unavailable;
+
+  const auto found =
+      std::ranges::find_if(snapshot->cards, [&](const CardState& card) { return matches(card); });
+  if (found == snapshot->cards.end()) {
+    return fail(Cause::lost, fmt::format("{} is no longer in the snapshots", info_.address.str()));
+  }
+  if (!found->functions && found->functions.error().cause == Cause::lost) {
+    return fail(found->functions.error());
+  }
+
+  if (&*found != state_.get()) keep({snapshot, &*found});
+  if (!std::exchange(posted_, true)) {
+    splice_.post(*snapshot, *state_);
+    now_us_ = splice_.now_us();
+  }
+  return static_cast<std::uint32_t>(functions_.get()->size() - 1);
+}
+
+Result<const Totals*> StreamCard::totals() const {
+  if (problem_) return fail(*problem_);
+  if (!state_->totals) return fail(state_->totals.error());
+  if (state_->totals->busy_us.empty()) return fail(Cause::unsupported, "no engine was recorded");
+  return &*state_->totals;
+}
+
+Result<> StreamCard::check_vf_counters() {
+  const auto known = totals();
+  if (!known || (*known)->function_busy_us) return {};
+  return fail((*known)->function_busy_us.error());
+}
+
+Result<> StreamCard::read(RawCounters& out) {
+  return totals().map([&](const Totals* /*totals*/) { splice_.read(out); });
+}
+
+Result<> StreamCard::read_entitled(RawCounters& out) {
+  return totals().and_then([&](const Totals* known) {
+    return known->entitled_us.map([&](const FunctionTimes& times) {
+      out.taken = now();
+      out.epoch = splice_.run();
+      out.functions = static_cast<std::uint32_t>(times.front().size());
+      out.ticks_per_second.assign(times.size(), 1e6);
+      out.ticks.clear();
+      for (const auto& row : times) out.ticks.insert(out.ticks.end(), row.begin(), row.end());
+    });
+  });
+}
+
+Result<std::vector<RawClient>> StreamCard::clients() {
+  if (problem_) return fail(*problem_);
+  return state_->processes.map([&](const std::vector<ProcessState>& processes) {
+    std::vector<RawClient> clients;
+    clients.reserve(processes.size());
+    for (const auto& process : processes) clients.push_back(client_of(process, splice_.run()));
+    return clients;
+  });
+}
+
+// "Asleep" would say that it is idle.
+PowerState StreamCard::power_state() { return problem_ ? PowerState::observed : state_->power; }
+
+std::string_view StreamCard::source(Quantity quantity) {
+  const auto named = state_->totals ? Quantity::activity : Quantity::processes;
+  return quantity == named && !state_->source.empty() ? state_->source : source_;
+}
+
+Result<FunctionInfo> StreamCard::function_info(std::uint32_t function) {
+  const auto functions = functions_.get();
+  if (function >= functions->size()) return fail(no_such_function(function));
+  const auto& state = (*functions)[function];
+  if (function != 0 && !state.address) return fail(no_such_function(function));
+  FunctionInfo info{.address = state.address.value_or(info_.address)};
+  if (state.vram_quota_bytes) info.vram_quota_bytes = *state.vram_quota_bytes;
+  return info;
+}
+
+Result<const FunctionState*> StreamCard::function_state(std::uint32_t function) const {
+  if (problem_) return fail(*problem_);
+  if (!state_->functions) return fail(state_->functions.error());
+  if (function >= state_->functions->size()) return fail(no_such_function(function));
+  return &(*state_->functions)[function];
+}
+
+Result<std::optional<Owner>> StreamCard::owner(std::uint32_t function) {
+  return function_state(function).and_then([](const FunctionState* state) { return state->owner; });
+}
+
+Result<MemoryUse> StreamCard::memory_use(std::uint32_t /*function*/) {
+  return fail(Cause::unsupported, "snapshots do not hold a function's use of memory");
+}
+
+Schedule StreamCard::schedule(std::uint32_t function) {
+  const auto state = function_state(function);
+  return state ? (*state)->schedule : Schedule{fail(state.error()), fail(state.error())};
+}
+
+// A handle keeps its place in the list, and has no value while another sensor stands there.
+template <typename Facts, typename Value>
+Result<std::vector<Sensor<Facts, Value>>> StreamCard::sensors_of(Kind<Facts, Value> kind) {
+  const auto& states = state_->sensors.*kind;
+  if (!states) return fail(states.error());
+  std::vector<Sensor<Facts, Value>> sensors;
+  for (const auto& state : *states) {
+    const auto read = [this, kind, index = sensors.size(), tile = state.tile,
+                       facts = state.facts]() -> Result<Value> {
+      if (problem_) return fail(*problem_);
+      const auto& now = state_->sensors.*kind;
+      if (!now) return fail(now.error());
+      if (index < now->size() && (*now)[index].tile == tile &&
+          same_kind((*now)[index].facts, facts)) {
+        return (*now)[index].value;
+      }
+      return fail(Cause::unavailable, "the sensor is no longer in the snapshots");
+    };
+    sensors.push_back({state.tile, state.facts, read});
+  }
+  return sensors;
+}
+
+Result<std::vector<ClockSensor>> StreamCard::clocks() { return sensors_of(&SensorStates::clocks); }
+
+Result<std::vector<MemorySensor>> StreamCard::memories() {
+  return sensors_of(&SensorStates::memories);
+}
+
+Result<std::vector<TemperatureSensor>> StreamCard::thermometers() {
+  return sensors_of(&SensorStates::thermometers);
+}
+
+Result<std::vector<EnergySensor>> StreamCard::energy_meters() {
+  auto recorded = sensors_of(&SensorStates::energy_meters);
+  if (!recorded) return fail(std::move(recorded.error()));
+  std::vector<EnergySensor> meters;
+  for (auto& meter : *recorded) {
+    const auto spliced = [this, index = meters.size()] { return splice_.energy(index); };
+    const auto read = [spliced, read_recorded = std::move(meter.read)] {
+      return read_recorded().map([&](EnergyCount /*count*/) { return spliced().microjoules; });
+    };
+    meters.push_back({meter.tile, meter.facts, read, [spliced] { return spliced().timestamp_us; }});
+  }
+  return meters;
+}
+
+}  // namespace zes::stream

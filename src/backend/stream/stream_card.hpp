@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "backend/stream/receiver.hpp"
+#include "backend/stream/splice.hpp"
+#include "support/latest.hpp"
+
+namespace zes::stream {
+
+// A card as snapshots tell of it. `check_binding` takes up the newest, so that the calls of one
+// turn agree. While the feed has a problem, what the card is stays known, and what it does is
+// `unavailable`.
+class StreamCard final : public Card, private Sensors {
+ public:
+  // `source` is the word for what snapshots name no source of.
+  StreamCard(std::shared_ptr<Receiver> receiver, std::shared_ptr<const CardState> state,
+             std::string source);
+
+  // Whether `state` is of this card, in whatever stream. Any thread may ask.
+  bool matches(const CardState& state) const;
+
+  const CardInfo& info() const override { return info_; }
+  Time now() const override { return Time{std::chrono::microseconds{now_us_}}; }
+  std::uint64_t changes() const override { return receiver_->poll(); }
+
+  Result<std::vector<EngineId>> engines() override;
+  Result<std::uint32_t> check_binding() override;
+  Result<> check_vf_counters() override;
+  Result<> read(RawCounters& out) override;
+  Result<> read_entitled(RawCounters& out) override;
+  Result<std::vector<RawClient>> clients() override;
+  Sensors* sensors() override { return this; }
+  PowerState power_state() override;
+  std::string_view source(Quantity quantity) override;
+
+  Result<FunctionInfo> function_info(std::uint32_t function) override;
+  Result<std::optional<Owner>> owner(std::uint32_t function) override;
+  Result<MemoryUse> memory_use(std::uint32_t function) override;
+  Schedule schedule(std::uint32_t function) override;
+
+ private:
+  template <typename Facts, typename Value>
+  using Kind = Result<std::vector<SensorState<Facts, Value>>> SensorStates::*;
+
+  Result<std::vector<ClockSensor>> clocks() override;
+  Result<std::vector<MemorySensor>> memories() override;
+  Result<std::vector<EnergySensor>> energy_meters() override;
+  Result<std::vector<TemperatureSensor>> thermometers() override;
+
+  template <typename Facts, typename Value>
+  Result<std::vector<Sensor<Facts, Value>>> sensors_of(Kind<Facts, Value> kind);
+
+  void keep(std::shared_ptr<const CardState> state);
+  Result<const Totals*> totals() const;
+  Result<const FunctionState*> function_state(std::uint32_t function) const;
+
+  const std::shared_ptr<Receiver> receiver_;
+  const CardInfo info_;
+  const std::string source_;
+
+  std::atomic<std::uint64_t> now_us_{1};
+  Latest<std::vector<EngineId>> engines_;  // set once
+  Latest<std::vector<FunctionState>> functions_;
+
+  // All below belongs to whoever has the card's turn.
+  std::shared_ptr<const CardState> state_;
+  bool posted_ = false;  // `state_`, to the splice
+  std::optional<Error> problem_;
+  Splice splice_;
+};
+
+}  // namespace zes::stream
