@@ -63,10 +63,12 @@ Place::~Place() {
   });
 }
 
-bool Place::is_held() const {
+bool Place::is_held() const { return held_ && leads_to(held_); }
+
+bool Place::leads_to(const UniqueFd& file) const {
   struct stat ours {};
   struct stat there {};
-  return held_ && ::fstat(held_.get(), &ours) == 0 &&
+  return ::fstat(file.get(), &ours) == 0 &&
          ::fstatat(folder_.get(), name_.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0 &&
          ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
 }
@@ -124,7 +126,10 @@ Result<> Place::check_abandoned(mode_t type) const {
   const UniqueFd file{::openat(folder_.get(), name_.c_str(),
                                O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
   if (!file) return refusal(errno);
-  if (has_publisher(file)) return refusal("it is in use: another publisher writes it", stop_it);
+  // A publisher unlocks a file only after it has replaced it.
+  if (has_publisher(file) || !leads_to(file)) {
+    return refusal("it is in use: another publisher writes it", stop_it);
+  }
   if (!is_one_snapshot(file)) return refusal("a file is there that no publisher left", remove_it);
   return {};
 }

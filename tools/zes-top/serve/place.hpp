@@ -35,6 +35,7 @@ class Place {
   void withdraw();
 
  private:
+  bool leads_to(const UniqueFd& file) const;
   Result<> open_folder();
   Result<> check_abandoned(mode_t type) const;
   Result<UniqueFd> write_draft(std::string_view content) const;
