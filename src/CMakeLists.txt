@@ -8,6 +8,7 @@ add_compile_options(-fno-plt)
 add_subdirectory(support)
 add_subdirectory(backend/mock)
 add_subdirectory(backend/stream)
+add_subdirectory(backend/stream/relay)
 add_subdirectory(backend/sysfs)
 
 # Everything between the backends and the C boundary.
@@ -47,7 +48,7 @@ add_library(zes_shim SHARED
   icd/vf_calls.cpp)
 target_compile_definitions(zes_shim PRIVATE ZES_SHIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zes_shim
-  PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_stream zes_backend_sysfs)
+  PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_relay)
 # nodelete: newer loaders unload their drivers, but handles stay valid for the life of the process.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/icd/exports.map")
 target_link_options(zes_shim PRIVATE

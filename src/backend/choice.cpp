@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "backend/mock/mock_backend.hpp"
+#include "backend/stream/relay/relay_backend.hpp"
 #include "backend/stream/replay.hpp"
 #include "backend/sysfs/sysfs_backend.hpp"
 #include "support/setting.hpp"
@@ -22,10 +23,11 @@ struct Choice {
 
 // The mock is never a fallback: made-up numbers must be asked for.
 constexpr std::array choices{
-    Choice{"auto", false, "auto", sysfs::open_backend},
+    Choice{"auto", false, "auto", relay::open_auto_backend},
     Choice{"sysfs", false, "sysfs", sysfs::open_backend},
     Choice{"mock", true, "mock, mock:PRESET, mock:FILE", mock::open_backend},
     Choice{"replay", true, "replay:FILE", stream::open_replay},
+    Choice{"relay", true, "relay:PATH", relay::open_backend},
 };
 
 Error unknown_backend(std::string_view spec) {

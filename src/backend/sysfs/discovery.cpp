@@ -7,7 +7,9 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/i915/i915.hpp"
+#include "backend/sysfs/i915/i915_files.hpp"
 #include "backend/sysfs/xe/xe.hpp"
+#include "backend/sysfs/xe/xe_pmu.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -36,6 +38,14 @@ Result<bool> is_intel_gpu(const PciFunction& function) {
   auto display = unless_unreadable(dir.read_number<std::uint32_t>("class").map(is_display), false);
   if (!display || !*display) return display;
   return unless_unreadable(dir.read_number<std::uint16_t>("vendor").map(is_intel), false);
+}
+
+bool looks_like_passed_vf(const PciFunction& function) {
+  if (!is_intel_gpu(function).value_or(false) || function.has_parent_function()) return false;
+  const auto driver = function.driver();
+  if (driver == "xe") return looks_like_xe_guest(function);
+  if (driver == "i915") return I915Files::find(function).map(&I915Files::is_guest) == true;
+  return !function.dir().has("sriov_totalvfs");
 }
 
 Error explain_driver(const PciFunction& gpu) {

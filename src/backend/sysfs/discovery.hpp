@@ -14,6 +14,9 @@ namespace zes::sysfs {
 // Whatever its driver, and also if it is a VF.
 Result<bool> is_intel_gpu(const PciFunction& function);
 
+// Whether this is an Intel GPU's VF that was passed into this machine, as far as sysfs tells.
+bool looks_like_passed_vf(const PciFunction& function);
+
 // Why `select_gpus` passed over this GPU.
 Error explain_driver(const PciFunction& gpu);
 

@@ -130,7 +130,7 @@ class I915Driver final : public KernelDriver {
     const auto reason = fmt::format("i915 has no engine counters for {}", address());
     if (I915Files::find(pci_).map(&I915Files::is_guest) == true) {
       return {Cause::unsupported, reason + ", which is a virtual function in a guest",
-              "measure it on the host"};
+              "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)"};
     }
     return {Cause::unsupported, reason, "use a kernel that is built with perf events"};
   }

@@ -13,7 +13,7 @@ Error no_xe_pmu(const PciFunction& pci) {
     return {Cause::unsupported, reason, "use Linux 6.16 or newer, built with perf events"};
   }
   return {Cause::unsupported, reason + ", which looks like a virtual function in a guest",
-          "measure it on the host, which has the counters of every function"};
+          "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)"};
 }
 
 }  // namespace
