@@ -14,6 +14,7 @@ add_library(zes_top STATIC
   device_choice.cpp
   device_link.cpp
   device_reader.cpp
+  device_track.cpp
   drm_node.cpp
   exec.cpp
   function_reader.cpp
@@ -43,9 +44,11 @@ target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}
 
 add_subdirectory(doctor)
 add_subdirectory(intel_gpu_top)
+add_subdirectory(recording)
 add_subdirectory(serve)
 
 add_executable(zes-top main.cpp)
-target_link_libraries(zes-top PRIVATE zes_top zes_top_doctor zes_top_intel_gpu_top zes_top_serve)
+target_link_libraries(zes-top PRIVATE zes_top zes_top_doctor zes_top_intel_gpu_top zes_top_recording
+  zes_top_serve)
 target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")
 add_dependencies(zes-top zes_shim)

@@ -10,6 +10,7 @@
 #include "zes-top/list.hpp"
 #include "zes-top/monitor.hpp"
 #include "zes-top/options.hpp"
+#include "zes-top/recording/commands.hpp"
 #include "zes-top/serve/serve.hpp"
 #include "zes-top/sysman.hpp"
 
@@ -19,11 +20,6 @@ namespace {
 int show(std::string_view text) {
   const auto written = write_out(text);
   return written ? 0 : report(written.error());
-}
-
-template <typename Command>
-int run(const Command& /*command*/) {
-  return report({Cause::unsupported, "this command is not built yet"});
 }
 
 int run(const HelpCommand& command) { return show(command.text); }

@@ -32,25 +32,18 @@ Extras extras_for(Format format) {
   return {.sensors = all, .profiles = all, .entitlement = format != Format::table};
 }
 
-std::string render(Format format, const Sample& sample, bool first) {
-  switch (format) {
-    case Format::table: return table_view(sample, output_width());
-    case Format::json: return json_view(sample);
-    case Format::csv: return std::string{first ? csv_header : ""} + csv_view(sample);
-  }
-  return {};
-}
-
 Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
   bool any_value = false;
   Result<> outcome;
   std::string map_warning;
-  for (std::uint64_t done = 0; done != command.count && sleep_until(due); ++done) {
+  for (std::uint64_t done = 0; done != command.count && sleep_until(due);) {
     const Sample sample = sampler.next();
     due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
     warn_of_map(sample.map_problem, map_warning);
-    if (auto written = write_out(render(format, sample, done == 0)); !written) return written;
+    if (!any_value && !has_value(sample) && sampler.awaits_snapshot()) continue;
+    if (sample.absence && done == 0 && !command.count) report(*sample.absence);
+    if (auto written = write_out(render(format, sample, done++ == 0)); !written) return written;
     any_value = any_value || has_value(sample);
     outcome = any_value ? Result<>{} : fail(explain_no_value(sample));
   }
@@ -68,12 +61,21 @@ Result<> watch(const MonitorCommand& command) {
   const Format format = command.format.value_or(Format::table);
   const bool full_screen = !command.format && !command.count && screen::is_available();
   Sampler sampler{*sysman, extras_for(full_screen ? Format::json : format), std::move(*owners)};
-  if (auto started = sampler.start(command.device); !started) return started;
+  if (auto started = sampler.start_patiently(command.device); !started) return started;
   if (full_screen) return screen::show([&] { return sampler.next(); }, command.interval);
   return stream(sampler, format, command);
 }
 
 }  // namespace
+
+std::string render(Format format, const Sample& sample, bool first) {
+  switch (format) {
+    case Format::table: return table_view(sample, output_width());
+    case Format::json: return json_view(sample);
+    case Format::csv: return std::string{first ? csv_header : ""} + csv_view(sample);
+  }
+  return {};
+}
 
 Result<> check_settings_apply() {
   if (!is_privileged()) return {};

@@ -3,9 +3,13 @@
 #include <chrono>
 
 #include "zes-top/options.hpp"
+#include "zes-top/sample.hpp"
 #include "zes-top/sysman.hpp"
 
 namespace zes::top {
+
+// A sample as text. The `first` of a CSV brings the header.
+std::string render(Format format, const Sample& sample, bool first);
 
 // With raised privileges the library ignores its settings, and would show the real GPUs in place
 // of what was asked for.

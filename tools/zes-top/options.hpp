@@ -54,9 +54,6 @@ struct RecordingChoice {
   std::optional<std::string> owners;
 };
 
-inline constexpr double slowest_replay = 0.125;
-inline constexpr double fastest_replay = 1024;
-
 struct ReplayCommand {
   RecordingChoice recording;
   std::chrono::seconds from{};

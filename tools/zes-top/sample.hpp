@@ -158,6 +158,7 @@ struct Sample {
   std::vector<DeviceSample> devices;
   std::optional<Error> map_problem;             // why the file of --owners could not be read again
   std::chrono::steady_clock::time_point taken;  // `time`, on a clock that never jumps
+  std::optional<Error> absence;                 // why a relay or a recording has no device
 };
 
 // The mean of `shares`, which has one for each of `engines`, over the engines of each class.

@@ -134,6 +134,7 @@ DeviceSample sample_between(const std::optional<DeviceReading>& before,
 }
 
 Error explain_no_value(const Sample& sample) {
+  if (sample.absence) return {Cause::unavailable, sample.absence->reason, sample.absence->remedy};
   std::string text = "no engine data";
   for (const auto& device : sample.devices) {
     const auto error = device.busy.empty() ? device.problem : device.busy.front().error();
@@ -153,6 +154,21 @@ Result<> Sampler::start(const std::optional<DeviceChoice>& choice) {
   return check_for_data(next());
 }
 
+Result<> Sampler::start_patiently(const std::optional<DeviceChoice>& choice) {
+  if (!is_second_hand(sysman_.info().backend)) return start(choice);
+  if (auto chosen = choose(choice); !chosen) {
+    zes_shim_status_t status{.size = sizeof status};
+    sysman_.explain(nullptr, ZES_SHIM_TOPIC_DEVICES, 0, &status);
+    const bool may_come =
+        status.result == ZE_RESULT_ERROR_NOT_AVAILABLE || status.result == ZE_RESULT_SUCCESS;
+    if (!devices_.empty() || !may_come) return chosen;
+    awaits_device_ = true;
+    awaited_ = choice;
+  }
+  next();
+  return {};
+}
+
 Result<Sample> Sampler::list(const std::optional<DeviceChoice>& choice) {
   return choose(choice).map([&] {
     const auto driver = sysman_.info();
@@ -168,7 +184,7 @@ Result<> Sampler::choose(const std::optional<DeviceChoice>& choice) {
   discover();
   if (devices_.empty()) {
     auto error = sysman_.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr);
-    if (sysman_.is_simulated()) return fail(error);
+    if (sysman_.is_simulated() || is_second_hand(sysman_.info().backend)) return fail(error);
     if (!error.remedy.empty()) error.remedy += '\n';
     error.remedy += "to see zes-top at work on a simulated GPU, add --demo";
     return fail(error);
@@ -192,21 +208,33 @@ Sample Sampler::next() {
                 .simulated = driver.simulated != 0,
                 .taken = now};
 
+  if (awaits_device_) {
+    if (const auto chosen = choose(awaited_); !chosen) {
+      sample.absence = chosen.error();
+      return sample;
+    }
+    awaits_device_ = false;
+  }
   if (now >= discovery_due_) discover();
   auto readings = read_all();
   if (const auto fresh = owners_.refresh(); !fresh) sample.map_problem = fresh.error();
   auto reading = readings.begin();
   for (auto& [address, device] : devices_) {
-    owners_.apply(sample.devices.emplace_back(sample_between(device.last, *reading)));
-    device.last = std::move(*reading++);
+    owners_.apply(sample.devices.emplace_back(
+        device.track.advance(std::move(*reading++), is_second_hand(sample.backend))));
   }
   return sample;
+}
+
+bool Sampler::awaits_snapshot() const {
+  return std::ranges::any_of(
+      devices_, [](const auto& device) { return device.second.track.awaits_snapshot(); });
 }
 
 std::vector<const DeviceReading*> Sampler::readings() const {
   std::vector<const DeviceReading*> latest;
   for (const auto& [address, device] : devices_) {
-    if (device.last) latest.push_back(&*device.last);
+    if (device.track.last()) latest.push_back(&*device.track.last());
   }
   return latest;
 }
@@ -229,7 +257,7 @@ void Sampler::discover() {
   constexpr std::size_t few_functions = 32;
   std::size_t functions = 0;
   for (const auto& [address, device] : devices_) {
-    if (device.last) functions += device.last->functions.size();
+    if (device.track.last()) functions += device.track.last()->functions.size();
   }
   if (functions > few_functions) discovery_due_ = std::chrono::steady_clock::now() + refresh_period;
 
@@ -246,7 +274,7 @@ void Sampler::discover() {
 // Processes are worth waiting for, also when there is none yet.
 Result<> Sampler::check_for_data(const Sample& sample) const {
   for (const auto& [address, device] : devices_) {
-    if (device.last->totals || device.last->processes) return {};
+    if (device.track.last()->totals || device.track.last()->processes) return {};
   }
   return fail(explain_no_value(sample));
 }

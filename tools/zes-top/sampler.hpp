@@ -8,6 +8,7 @@
 
 #include "zes-top/device_choice.hpp"
 #include "zes-top/device_reader.hpp"
+#include "zes-top/device_track.hpp"
 #include "zes-top/owner_map.hpp"
 #include "zes-top/sample.hpp"
 #include "zes-top/sysman.hpp"
@@ -26,12 +27,18 @@ class Sampler {
   // Without a choice, devices that appear later join in. One that goes stays, as lost.
   Result<> start(const std::optional<DeviceChoice>& choice);
 
+  // As `start`, but a relay or a replay may have nothing yet. The samples then say why.
+  Result<> start_patiently(const std::optional<DeviceChoice>& choice);
+
   // In place of `start`, for a caller that waits for data. It fails only if there is no such
   // device, and may then be tried again. The first sample after it has no shares and no interval.
   Result<> choose(const std::optional<DeviceChoice>& choice);
 
   // Ends the interval and begins the next.
   Sample next();
+
+  // Whether the latest sample came before the second snapshot of a relay or a replay.
+  bool awaits_snapshot() const;
 
   // The running totals behind each device of the latest sample. They last until the next one.
   std::vector<const DeviceReading*> readings() const;
@@ -42,7 +49,7 @@ class Sampler {
  private:
   struct Watched {
     DeviceReader reader;
-    std::optional<DeviceReading> last;
+    DeviceTrack track;
   };
 
   void discover();
@@ -54,6 +61,8 @@ class Sampler {
   OwnerMap owners_;
   std::map<PciAddress, Watched> devices_;
   std::optional<PciAddress> chosen_;
+  bool awaits_device_ = false;
+  std::optional<DeviceChoice> awaited_;
   std::chrono::steady_clock::time_point interval_start_;
   std::chrono::steady_clock::time_point discovery_due_;
 };

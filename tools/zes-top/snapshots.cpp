@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/stream/codec.hpp"
+
 namespace zes::top {
 namespace {
 
@@ -145,8 +147,7 @@ stream::CardState card_state(const DeviceSample& device, const DeviceReading& re
 }  // namespace
 
 SnapshotMaker::SnapshotMaker(std::chrono::milliseconds interval)
-    : stream_{std::to_string(std::chrono::system_clock::now().time_since_epoch().count())},
-      interval_{interval} {}
+    : stream_{stream::new_stream_id()}, interval_{interval} {}
 
 stream::Snapshot SnapshotMaker::make(const Sample& sample,
                                      std::span<const DeviceReading* const> readings) {

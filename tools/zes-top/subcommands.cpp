@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "zes-top/screen/replay.hpp"
 #include "zes-top/shared_options.hpp"
 
 namespace zes::top {
@@ -85,9 +86,10 @@ double chosen_speed(const std::string& text) {
   double speed = 0;
   const char* end = text.data() + text.size();
   const bool whole = std::from_chars(text.data(), end, speed).ptr == end;
-  if (whole && speed >= slowest_replay && speed <= fastest_replay) return speed;
-  throw CLI::ValidationError{"--speed", fmt::format("'{}' is not a number from {} to {}", text,
-                                                    slowest_replay, fastest_replay)};
+  if (whole && speed >= screen::slowest_replay && speed <= screen::fastest_replay) return speed;
+  throw CLI::ValidationError{
+      "--speed", fmt::format("'{}' is not a number from {} to {}", text, screen::slowest_replay,
+                             screen::fastest_replay)};
 }
 
 // Refuses the monitor's options that `command` does not have itself, but for those `tolerated`.

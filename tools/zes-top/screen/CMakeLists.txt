@@ -9,6 +9,7 @@ add_library(zes_top_screen STATIC
   history.cpp
   lists.cpp
   model.cpp
+  replay.cpp
   screen.cpp
   signals.cpp
   table.cpp

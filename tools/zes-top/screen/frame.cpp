@@ -1,6 +1,7 @@
 #include "zes-top/screen/frame.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ctime>
 
 #include <fmt/core.h>
@@ -17,15 +18,53 @@ constexpr Style key_style{Ink::accent, true};
 constexpr int side_by_side_width = 160;
 constexpr int process_panel_width = 66;
 
-std::string clock_text(std::chrono::system_clock::time_point point) {
+std::string clock_text(std::chrono::system_clock::time_point point, bool with_date = false) {
   const std::time_t time = std::chrono::system_clock::to_time_t(point);
   std::tm local{};
   ::localtime_r(&time, &local);
-  return fmt::format("  {:02}:{:02}:{:02}", local.tm_hour, local.tm_min, local.tm_sec);
+  const auto date =
+      fmt::format("{}-{:02}-{:02} ", local.tm_year + 1900, local.tm_mon + 1, local.tm_mday);
+  return fmt::format("  {}{:02}:{:02}:{:02}", with_date ? date : "", local.tm_hour, local.tm_min,
+                     local.tm_sec);
+}
+
+std::string position_text(std::chrono::milliseconds position) {
+  const auto seconds =
+      std::max<std::int64_t>(0, std::chrono::round<std::chrono::seconds>(position).count());
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+// The recorded time, and how far in that is.
+void draw_timeline(Area area, const Replay& replay, std::chrono::system_clock::time_point time) {
+  area.take_left(draw_line(area, {{clock_text(time, true).substr(2), strong}}) + 2);
+  const Line right{{"  " + position_text(replay.position), strong},
+                   {" of " + position_text(replay.length), faint}};
+  draw_line(area.take_right(width_of(right)), right);
+  const double part = replay.ended || replay.length.count() <= 0
+                          ? 1
+                          : std::chrono::duration<double>{replay.position} / replay.length;
+  const auto played = std::lround(std::clamp(part, 0.0, 1.0) * area.width());
+  const char* full = area.unicode() ? "━" : "=";
+  const char* empty = area.unicode() ? "─" : "-";
+  for (int x = 0; x < area.width(); ++x) {
+    area.put(x, x < played ? full : empty, x < played ? key_style : faint);
+  }
+}
+
+Text pace_text(const Model& model) {
+  constexpr Style halted{Ink::warning, true, true};
+  if (model.replay && model.replay->ended) return {" END ", halted};
+  if (model.paused) return {" PAUSED ", halted};
+  if (model.replay) return {"playing", faint};
+  return {fmt::format("every {:g} s", std::chrono::duration<double>{model.interval}.count()),
+          faint};
 }
 
 void draw_title(Area area, const Model& model) {
   Line left{{" zes-top ", {Ink::accent, true, true}}};
+  if (model.replay)
+    left.push_back(
+        {fmt::format(" REPLAY x{:g} ", model.replay->speed), {Ink::special, true, true}});
   if (model.sample && model.sample->simulated) {
     left.push_back(
         {fmt::format("  SIMULATED ({} data)", model.sample->backend), {Ink::special, true}});
@@ -36,11 +75,8 @@ void draw_title(Area area, const Model& model) {
   if (!model.filter.empty()) left.push_back({"  filter: " + printable(model.filter), strong});
   area.take_left(draw_line(area, left) + 1);
 
-  const auto seconds = std::chrono::duration<double>{model.interval}.count();
-  Line right{{fmt::format("sort: {}  ", order_name(model.order)), faint},
-             model.paused ? Text{" PAUSED ", {Ink::warning, true, true}}
-                          : Text{fmt::format("every {:g} s", seconds), faint}};
-  if (model.sample) right.push_back({clock_text(model.sample->time)});
+  Line right{{fmt::format("sort: {}  ", order_name(model.order)), faint}, pace_text(model)};
+  if (model.sample && !model.replay) right.push_back({clock_text(model.sample->time)});
   if (width_of(right) > area.width()) right = {right[1]};
   draw_line(area.take_right(width_of(right)), right);
 }
@@ -68,6 +104,13 @@ void draw_footer(Area area, const Model& model) {
                           {"+-", "interval", 7},
                           {"?", "help", 1},
                           {"q", "quit", 0}};
+  if (model.replay) {
+    std::erase_if(hints, [](const Hint& hint) { return hint.keys == "p" || hint.keys == "+-"; });
+    hints.insert(hints.begin(), {{"p", model.paused ? "resume" : "pause", 1},
+                                 {"+-", "speed", 1},
+                                 {"[]", "seek", 1},
+                                 {",.", "step", 2}});
+  }
   if (model.sample && model.sample->devices.size() > 1) {
     hints.insert(hints.begin(), {area.unicode() ? "←→" : "Left/Right", "card", 2});
   }
@@ -85,8 +128,8 @@ void draw_footer(Area area, const Model& model) {
   }
 }
 
-void draw_help(Area area) {
-  const std::pair<const char*, const char*> entries[] = {
+void draw_help(Area area, bool replay) {
+  std::vector<std::pair<const char*, const char*>> entries{
       {"Keys", ""},
       {area.unicode() ? "↑ ↓ j k" : "Up Down j k", "select a row; also PgUp, PgDn, Home and End"},
       {area.unicode() ? "← →" : "Left Right", "select a card"},
@@ -96,7 +139,7 @@ void draw_help(Area area) {
       {"/", "filter by name, number or address; Esc clears it"},
       {"e", "show classes or physical engines; < and > scroll the engines"},
       {"p Space", "pause or resume"},
-      {"+ -", "lengthen or shorten the interval"},
+      {"+ -", replay ? "double or halve the speed" : "lengthen or shorten the interval"},
       {"q", "quit"},
       {"Columns and marks", ""},
       {"render …", "busy time, as the mean over the engines of the class"},
@@ -108,6 +151,11 @@ void draw_help(Area area) {
       {"0 zz", "idle; asleep"},
       {"deny n/a", "no permission; not supported"},
       {"lost ?", "the card is gone; not measured in this interval"}};
+  if (replay) {
+    entries.insert(
+        entries.begin() + 1,
+        {", . [ ] { }", "seek by 1 or 10 intervals, or a tenth; 0 to 9 go to that tenth"});
+  }
   for (const auto& [term, meaning] : entries) {
     const Area row = area.take_top(1);
     if (*meaning == '\0') {
@@ -211,13 +259,19 @@ void draw_frame(Canvas& canvas, const Model& model) {
   draw_title(area.take_top(1), model);
   const Area footer = area.take_bottom(1);
   if (model.help) {
-    draw_help(area);
+    draw_help(area, model.replay.has_value());
     footer.put(0, "Any key closes the help", faint);
     return;
   }
   draw_footer(footer, model);
+  if (model.replay && model.sample)
+    draw_timeline(area.take_top(1), *model.replay, model.sample->time);
   if (model.device() != nullptr) {
     draw_body(area, model);
+  } else if (model.sample && model.sample->absence) {
+    const Line why{{model.replay ? "No GPU: " : "Waiting: ", strong},
+                   {describe(*model.sample->absence)}};
+    for (const auto& line : wrap(why, area.width())) draw_line(area.take_top(1), line);
   } else {
     area.put(0, model.sample ? "No GPU" : "Measuring…", faint);
   }

@@ -204,6 +204,8 @@ void Model::press(Key key) {
   } else if (typing) {
     type_filter(*this, key);
     follow_filter(*this);
+  } else if (replay && replay->press(key)) {
+    paused = paused || key == ',' || key == '.';
   } else {
     obey(*this, key);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "zes-top/screen/history.hpp"
+#include "zes-top/screen/replay.hpp"
 
 namespace zes::top::screen {
 
@@ -33,6 +34,7 @@ struct Model {
   bool paused = false;
   bool help = false;
   bool quit = false;
+  std::optional<Replay> replay;  // none: the samples are live
 
   // The first sample also selects the first marked function, or else the busiest card.
   void add(Sample next);

@@ -13,19 +13,6 @@ bool may_start_formula(char character) {
   return std::string_view{"=+-@"}.find(character) != std::string_view::npos;
 }
 
-// A spreadsheet runs what starts with = + - or @, in quotes too, and may drop spaces and quotes
-// before it. In many locales it also starts a cell at each semicolon. An apostrophe makes it text.
-std::string text_cell(std::string_view raw) {
-  std::string cell;
-  bool at_start = true;
-  for (const char character : printable(raw)) {
-    if (at_start && may_start_formula(character)) cell += '\'';
-    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
-    cell.append(character == '"' ? 2 : 1, character);
-  }
-  return cell.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
-}
-
 std::string share_cell(const Share& share) { return share ? fmt::format("{:.6f}", *share) : ""; }
 
 // The cells from `tile` on. `use` is null where there is no such thing.
@@ -35,13 +22,13 @@ std::string engine_cells(const EngineId& engine, const Share& busy, const Share*
   return fmt::format("{},{},{},{},{},{},{}\r\n", engine.tile, engine.name(),
                      class_name(engine.engine_class), share_cell(busy),
                      use != nullptr ? share_cell(*use) : "", mark ? mark_name(*mark) : "",
-                     first_unknown ? "" : text_cell(first_unknown.error().reason));
+                     first_unknown ? "" : csv_text(first_unknown.error().reason));
 }
 
 std::string function_cells(const FunctionIdentity& function) {
   const auto& [number, address, owner] = function;
   return fmt::format("{},{},{},{},", number, address ? address->str() : "",
-                     owner ? text_cell(owner->kind) : "", owner ? text_cell(owner->name) : "");
+                     owner ? csv_text(owner->kind) : "", owner ? csv_text(owner->name) : "");
 }
 
 // `lead` holds the cells up to `state`.
@@ -64,12 +51,25 @@ std::string device_rows(const DeviceSample& device, const std::string& lead) {
     rows += total + engine_cells(engines[engine], device.busy[engine], nullptr, std::nullopt);
   }
   if (engines.empty() && device.problem) {
-    rows += fmt::format("{},,,,,,{}\r\n", total, text_cell(device.problem->reason));
+    rows += fmt::format("{},,,,,,{}\r\n", total, csv_text(device.problem->reason));
   }
   return rows;
 }
 
 }  // namespace
+
+// A spreadsheet runs what starts with = + - or @, in quotes too, and may drop spaces and quotes
+// before it. In many locales it also starts a cell at each semicolon. An apostrophe makes it text.
+std::string csv_text(std::string_view raw) {
+  std::string cell;
+  bool at_start = true;
+  for (const char character : printable(raw)) {
+    if (at_start && may_start_formula(character)) cell += '\'';
+    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
+    cell.append(character == '"' ? 2 : 1, character);
+  }
+  return cell.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
+}
 
 std::string csv_view(const Sample& sample) {
   const auto lead =
