@@ -42,6 +42,10 @@ add_library(zes_shim SHARED
   icd/exports.cpp
   icd/explain.cpp
   icd/instance.cpp
+  icd/overlay/init_calls.cpp
+  icd/overlay/list_calls.cpp
+  icd/overlay/overlay.cpp
+  icd/overlay/routed_calls.cpp
   icd/sensor_calls.cpp
   icd/shim_calls.cpp
   icd/stubs.cpp

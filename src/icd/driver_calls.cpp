@@ -31,8 +31,8 @@ ze_result_t get_drivers(uint32_t* count, zes_driver_handle_t* handles) {
 Result<> get_extensions(Driver& /*driver*/, uint32_t& count,
                         zes_driver_extension_properties_t* out) {
   static constexpr std::array<zes_driver_extension_properties_t, 3> extensions{{
-      {ZES_ENGINE_ACTIVITY_EXT_NAME, ZES_ENGINE_ACTIVITY_EXT_VERSION_1_0},
-      {ZES_VIRTUAL_FUNCTION_MANAGEMENT_EXP_NAME, ZES_VF_MANAGEMENT_EXP_VERSION_1_2},
+      engine_activity_extension,
+      vf_management_extension,
       {ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME, ZES_SYSMAN_DEVICE_MAPPING_EXP_VERSION_1_0},
   }};
   return count_or_fill(count, out, extensions.size(),
@@ -40,8 +40,7 @@ Result<> get_extensions(Driver& /*driver*/, uint32_t& count,
 }
 
 Result<> get_function_address(Driver& driver, const char& name, void*& function) {
-  function = find_shim_function(&name);
-  if (function == nullptr) function = driver.backend().find_function(&name);
+  function = find_extension_function(driver, &name);
   if (function != nullptr) return {};
   return fail(Cause::unsupported, fmt::format("there is no extension function '{}'", &name));
 }

@@ -1,25 +1,23 @@
-// The library's only exports: a getter for every table of API 1.12. Loaders drop a driver that
-// lacks one or fails in one, so the tables that we leave empty succeed too.
+// The library's only exports: a getter for every table of API 1.12, and for the newer ones that the
+// overlay forwards. Loaders drop a driver that lacks one or fails in one, so the tables that we
+// leave empty succeed too.
 
 #include <level_zero/zet_ddi.h>
 
+#include "icd/overlay/tables.hpp"
 #include "icd/tables.hpp"
 
 namespace zes::icd {
 namespace {
 
-template <typename Table>
-ze_result_t check_request(Version version, const Table* table) {
+template <bool Filled, typename Table>
+ze_result_t answer(const char* getter, Version version, Table* table) {
   if (table == nullptr) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   // Newer loaders ask for newer minor versions, and must not be refused.
-  return ZE_MAJOR_VERSION(version) == 1 ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
-}
-
-template <typename Table>
-ze_result_t get_table(Version version, Table* table) {
-  const auto checked = check_request(version, table);
-  if (checked == ZE_RESULT_SUCCESS) fill_table(*table, version);
-  return checked;
+  if (ZE_MAJOR_VERSION(version) != 1) return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
+  if (overlay::is_on()) return overlay::get_table(getter, version, table);
+  if constexpr (Filled) fill_table(*table, version);
+  return ZE_RESULT_SUCCESS;
 }
 
 template <typename Getter>
@@ -34,12 +32,18 @@ struct TableOf<ze_result_t(Version, Table*)> {
 }  // namespace zes::icd
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-#define ZES_GETTER(name, answer)                                                               \
+#define ZES_GETTER(name, filled)                                                               \
   ze_result_t name(ze_api_version_t version, zes::icd::TableOf<decltype(name)>::Type* table) { \
-    return zes::icd::answer(version, table);                                                   \
+    return zes::icd::answer<filled>(#name, version, table);                                    \
   }
-#define ZES_FILLED(name) ZES_GETTER(name, get_table)
-#define ZES_EMPTY(name) ZES_GETTER(name, check_request)
+#define ZES_FILLED(name) ZES_GETTER(name, true)
+#define ZES_EMPTY(name) ZES_GETTER(name, false)
+// Our headers may or may not declare it, so it gets its name from the assembler.
+#define ZES_NEWER(name)                                                                        \
+  ZE_DLLEXPORT ze_result_t newer_##name(ze_api_version_t version, void* table) __asm__(#name); \
+  ze_result_t newer_##name(ze_api_version_t version, void* table) {                            \
+    return zes::icd::answer<false>(#name, version, table);                                     \
+  }
 
 ZES_FILLED(zesGetDeviceExpProcAddrTable)
 ZES_FILLED(zesGetDeviceProcAddrTable)
@@ -113,4 +117,12 @@ ZES_EMPTY(zetGetMetricStreamerProcAddrTable)
 ZES_EMPTY(zetGetMetricTracerExpProcAddrTable)
 ZES_EMPTY(zetGetModuleProcAddrTable)
 ZES_EMPTY(zetGetTracerExpProcAddrTable)
+
+// Up to API 1.18.
+ZES_NEWER(zeGetExecutableGraphProcAddrTable)
+ZES_NEWER(zeGetGraphProcAddrTable)
+ZES_NEWER(zeGetRTASBuilderProcAddrTable)
+ZES_NEWER(zeGetRTASParallelOperationProcAddrTable)
+ZES_NEWER(zerGetGlobalProcAddrTable)
+ZES_NEWER(zetGetCommandListExpProcAddrTable)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -193,7 +193,7 @@ void* address_of(Pointer function) {
 
 }  // namespace
 
-void* find_shim_function(std::string_view name) {
+void* find_extension_function(Driver& driver, std::string_view name) {
   const std::array<std::pair<std::string_view, void*>, 8> functions{{
       {"zesShimGetInfo", address_of<zes_shim_get_info_fn>(Entry<shim_get_info>::call)},
       {"zesShimGetDevice", address_of<zes_shim_get_device_fn>(Entry<shim_get_device>::call)},
@@ -209,7 +209,7 @@ void* find_shim_function(std::string_view name) {
   for (const auto& [known, function] : functions) {
     if (known == name) return function;
   }
-  return nullptr;
+  return driver.backend().find_function(name);
 }
 
 }  // namespace zes::icd

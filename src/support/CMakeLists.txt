@@ -2,9 +2,10 @@ add_library(zes_support STATIC
   engine_id.cpp
   error.cpp
   pci_address.cpp
-  text.cpp)
+  text.cpp
+  vendor_library.cpp)
 target_include_directories(zes_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(zes_support PUBLIC fmt::fmt tl::expected)
+target_link_libraries(zes_support PUBLIC fmt::fmt tl::expected PRIVATE ${CMAKE_DL_LIBS})
 
 # Apart from the rest, so that zes-top does not hold spdlog. That is compiled in and hidden:
 # loaders up to 1.29 export a spdlog of their own, which would stand in for parts of a shared one.

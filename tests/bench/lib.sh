@@ -12,7 +12,6 @@ build_dir=$repo_dir/build/release
 # shellcheck disable=SC2034  # The parts use it.
 client=$build_dir/bin/bench_client
 stand_in=$build_dir/lib/libbench_stand_in.so
-intel_dir=$deps_dir/intel
 intel_libraries=$intel_dir/usr/lib/x86_64-linux-gnu
 
 # shellcheck disable=SC2034  # The parts use these.
@@ -28,10 +27,6 @@ ld_so=("$intel_libraries/ld-linux-x86-64.so.2" --library-path "$intel_libraries"
 build() {
   [[ $(ninja -C "$build_dir" -n "$@" 2>&1) == *"no work to do"* ]] ||
     locked build ninja -C "$build_dir" "$@" >&2
-}
-
-set_up_intel() {
-  unpack_debian sid "$intel_dir" libze-intel-gpu1 libze1 libigdgmm12 libc6 libstdc++6 libgcc-s1
 }
 
 # debian_version PACKAGE: of one that set_up_intel unpacked.

@@ -23,23 +23,24 @@ add_executable(loader_tests activity_test.cpp count_test.cpp device_test.cpp
   profile_test.cpp sensor_test.cpp shim_test.cpp vf_test.cpp)
 target_link_libraries(loader_tests PRIVATE zes_loader_rig zes_test_support GTest::gmock_main)
 
-function(zes_loader_test version mode)
-  set(name loader-${version}.${mode})
-  add_test(NAME ${name} COMMAND loader_tests)
+# Runs the program ${suite}_tests under one loader.
+function(zes_loader_test suite version mode)
+  set(name ${suite}-${version}.${mode})
+  add_test(NAME ${name} COMMAND ${suite}_tests)
   set(environment LD_LIBRARY_PATH=${ZES_SHIM_DEPS}/loader-${version}/lib
-    "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt'"
+    "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_FUNCTION_LIST_DIR}/leaks.txt'"
     ZES_TEST_LOADER=${version} ZES_TEST_MODE=${mode} ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS loader_tests TIMEOUT 300
+  set_tests_properties(${name} PROPERTIES LABELS ${suite}_tests TIMEOUT 300
     ENVIRONMENT "${environment}")
 endfunction()
 
 foreach(version 1.21.1 1.29 1.33)
-  zes_loader_test(${version} alone)
-  zes_loader_test(${version} intercept ZE_ENABLE_LOADER_INTERCEPT=1)
+  zes_loader_test(loader ${version} alone)
+  zes_loader_test(loader ${version} intercept ZE_ENABLE_LOADER_INTERCEPT=1)
 endforeach()
 # The validation layer of 1.21 rejects well-formed pNext chains.
 foreach(version 1.29 1.33)
-  zes_loader_test(${version} validation
+  zes_loader_test(loader ${version} validation
     ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
 endforeach()
 
@@ -59,7 +60,8 @@ zes_test(library_tests SOURCES example_test.cpp guest_test.cpp table_test.cpp
   LIBRARIES zes_sysman_rig)
 target_include_directories(library_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(library_tests PRIVATE
-  ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}")
+  ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}"
+  ZES_TEST_NEWEST_LOADER="${ZES_SHIM_DEPS}/loader-1.33/lib/libze_loader.so.1")
 add_dependencies(library_tests engine_activity)
 
 foreach(target loader_tests library_tests)

@@ -51,16 +51,38 @@ std::size_t entries_at(const std::string& getter, std::uint32_t minor) {
   return table_sizes.at(getter);
 }
 
-TEST(Tables, TheirGettersAreAllThatIsExported) {
-  const Outcome nm = run({ZES_TEST_NM, "-D", "--defined-only", "-j", ZES_TEST_DRIVER});
-  ASSERT_EQ(nm.status, 0) << nm.err;
+std::set<std::string> exports_of(const char* library) {
+  const Outcome nm = run({ZES_TEST_NM, "-D", "--defined-only", "-j", library});
+  EXPECT_EQ(nm.status, 0) << nm.err;
   std::set<std::string> exported;
   std::istringstream lines{nm.out};
   for (std::string name; lines >> name;) exported.insert(name);
-  std::set<std::string> getters;
-  for (const auto& [getter, size] : table_sizes) getters.insert(getter);
-  EXPECT_GE(getters.size(), 70);
-  EXPECT_EQ(exported, getters);
+  return exported;
+}
+
+// The loader exports a getter for each that it asks of drivers, and one for its own tracing.
+std::set<std::string> getters_of_newest_loader() {
+  auto getters = exports_of(ZES_TEST_NEWEST_LOADER);
+  std::erase_if(getters, [](const std::string& name) {
+    return !name.ends_with("ProcAddrTable") || name.starts_with("zel");
+  });
+  return getters;
+}
+
+TEST(Tables, TheirGettersAreAllThatIsExported) {
+  const auto getters = getters_of_newest_loader();
+  EXPECT_GE(getters.size(), 76);
+  EXPECT_EQ(exports_of(ZES_TEST_DRIVER), getters);
+}
+
+// Loaders treat that as they do a missing getter.
+TEST(Tables, ThoseNewerThanOurHeadersSucceedAndFillNothing) {
+  for (const auto& getter : getters_of_newest_loader()) {
+    if (table_sizes.contains(getter)) continue;
+    SCOPED_TRACE(getter);
+    Guarded<Entry> table{0};
+    EXPECT_OK(get_table(getter, ZE_MAKE_VERSION(1, 18), table.get()));
+  }
 }
 
 // Some loaders export a spdlog of another version, and an import would bind to that.

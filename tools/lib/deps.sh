@@ -190,3 +190,9 @@ set_up_fleet_tools() {
   unpack_debian bookworm "$deps_dir/prometheus" prometheus
   unpack_debian bookworm "$deps_dir/systemd" systemd libsystemd-shared
 }
+
+# Intel's driver, with the loader and the C and C++ libraries that it needs.
+intel_dir=$deps_dir/intel
+set_up_intel() {
+  unpack_debian sid "$intel_dir" libze-intel-gpu1 libze1 libigdgmm12 libc6 libstdc++6 libgcc-s1
+}

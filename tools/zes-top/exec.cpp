@@ -2,13 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 
 #include <fmt/core.h>
 
+#include "support/setting.hpp"
 #include "zes-top/console.hpp"
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
@@ -21,21 +22,41 @@ namespace {
 constexpr const char* default_drivers =
     "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1,libze_intel_vpu.so.1,libze_intel_npu.so.1";
 
+constexpr const char* default_vendor = "libze_intel_gpu.so.1";
+
 // As in a shell.
 constexpr int exit_cannot_run = 126;
 constexpr int exit_not_found = 127;
 
-}  // namespace
-
-std::string driver_list(std::string_view library, const char* existing) {
-  std::string list{library};
-  std::istringstream entries{existing != nullptr ? existing : default_drivers};
-  for (std::string entry; std::getline(entries, entry, ',');) {
-    const std::string name = std::filesystem::path{entry}.filename();
-    if (!entry.empty() && !name.starts_with("libzes_shim.so")) list += ',' + entry;
-  }
-  return list;
+std::string file_name(const std::string& driver) {
+  return std::filesystem::path{driver}.filename();
 }
+
+// The drivers that the program would get without us.
+std::vector<std::string> other_drivers() {
+  const char* listed = std::getenv(drivers_variable);
+  auto drivers = split_drivers(listed != nullptr ? listed : default_drivers);
+  std::erase_if(drivers,
+                [](auto& driver) { return file_name(driver).starts_with("libzes_shim.so"); });
+  return drivers;
+}
+
+// Takes the vendor's driver out of `drivers`, and names it to ours.
+Result<> put_under_overlay(std::vector<std::string>& drivers) {
+  const auto listed = std::ranges::find_if(
+      drivers, [](auto& driver) { return file_name(driver).starts_with("libze_intel_gpu.so"); });
+  const auto name =
+      setting(vendor_variable, listed != drivers.end() ? listed->c_str() : default_vendor);
+  return VendorLibrary::open(name).map([&](const VendorLibrary& vendor) {
+    // Another copy of it would show the same GPUs.
+    std::erase_if(drivers, [&](auto& driver) {
+      return file_name(driver) == file_name(name) || vendor.answers_to(driver);
+    });
+    ::setenv(vendor_variable, name.c_str(), 1);
+  });
+}
+
+}  // namespace
 
 int run(const ExecCommand& command) {
   if (const auto dropped = drop_privileges(); !dropped) return report(dropped.error());
@@ -45,7 +66,14 @@ int run(const ExecCommand& command) {
     return report({Cause::failed, fmt::format("the loader cannot take the path {}", library),
                    "move it to a folder without a comma in its name"});
   }
-  ::setenv(drivers_variable, driver_list(library, std::getenv(drivers_variable)).c_str(), 1);
+  auto others = other_drivers();
+  // The variable alone turns the overlay on, and the loader must then not get the vendor too.
+  if (command.overlay || !setting(vendor_variable).empty()) {
+    if (const auto put = put_under_overlay(others); !put) return report(put.error());
+  }
+  auto drivers = library;
+  for (const auto& other : others) drivers += ',' + other;
+  ::setenv(drivers_variable, drivers.c_str(), 1);
   if (command.backend) ::setenv(backend_variable, command.backend->c_str(), 1);
   if (auto checked = check_loader_can_intercept(); !checked) {
     checked.error().reason.insert(0, "warning: ");

@@ -2,10 +2,10 @@
 
 #include <string>
 
+#include "support/vendor_library.hpp"
+
 namespace zes::top {
 
-// The loader's comma-separated list of drivers, which replaces its built-in one.
-inline constexpr const char* drivers_variable = "ZE_ENABLE_ALT_DRIVERS";
 inline constexpr const char* backend_variable = "ZES_SHIM_BACKEND";
 inline constexpr const char* power_variable = "ZES_SHIM_POWER";
 

@@ -195,6 +195,8 @@ Error error_from_result(ze_result_t result) {
 }  // namespace
 
 Result<Route> find_route() {
+  // We read our own driver, also where programs get the overlay.
+  ::unsetenv(vendor_variable);
   auto direct = direct_route();
   if (!direct) return direct;
   auto loaded = loader_route(direct->library);
