@@ -8,7 +8,8 @@ add_library(zes_top_doctor STATIC
   host_checks.cpp
   new_file.cpp
   patient.cpp
+  relay_checks.cpp
   tar.cpp
   upgrades.cpp
   xe_checks.cpp)
-target_link_libraries(zes_top_doctor PUBLIC zes_top PRIVATE zes_backend_sysfs)
+target_link_libraries(zes_top_doctor PUBLIC zes_top PRIVATE zes_backend_relay zes_backend_sysfs)

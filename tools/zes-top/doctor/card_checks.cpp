@@ -7,6 +7,7 @@
 #include "backend/sysfs/discovery.hpp"
 #include "backend/sysfs/i915/i915_files.hpp"
 #include "backend/sysfs/i915/i915_pmu.hpp"
+#include "zes-top/doctor/relay_checks.hpp"
 #include "zes-top/doctor/upgrades.hpp"
 #include "zes-top/doctor/xe_checks.hpp"
 
@@ -64,15 +65,20 @@ Check check_vfs(const sysfs::Host& host, const Patient& card) {
   return check;
 }
 
+std::string origin(const Sysman& sysman) {
+  return sysman.is_simulated() ? " (simulated)" : fmt::format(" (by {})", sysman.info().backend);
+}
+
 }  // namespace
 
-Section check_card(const sysfs::Host& host, const Patient& card) {
+Section check_card(const Sysman& sysman, const sysfs::Host& host, const Patient& card) {
+  if (!card.answers && !card.pci) return {card.address.str(), {check_silent_relay(sysman)}};
   if (!card.answers) return {card.address.str(), {check_foreign_driver(*card.pci)}};
 
   const auto& answers = *card.answers;
   const auto& driver = answers.identity.driver;
   Section section{fmt::format("{}  {}{}", card.address.str(), answers.identity.name,
-                              card.pci ? "" : " (simulated)"),
+                              card.pci ? "" : origin(sysman)),
                   {{Verdict::ok, "driver", driver}}};
   auto& checks = section.checks;
   const bool is_xe = card.pci && driver == "xe";

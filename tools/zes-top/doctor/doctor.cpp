@@ -11,6 +11,7 @@
 #include "zes-top/doctor/card_checks.hpp"
 #include "zes-top/doctor/host_checks.hpp"
 #include "zes-top/doctor/new_file.hpp"
+#include "zes-top/doctor/relay_checks.hpp"
 #include "zes-top/monitor.hpp"
 
 namespace zes::top {
@@ -25,12 +26,13 @@ Section no_card(const Sysman& sysman) {
 }
 
 // Adds the cards and the conclusion, and tells whether all engine data is there.
-bool examine(Checklist& list, const sysfs::Host& host, std::span<const Patient> cards) {
+bool examine(Checklist& list, const Sysman& sysman, const sysfs::Host& host,
+             std::span<const Patient> cards) {
   const bool any_data = std::ranges::any_of(cards, &Patient::has_data);
   std::string lacking;
   bool odd = false;
   for (const auto& card : cards) {
-    auto& section = list.sections.emplace_back(check_card(host, card));
+    auto& section = list.sections.emplace_back(check_card(sysman, host, card));
     odd |= section.has(Verdict::odd);
     if (any_data && is_passed_through(card)) {
       section.checks.front().verdict = Verdict::note;
@@ -65,20 +67,28 @@ Result<bool> diagnose(const DoctorCommand& command) {
   // A sleeping card's counters would not be tried.
   const auto sysman = open_driver(command.backend, /*exact=*/true);
   if (!sysman) return fail(sysman.error());
-  const bool simulated = sysman->is_simulated();
-  if (simulated && command.capture) {
-    return fail(Cause::invalid, "a simulated GPU has no kernel files to capture");
+  const sysfs::Host host{sysfs::Dir::root(setting("ZES_SHIM_ROOT", "/")), sysfs::libc_syscalls()};
+  const std::string backend = sysman->info().backend;
+  // `open_driver` has put --backend into the setting.
+  const auto spec = setting("ZES_SHIM_BACKEND", "auto");
+  const bool local = spec == "auto" || spec == "sysfs";
+  if (!local && command.capture) {
+    return fail(Cause::invalid, fmt::format("a {} GPU has no kernel files to capture",
+                                            sysman->is_simulated() ? "simulated" : backend + "ed"));
   }
 
-  const sysfs::Host host{sysfs::Dir::root(setting("ZES_SHIM_ROOT", "/")), sysfs::libc_syscalls()};
-  const auto cards =
-      find_patients(*sysman, simulated ? std::nullopt : std::optional{host.root}, command.device);
+  const auto ports =
+      local && backend == "relay" ? relay::find_ports(host.root) : std::vector<relay::Port>{};
+  const auto cards = find_patients(*sysman, local ? std::optional{host.root} : std::nullopt, ports,
+                                   command.device);
   if (!cards) return fail(cards.error());
 
-  Checklist list{{simulated ? check_simulated_host(host.root)
-                            : check_host(host.root, *cards, sysman->descriptor_limit)}};
+  Checklist list{
+      {local ? check_host(host.root, *cards, sysman->descriptor_limit)
+             : check_other_backend(host.root, sysman->is_simulated() ? "simulated" : backend)}};
+  std::ranges::move(check_ports(host.root, ports), back_inserter(list.sections.front().checks));
   if (cards->empty()) list.sections.push_back(no_card(*sysman));
-  const bool whole = examine(list, host, *cards);
+  const bool whole = examine(list, *sysman, host, *cards);
 
   auto done = write_out(render(list, own_path(), output_width()));
   if (done && command.capture) done = save_capture(*command.capture, host, *cards, list);

@@ -35,7 +35,7 @@ Check check_guest(const sysfs::Dir& root) {
   if (!guest) return {Verdict::note, "guest", "unknown: /proc/cpuinfo has no flags"};
   if (!*guest) return {Verdict::ok, "guest", "no, this is not a virtual machine"};
   return {Verdict::note, "guest", "yes, this is a virtual machine",
-          "a whole GPU can be measured here, but a VF only on its host"};
+          "a whole GPU can be measured here, and a VF through its host's relay"};
 }
 
 Check check_loader(const sysfs::Dir& root) {
@@ -57,8 +57,12 @@ Check check_loader(const sysfs::Dir& root) {
 
 // What the kernel did counts. The rules only explain it, or predict it where no counter was tried.
 std::array<Check, 2> check_perf(const sysfs::PerfRights& rights, std::span<const Patient> cards) {
-  const bool counts = std::ranges::any_of(
-      cards, [](const Patient& card) { return card.answers && card.answers->activity; });
+  const auto is_relayed = [](const Patient& card) { return !card.pci; };
+  const auto is_counted = [](const Patient& card) {
+    return card.pci && card.answers && card.answers->activity;
+  };
+  const bool counts = std::ranges::any_of(cards, is_counted) ||
+                      (!cards.empty() && std::ranges::all_of(cards, is_relayed));
   const bool admin = rights.holds(CAP_SYS_ADMIN);
   const bool perfmon = rights.holds(CAP_PERFMON);
 
@@ -190,9 +194,9 @@ Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const
   return section;
 }
 
-Section check_simulated_host(const sysfs::Dir& root) {
+Section check_other_backend(const sysfs::Dir& root, const std::string& backend) {
   return {"Host",
-          {{Verdict::note, "backend", "simulated: this says nothing of the machine's own GPUs"},
+          {{Verdict::note, "backend", backend + ": this says nothing of the machine's own GPUs"},
            check_loader(root)}};
 }
 

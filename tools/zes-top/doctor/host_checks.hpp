@@ -12,8 +12,8 @@ namespace zes::top::doctor {
 // `limit` is the descriptor limit that zes-top was started with.
 Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const rlimit& limit);
 
-// Only what bears on a simulation.
-Section check_simulated_host(const sysfs::Dir& root);
+// Only what bears on numbers that are not measured on this machine.
+Section check_other_backend(const sysfs::Dir& root, const std::string& backend);
 
 // "6.16.3" of "6.16.3-mine", whose end a builder chooses. Empty if unknown.
 std::string kernel_version(const sysfs::Dir& root);

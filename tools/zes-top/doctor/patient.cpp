@@ -61,8 +61,12 @@ Answers ask(const Sysman& sysman, const Candidate& card) {
 
 Result<std::vector<Patient>> find_patients(const Sysman& sysman,
                                            const std::optional<sysfs::Dir>& root,
+                                           std::span<const relay::Port> ports,
                                            const std::optional<DeviceChoice>& choice) {
   auto candidates = list_candidates(sysman, root);
+  for (const auto& port : ports) {
+    if (port.vf) candidates[*port.vf].pci.reset();
+  }
   if (choice && !candidates.empty()) {
     const auto chosen = resolve_choice(sysman, *choice, unknown_to_sysman(candidates));
     if (!chosen) return fail(chosen.error());

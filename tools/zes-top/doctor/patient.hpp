@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "backend/stream/relay/ports.hpp"
 #include "backend/sysfs/pci_function.hpp"
 #include "zes-top/device_choice.hpp"
 #include "zes-top/sample.hpp"
@@ -24,15 +26,17 @@ struct Answers {
 // An Intel GPU, whatever its driver.
 struct Patient {
   PciAddress address;
-  std::optional<sysfs::PciFunction> pci;  // none if it is simulated
-  std::optional<Answers> answers;         // none if no driver that we know is bound
+  std::optional<sysfs::PciFunction> pci;  // none if it is not measured on this machine
+  std::optional<Answers> answers;         // none if the library does not list it
 
   bool has_data() const { return answers && answers->activity && answers->vf_activity; }
 };
 
-// In order of address. `root` is none for a simulation. Only a wrong choice is an error.
+// In order of address. `root` is none if no card is measured here, and the VFs of `ports` are not.
+// Only a wrong choice is an error.
 Result<std::vector<Patient>> find_patients(const Sysman& sysman,
                                            const std::optional<sysfs::Dir>& root,
+                                           std::span<const relay::Port> ports,
                                            const std::optional<DeviceChoice>& choice);
 
 }  // namespace zes::top::doctor

@@ -83,7 +83,7 @@ std::vector<Check> check_xe_support(const sysfs::Host& host, const sysfs::PciFun
   }
   if (!pmu && sysfs::looks_like_xe_guest(pci)) {
     return {{Verdict::gap, "PMU", "none: this looks like a virtual function in a guest",
-             "run zes-top on the host, which has the counters of every function"}};
+             "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)"}};
   }
   if (!pmu) return {old_kernel(Verdict::gap, "its xe has no PMU")};
 
