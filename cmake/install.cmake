@@ -26,6 +26,7 @@ endfunction()
 
 # systemd looks in lib, whatever the libraries' folder is.
 zes_install_system_files(*.service lib/systemd/system)
+install(FILES tools/deploy/70-zes-shim-guest.rules DESTINATION lib/udev/rules.d)
 
 set(generated "${PROJECT_BINARY_DIR}/installed")
 set(cmakedir "${CMAKE_INSTALL_LIBDIR}/cmake/zes-shim")

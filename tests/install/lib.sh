@@ -41,6 +41,8 @@ check_files() {
   expect '.TH ZES-TOP 1' zcat -f "$prefix"/share/man/man1/zes-top.1*
   expect '-F _zes_top' cat "$prefix/share/bash-completion/completions/zes-top"
   expect "ExecStart=$2 serve" cat "$unit"
+  expect "ExecStart=$2 serve" cat "$prefix/lib/systemd/system/zes-shim-guest.service"
+  expect zes-shim-guest.service cat "$prefix/lib/udev/rules.d/70-zes-shim-guest.rules"
   [[ -z $(find "$prefix" -name '*.wants') ]] || die "installing enables a unit"
 }
 

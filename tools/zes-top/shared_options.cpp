@@ -25,7 +25,7 @@ std::uint64_t bounded_number(const char* option, const std::string& text, std::u
 
 // The library would refuse these too, but in the name of a variable that the user never set.
 void check_backend(const std::string& spec) {
-  if (spec == "auto" || spec == "sysfs" || spec == "mock") return;
+  if (spec == "auto" || spec == "sysfs" || spec == "mock" || spec == "relay") return;
   for (const char* kind : {"mock:", "replay:", "relay:"}) {
     if (spec.starts_with(kind)) return;
   }
