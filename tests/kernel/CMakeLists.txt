@@ -43,6 +43,12 @@ add_test(NAME kernel
   COMMAND ${run} --deps "${ZES_SHIM_DEPS}" --timeout 600 $<TARGET_FILE:kernel_tests>)
 set_tests_properties(kernel PROPERTIES LABELS kernel SKIP_RETURN_CODE 77 TIMEOUT 700 COST 100)
 
+# A boot of its own, since the guest must keep time with the publisher.
+add_test(NAME kernel_relay
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/relay" $<TARGET_FILE:zes-top> $<TARGET_FILE:engine_activity>
+    --build "${PROJECT_BINARY_DIR}/rig" --deps "${ZES_SHIM_DEPS}")
+set_tests_properties(kernel_relay PROPERTIES LABELS kernel SKIP_RETURN_CODE 77 TIMEOUT 400 COST 30)
+
 # A rig that cannot run must never look like one that passed.
 function(expect_status_without_kernel name ci status)
   add_test(NAME ${name}
