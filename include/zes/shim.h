@@ -41,14 +41,14 @@ extern "C" {
 typedef struct zes_shim_info_t {
   uint32_t size;
   char version[ZES_SHIM_WORD_SIZE];
-  char backend[ZES_SHIM_WORD_SIZE]; /* "sysfs", "mock" */
+  char backend[ZES_SHIM_WORD_SIZE]; /* "sysfs", "mock", "replay", "relay" */
   ze_bool_t simulated;              /* the numbers are made up: label them so */
 } zes_shim_info_t;
 
 /* "zesShimGetInfo" */
 typedef ze_result_t (*zes_shim_get_info_fn)(zes_shim_info_t* info);
 
-/* A card is only ever asleep or unobserved under ZES_SHIM_POWER=sleep, or in the mock. */
+/* A card is asleep or unobserved only if measured under ZES_SHIM_POWER=sleep, or by the mock. */
 typedef enum zes_shim_state_t {
   ZES_SHIM_STATE_OBSERVED = 0,
   ZES_SHIM_STATE_ASLEEP = 1,     /* suspended: its engines read as idle */
@@ -181,7 +181,7 @@ typedef enum zes_shim_topic_t {
 typedef struct zes_shim_status_t {
   uint32_t size;
   ze_result_t result;              /* of getting the value now */
-  char source[ZES_SHIM_WORD_SIZE]; /* "xe-pmu", "hwmon", "fdinfo"; empty if there is none */
+  char source[ZES_SHIM_WORD_SIZE]; /* "xe-pmu", "hwmon", "fdinfo", "replay", "relay"; or empty */
   char reason[ZES_SHIM_TEXT_SIZE]; /* empty on success */
   char remedy[ZES_SHIM_TEXT_SIZE]; /* empty when there is none */
 } zes_shim_status_t;
