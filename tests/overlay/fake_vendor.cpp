@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <initializer_list>
 #include <string_view>
 
@@ -111,7 +111,7 @@ void fill(zes_driver_dditable_t* table, ze_api_version_t version) {
   table->pfnGet = [](auto count, auto out) { return give_handles(count, out, driver); };
   table->pfnGetExtensionProperties = [](auto, auto count, auto out) {
     zes_driver_extension_properties_t own{.version = figure};
-    std::strcpy(own.name, extension_name);
+    std::snprintf(own.name, sizeof own.name, "%s", extension_name);
     return give(count, out,
                 {{ZES_VIRTUAL_FUNCTION_MANAGEMENT_EXP_NAME, ZE_MAKE_VERSION(1, 0)}, own});
   };
@@ -124,7 +124,8 @@ void fill(zes_driver_dditable_t* table, ze_api_version_t version) {
 
 void fill(zes_device_dditable_t* table, ze_api_version_t version) {
   table->pfnGetProperties = [](auto, auto properties) {
-    return std::strcpy(properties->modelName, name), ok;
+    std::snprintf(properties->modelName, sizeof properties->modelName, "%s", name);
+    return ok;
   };
   table->pfnPciGetProperties = [](auto device, auto properties) {
     properties->address = {.bus = reinterpret_cast<Object*>(device)->bus};
