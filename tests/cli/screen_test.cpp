@@ -99,6 +99,45 @@ TEST_F(Screen, GivesTheAnswerWithoutWaitingForAnInterval) {
   EXPECT_THAT(tmux({"capture-pane", "-p", "-e"}), HasSubstr("\033[31m"));
 }
 
+TEST_F(Screen, ReplaySeeksPausesAndHoldsAtTheEnd) {
+  use_scenario(R"([[device]]
+    vfs = 1
+    load = [{ function = 1, engine = "ccs0", percent = 25 }])");
+  // The times are rewritten to 10 minutes a line, so that nothing moves but by a key.
+  ASSERT_EQ(shell(R"sh("$0" record -n 20 -s 5 - | awk '{
+        minutes = (NR - 1) * 10
+        sub(/"time":"[^"]*"/, sprintf("\"time\":\"2026-01-01T%02d:%02d:00.000000Z\"", minutes / 60, minutes % 60))
+        sub(/"interval_ms":5/, "\"interval_ms\":600000"); print }' >)sh" +
+                  (dir.path() / "night").string())
+                .status,
+            0);
+  start("TZ=UTC", "replay --from 30:00 night");
+  ASSERT_TRUE(shows(AllOf(HasSubstr("REPLAY x1 "),
+                          ContainsRegex("2026-01-01 00:30:00 .* 0:30:00 of 3:20:00"),
+                          ContainsRegex("VF 1 .* 25%"))));
+  for (const auto& [key, position] : {std::pair{"]", "2:10:00"},
+                                      {",", "2:00:00"},
+                                      {"{", "1:40:00"},
+                                      {".", "1:50:00"},
+                                      {"[", "0:10:00"},
+                                      {"9", "3:00:00"}}) {
+    press({key});
+    ASSERT_TRUE(shows(HasSubstr(std::string{position} + " of"))) << key;
+  }
+  ASSERT_TRUE(shows(HasSubstr("PAUSED")));
+  press({"++++++++++p"});
+  ASSERT_TRUE(shows(AllOf(HasSubstr("REPLAY x1024"), HasSubstr("END"), HasSubstr("3:20:00 of"))));
+  press({"?"});
+  ASSERT_TRUE(shows(HasSubstr("double or halve the speed")));
+  press({"qq"});
+  expect_restored(0);
+}
+
+TEST_F(Screen, WaitsForARelay) {
+  start("", "--backend relay:absent.jsonl");
+  EXPECT_TRUE(shows(ContainsRegex("Waiting: .*absent.jsonl")));
+}
+
 TEST_F(Screen, KeysSelectSortFilterAndSwitch) {
   start();
   ASSERT_TRUE(shows(HasSubstr("build-7 uses 25% of ccs0, 100% of its share")));
