@@ -103,14 +103,11 @@ TEST_F(Screen, ReplaySeeksPausesAndHoldsAtTheEnd) {
   use_scenario(R"([[device]]
     vfs = 1
     load = [{ function = 1, engine = "ccs0", percent = 25 }])");
-  // The times are rewritten to 10 minutes a line, so that nothing moves but by a key.
-  ASSERT_EQ(shell(R"sh("$0" record -n 20 -s 5 - | awk '{
-        minutes = (NR - 1) * 10
-        sub(/"time":"[^"]*"/, sprintf("\"time\":\"2026-01-01T%02d:%02d:00.000000Z\"", minutes / 60, minutes % 60))
-        sub(/"interval_ms":5/, "\"interval_ms\":600000"); print }' >)sh" +
-                  (dir.path() / "night").string())
-                .status,
-            0);
+  // The times are rewritten to 10 minutes a line from 2026-01-01, so that only keys move it.
+  const std::string stretch = R"sh("$0" record -n 20 -s 5 - | awk '{
+      sub(/"time_us":[0-9]+/, "\"time_us\":" 1767225600 + (NR - 1) * 600 "000000")
+      sub(/"interval_ms":5/, "\"interval_ms\":600000"); print }' >)sh";
+  ASSERT_EQ(shell(stretch + (dir.path() / "night").string()).status, 0);
   start("TZ=UTC", "replay --from 30:00 night");
   ASSERT_TRUE(shows(AllOf(HasSubstr("REPLAY x1 "),
                           ContainsRegex("2026-01-01 00:30:00 .* 0:30:00 of 3:20:00"),
