@@ -38,7 +38,7 @@ add_library(zes_top STATIC
   views/table.cpp
   views/utc_time.cpp)
 target_link_libraries(zes_top
-  PUBLIC zes_json zes_public_headers zes_top_base zes_top_screen
+  PUBLIC zes_json zes_public_headers zes_snapshot zes_top_base zes_top_screen
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
 
