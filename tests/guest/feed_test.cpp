@@ -48,7 +48,7 @@ class World final : public relay::RelayClock {
   }
 
   // It skips a reader that has not taken the last line, and unlike zes-top does not make up for it.
-  void send(const std::string& bytes) {
+  void send(const std::string& bytes) const {
     int queued = 0;
     ::ioctl(out.get(), listener ? TIOCOUTQ : FIONREAD, &queued);
     if (!out || (skips && queued > 0)) return;
