@@ -12,6 +12,7 @@
 #include "cli/metrics_page.hpp"
 #include "cli/top_fixture.hpp"
 #include "support/unique_fd.hpp"
+#include "support/wait.hpp"
 #include "zes-top/listen_address.hpp"
 
 namespace zes::test {
@@ -31,14 +32,6 @@ class Serve : public TopFixture {
   )";
 
   Serve() { use_scenario(two_vms); }
-
-  static void wait_until(const std::function<bool()>& done) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{60};
-    while (!done()) {
-      if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error{"waited in vain"};
-      std::this_thread::sleep_for(std::chrono::milliseconds{10});
-    }
-  }
 
   // Its stdout is closed, and its stderr is the `out` of `server`.
   void start(const std::string& options = "-s 20") {

@@ -13,18 +13,11 @@
 #include "backend/stream/codec.hpp"
 #include "cli/top_fixture.hpp"
 #include "support/unique_fd.hpp"
+#include "support/wait.hpp"
 
 namespace zes::test {
 
 using stream::Snapshot;
-
-inline void wait_until(const std::function<bool()>& done) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{60};
-  while (!done()) {
-    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error{"waited in vain"};
-    std::this_thread::sleep_for(std::chrono::milliseconds{2});
-  }
-}
 
 inline Snapshot decoded(const std::string& line) {
   auto snapshot = stream::decode(line.substr(0, line.find('\n')));
