@@ -92,6 +92,7 @@ TEST_F(Record, AFullDiskIsAnErrorAndLeavesWholeLines) {
   const auto limited = shell("ulimit -f 8; \"$0\" record -s 10 " + file);
   EXPECT_EQ(limited.status, 1);
   EXPECT_THAT(limited.err, HasSubstr("File too large"));
+  EXPECT_TRUE(read_file(file).ends_with('\n'));
   EXPECT_GE(expect_load(replayed()), 2U);
   EXPECT_EQ(replayed().err, "");
 }

@@ -67,16 +67,15 @@ TEST_F(Report, WritesATableAndACsvInWhichNamesStayText) {
               HasSubstr(R"(,7.000000,3.000000,owner,vm,"'=SUM(A1),""x""",compute,2.750000,)"));
 }
 
-TEST_F(Report, BillsTheOwnerAtTheStartOfAnIntervalAndForgetsNobody) {
+TEST_F(Report, BillsTheOwnerAtTheStartOfAnInterval) {
   auto snapshots = first_seconds(4);
   for (int second = 0; auto& snapshot : snapshots) {
-    snapshot.elapsed = second * 1h;  // far beyond what the exporter remembers
-    if (second == 1 || second == 2) (*snapshot.cards[0].functions)[1].owner = Owner{"vm", "next"};
+    if (second >= 1 && second <= 3) (*snapshot.cards[0].functions)[1].owner = Owner{"vm", "next"};
     ++second;
   }
   sum_up(snapshots);
-  expect_use(formula_vm, "compute", 0.25 + 0.5, 0.75 / 4, 0.5);
-  expect_use("next", "compute", 2 * 0.25, 0.5 / 4, 0.25);
+  expect_use(formula_vm, "compute", 0.25, 0.25 / 4, 0.25);
+  expect_use("next", "compute", 2 * 0.25 + 0.5, 1.0 / 4, 0.5);
 }
 
 TEST_F(Report, KeepsAnOwnerWhomTheExporterWouldHaveForgotten) {
