@@ -28,7 +28,7 @@ class StreamBackend final : public Backend {
 
     Scan found;
     for (const auto& state : snapshot->cards) found.cards.push_back(card_for({snapshot, &state}));
-    if (found.cards.empty()) found.absence = problem ? std::move(problem) : snapshot->absence;
+    if (found.cards.empty()) found.absence = problem ? problem : snapshot->absence;
     return found;
   }
 
