@@ -12,9 +12,7 @@ namespace zes {
 namespace {
 
 // The name that a library was linked under, whatever its file is called. Empty if it has none.
-std::string_view soname_of(void* library) {
-  link_map* map = nullptr;
-  if (::dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) return {};
+std::string_view soname_of(const link_map* map) {
   ElfW(Addr) strings = 0;
   std::optional<ElfW(Addr)> offset;
   for (const auto* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
@@ -24,6 +22,14 @@ std::string_view soname_of(void* library) {
   // ld.so relocates this address only where the dynamic section is writable.
   if (strings < map->l_addr) strings += map->l_addr;
   return offset ? reinterpret_cast<const char*>(strings + *offset) : "";
+}
+
+// Why calls into the library `map` would come back to us, or null.
+const char* why_it_calls_back(const link_map* map) {
+  const auto soname = soname_of(map);
+  if (soname.starts_with("libzes_shim.so")) return "it is zes-shim itself";
+  if (soname.starts_with("libze_loader.so")) return "it is the Level Zero loader";
+  return nullptr;
 }
 
 }  // namespace
@@ -47,9 +53,9 @@ Result<VendorLibrary> VendorLibrary::open(const std::string& name) {
   // Lazily, as the loader would.
   void* handle = ::dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) return refuse(::dlerror());
-  const auto soname = soname_of(handle);
-  if (soname.starts_with("libzes_shim.so")) return refuse("it is zes-shim itself");
-  if (soname.starts_with("libze_loader.so")) return refuse("it is the Level Zero loader");
+  link_map* map = nullptr;
+  if (::dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0) return refuse(::dlerror());
+  if (const char* why = why_it_calls_back(map)) return refuse(why);
 
   const VendorLibrary library{handle};
   if (library.symbol("zesGetGlobalProcAddrTable") == nullptr) {
@@ -58,7 +64,14 @@ Result<VendorLibrary> VendorLibrary::open(const std::string& name) {
   return library;
 }
 
-void* VendorLibrary::symbol(const char* name) const { return ::dlsym(handle_, name); }
+void* VendorLibrary::symbol(const char* name) const {
+  // dlsym also searches what the library links, and the loader has a getter of every name.
+  void* address = ::dlsym(handle_, name);
+  Dl_info info{};
+  void* owner = nullptr;
+  if (::dladdr1(address, &info, &owner, RTLD_DL_LINKMAP) == 0) return address;
+  return why_it_calls_back(static_cast<link_map*>(owner)) != nullptr ? nullptr : address;
+}
 
 bool VendorLibrary::answers_to(const std::string& name) const {
   void* loaded = ::dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);

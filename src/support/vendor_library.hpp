@@ -22,7 +22,7 @@ class VendorLibrary {
   // would call back into us: any copy of this driver, and the loader.
   static Result<VendorLibrary> open(const std::string& name);
 
-  // Null if it has none.
+  // Null if it has none, or only that of a loader that it links.
   void* symbol(const char* name) const;
 
   // Whether loading `name` would give this library.

@@ -2,7 +2,9 @@ set(tables_dir "${PROJECT_BINARY_DIR}/tests/loader")  # for tables.inc
 
 add_library(fake_vendor MODULE fake_vendor.cpp)
 target_include_directories(fake_vendor PRIVATE .. "${tables_dir}")
-target_link_libraries(fake_vendor PRIVATE level_zero_headers)
+# It links the loader, whose getters must not be taken for those that it lacks.
+target_link_libraries(fake_vendor PRIVATE level_zero_loader)
+target_link_options(fake_vendor PRIVATE LINKER:--no-as-needed)
 
 add_executable(overlay_tests calls_test.cpp start_test.cpp tables_test.cpp)
 target_include_directories(overlay_tests PRIVATE "${tables_dir}")

@@ -1,4 +1,7 @@
 // Fresh processes: a vendor that cannot be used, and zes-top. They inherit the loader and its mode.
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "loader/rig.hpp"
@@ -7,6 +10,7 @@
 namespace zes::test {
 namespace {
 
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::MatchesRegex;
 
@@ -55,10 +59,11 @@ TEST_F(OverlayStart, AVendorThatCannotBeUsedIsOneLineAndAFailure) {
   }
 }
 
-TEST_F(OverlayStart, AVendorThatIsListedTooIsNamed) {
+TEST_F(OverlayStart, AVendorThatIsListedTooIsNamedAndRunsAlone) {
   environment["ZE_ENABLE_ALT_DRIVERS"] = ZES_TEST_DRIVER "," ZES_TEST_VENDOR;
-  expect_one_line(run({ZES_TEST_CLIENT, "zesInit"}, environment).err,
-                  "is also in ZE_ENABLE_ALT_DRIVERS");
+  const auto client = run({ZES_TEST_CLIENT, "zesInit", "read"}, environment);
+  EXPECT_EQ(client.out, "zesInit ok\nread 2 devices\n");
+  expect_one_line(client.err, "is also in ZE_ENABLE_ALT_DRIVERS");
 }
 
 TEST_F(OverlayStart, AWrongBackendFailsSysmanAndLeavesComputeAlone) {
@@ -94,6 +99,43 @@ TEST_F(OverlayStart, ExecListsOursInPlaceOfTheVendorAndKeepsTheRest) {
   EXPECT_THAT(
       settings_under_exec(),
       MatchesRegex(ours + "libze_intel_gpu_legacy1.so.1,.*npu.so.1\nlibze_intel_gpu.so.1\n"));
+}
+
+TEST_F(OverlayStart, AMatchedDeviceWithoutEnginesKeepsTheVendors) {
+  const auto recording = folder.write(
+      "recording.jsonl",
+      R"({"zes_snapshot":1,"stream":"1","elapsed_us":0,"interval_ms":1000,"time_us":1,)"
+      R"("errors":[{"cause":"unsupported","reason":"an old kernel"}],)"
+      R"("cards":[{"address":"0000:03:00.0","vendor_id":32902,"device_id":57873,)"
+      R"("engines":{"error":0},"functions":[{}]}]})"
+      "\n");
+  environment["ZES_SHIM_BACKEND"] = "replay:" + recording;
+  environment["ZES_SHIM_LOG"] = "info";
+  const auto client = run({ZES_TEST_CLIENT, "zesInit", "read"}, environment);
+  EXPECT_EQ(client.out, "zesInit ok\nread 2 devices\n");
+  EXPECT_THAT(client.err, HasSubstr("left to the vendor driver: an old kernel"));
+}
+
+TEST_F(OverlayStart, CallsFromAnExitHandlerAreAnswered) {
+  const auto client = run({ZES_TEST_CLIENT, "zesInit", "read-at-exit", "read"}, environment);
+  EXPECT_EQ(client.status, 0) << client.err;
+  EXPECT_EQ(client.out, "zesInit ok\nread 2 devices\nread 2 devices\n");
+}
+
+// Setgid hides variables from secure_getenv just as setcap does.
+TEST_F(OverlayStart, APrivilegedExecHeedsTheVendorThatTheProgramWillSee) {
+  const std::string top = folder.path() / "zes-top";
+  std::filesystem::copy_file(ZES_TEST_TOP, top);
+  if (chown(top.c_str(), geteuid(), getgid() + 1) != 0) GTEST_SKIP() << "this needs root";
+  ASSERT_EQ(chmod(top.c_str(), S_ISGID | 0755), 0);
+
+  environment["ZE_ENABLE_ALT_DRIVERS"] = ZES_TEST_VENDOR ",b.so";
+  for (const char* option : {"--overlay", "--backend=mock"}) {
+    const auto exec =
+        run({top, "exec", option, "--", "printenv", "ZE_ENABLE_ALT_DRIVERS", "ZES_SHIM_VENDOR"},
+            environment);
+    EXPECT_THAT(exec.out, EndsWith("libzes_shim.so.1,b.so\n" ZES_TEST_VENDOR "\n")) << exec.err;
+  }
 }
 
 TEST_F(OverlayStart, TheMonitorIgnoresTheVendor) {

@@ -9,7 +9,6 @@
 
 #include <fmt/core.h>
 
-#include "support/setting.hpp"
 #include "zes-top/console.hpp"
 #include "zes-top/library_path.hpp"
 #include "zes-top/privileges.hpp"
@@ -32,6 +31,13 @@ std::string file_name(const std::string& driver) {
   return std::filesystem::path{driver}.filename();
 }
 
+// Not `setting`, which stays blind after a setcap zes-top has dropped its rights. The program will
+// see the variable, so we must too.
+std::string named_vendor() {
+  const char* name = std::getenv(vendor_variable);
+  return name != nullptr ? name : "";
+}
+
 // The drivers that the program would get without us.
 std::vector<std::string> other_drivers() {
   const char* listed = std::getenv(drivers_variable);
@@ -45,8 +51,8 @@ std::vector<std::string> other_drivers() {
 Result<> put_under_overlay(std::vector<std::string>& drivers) {
   const auto listed = std::ranges::find_if(
       drivers, [](auto& driver) { return file_name(driver).starts_with("libze_intel_gpu.so"); });
-  const auto name =
-      setting(vendor_variable, listed != drivers.end() ? listed->c_str() : default_vendor);
+  auto name = named_vendor();
+  if (name.empty()) name = listed != drivers.end() ? *listed : default_vendor;
   return VendorLibrary::open(name).map([&](const VendorLibrary& vendor) {
     // Another copy of it would show the same GPUs.
     std::erase_if(drivers, [&](auto& driver) {
@@ -68,7 +74,7 @@ int run(const ExecCommand& command) {
   }
   auto others = other_drivers();
   // The variable alone turns the overlay on, and the loader must then not get the vendor too.
-  if (command.overlay || !setting(vendor_variable).empty()) {
+  if (command.overlay || !named_vendor().empty()) {
     if (const auto put = put_under_overlay(others); !put) return report(put.error());
   }
   auto drivers = library;

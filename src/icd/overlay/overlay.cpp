@@ -1,6 +1,7 @@
 #include "icd/overlay/overlay.hpp"
 
 #include <array>
+#include <cstdlib>
 
 #include <fmt/core.h>
 
@@ -68,7 +69,9 @@ Overlay* state() {
 }
 
 bool is_on() {
-  static const bool on = !setting(vendor_variable).empty();
+  // Not `setting`, which allocates: getters ask this outside any guard.
+  static const char* const name = ::secure_getenv(vendor_variable);
+  static const bool on = name != nullptr && *name != '\0';
   return on;
 }
 
