@@ -67,7 +67,8 @@ TEST_F(VfStreams, StartAnewWhenTheHolderChangesOrLeaves) {
                             "-s 20 --owners " + name_holder(R"("03:00.1" = "first")"));
   const auto neighbours_stream = lines_in("neighbour")().stream;
   const Client client{path("s")};
-  for (const Source& source : {lines_in("f"), Source{[&] { return client.next(); }}}) {
+  for (const bool on_socket : {false, true}) {
+    const auto source = on_socket ? Source{[&] { return client.next(); }} : lines_in("f");
     for (const char* entry : {R"("03:00.1" = "second")", ""}) {
       const auto recent = std::chrono::system_clock::now();
       const auto before = first_that(source, [&](const Snapshot& line) {
@@ -75,13 +76,26 @@ TEST_F(VfStreams, StartAnewWhenTheHolderChangesOrLeaves) {
       });
       const auto changed = std::chrono::system_clock::now();
       name_holder(entry);
-      expect_nothing_from_before(
-          first_that(source, [&](const Snapshot& line) { return line.stream != before.stream; }),
-          changed);
+      const auto after =
+          first_that(source, [&](const Snapshot& line) { return line.stream != before.stream; });
+      if (on_socket) expect_nothing_from_before(after, changed);
       expect_share(source, 0.4);
     }
   }
   EXPECT_EQ(lines_in("neighbour")().stream, neighbours_stream);
+}
+
+// Files of one VF that began together would agree if their totals told its past. By chance, two
+// numbers come this close less than once in ten million runs.
+TEST_F(VfStreams, TellNothingOfThePastInAFileThoughNoHandOverWasSeen) {
+  const auto server = serve({vf1 + file("f"), vf1 + file("g")}, "-s 3600000");
+  const auto one = lines_in("f")();
+  const auto other = lines_in("g")();
+  const auto apart = [](std::int64_t a, std::int64_t b) { return std::abs(a - b) > 1'000'000; };
+  EXPECT_PRED2(apart, totals(one).busy_us[0], totals(other).busy_us[0]);
+  EXPECT_PRED2(apart, totals(one).timestamp_us, totals(other).timestamp_us);
+  EXPECT_PRED2(apart, one.elapsed.count(), other.elapsed.count());
+  EXPECT_LE(totals(one).busy_us[0], totals(one).timestamp_us);
 }
 
 TEST_F(VfStreams, StartAnewWhenTheirFileIsRemoved) {

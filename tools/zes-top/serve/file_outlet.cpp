@@ -8,11 +8,10 @@ class FileOutlet final : public Outlet {
  public:
   explicit FileOutlet(const std::filesystem::path& path) : place_{path} {}
 
-  // A line that cannot be replaced does not stay, for the VF may have changed hands. And removing
-  // the file is how an operator tells of a hand-over.
+  // A line that cannot be replaced does not stay, for the VF may have changed hands.
   Result<> publish(const Content& content) override {
     if (place_.is_held() && put(content)) return {};
-    stream_ = {};
+    stream_ = VfStream{VfStream::Start::random};
     return place_.clear().and_then([&] { return put(content); });
   }
 
@@ -20,7 +19,7 @@ class FileOutlet final : public Outlet {
   Result<> put(const Content& content) { return place_.put_file(*content.line_for(stream_)); }
 
   Place place_;
-  VfStream stream_;
+  VfStream stream_{VfStream::Start::random};
 };
 
 }  // namespace

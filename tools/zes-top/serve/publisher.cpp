@@ -51,21 +51,6 @@ Result<> check_is_no_card(std::optional<PciAddress> vf, const stream::Snapshot& 
   return {};
 }
 
-// A socket's streams begin with its connections, but a file has only the owners to go by.
-void warn_of_hidden_holder(const Publication& publication, Publisher::Readings readings) {
-  if (!publication.vf || publication.medium != Medium::file) return;
-  for (const auto* reading : readings) {
-    if (!reading->owners_problem ||
-        std::ranges::count(reading->functions, publication.vf, &FunctionIdentity::address) == 0) {
-      continue;
-    }
-    report({Cause::permission,
-            fmt::format("the holder of {} is out of sight, so its file outlasts a hand-over",
-                        publication.vf->str()),
-            "remove the file or edit --owners at each hand-over, or publish a socket"});
-  }
-}
-
 }  // namespace
 
 Result<Publisher> Publisher::open(const std::vector<Publication>& publications) {
@@ -89,7 +74,6 @@ Result<> Publisher::start(const stream::Snapshot& host, Readings readings) {
   send(host, readings);
   for (const auto& channel : channels_) {
     if (!channel.status) return channel.status;
-    warn_of_hidden_holder(channel.publication, readings);
   }
   return {};
 }

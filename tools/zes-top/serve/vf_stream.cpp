@@ -4,12 +4,16 @@
 #include "zes-top/serve/vf_stream.hpp"
 
 #include <algorithm>
+#include <random>
 #include <utility>
 
 #include "backend/stream/codec.hpp"
 
 namespace zes::top::serve {
 namespace {
+
+// 35 years in microseconds: it dwarfs any tenure, and leaves the format room for as long again.
+constexpr std::uint64_t base_range = stream::max_count / 4;
 
 tl::unexpected<Error> withheld() {
   return fail(Cause::unsupported, "a VF's stream does not hold this");
@@ -114,13 +118,22 @@ void VfWatch::show_absent(const stream::Snapshot& host) {
   card.totals = why;
 }
 
+std::uint64_t VfStream::draw_base() const {
+  if (start_ == Start::zero) return 0;
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>{0, base_range}(random);
+}
+
 stream::Snapshot VfStream::next(const VfWatch& watch) {
   auto snapshot = watch.view_;
   if (id_.empty() || tenure_ != watch.tenures_) {
     id_ = stream::new_stream_id();
     tenure_ = watch.tenures_;
-    began_ = snapshot.elapsed;
+    began_ = snapshot.elapsed - std::chrono::microseconds{draw_base()};
     origin_.reset();
+    // Never 0 (N1), and above every busy time.
+    timestamp_base_ = start_ == Start::zero ? 1 : base_range + draw_base();
+    busy_bases_.clear();
   }
   snapshot.stream = id_;
   snapshot.elapsed -= began_;
@@ -132,9 +145,11 @@ stream::Snapshot VfStream::next(const VfWatch& watch) {
   const auto since = [](std::uint64_t start, std::uint64_t now) {
     return now - std::min(start, now);
   };
-  totals.timestamp_us = since(origin.timestamp_us, totals.timestamp_us) + 1;  // never 0 (N1)
+  totals.timestamp_us = timestamp_base_ + since(origin.timestamp_us, totals.timestamp_us);
+  while (busy_bases_.size() < totals.busy_us.size()) busy_bases_.push_back(draw_base());
   for (std::size_t engine = 0; engine < totals.busy_us.size(); ++engine) {
-    totals.busy_us[engine] = since(origin.busy_us.at(engine), totals.busy_us[engine]);
+    totals.busy_us[engine] =
+        busy_bases_[engine] + since(origin.busy_us.at(engine), totals.busy_us[engine]);
     totals.function_busy_us->push_back({totals.busy_us[engine]});
   }
   return snapshot;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backend/stream/snapshot.hpp"
 #include "zes-top/device_reader.hpp"
@@ -47,16 +48,27 @@ class VfWatch {
   stream::Snapshot view_;  // but for its totals and `elapsed`, which count from the host's start
 };
 
-// The stream of one connection or file. It starts at 0, and anew with each tenure.
+// The stream of one connection or file. It starts anew with each tenure.
 class VfStream {
  public:
+  // A file's reader may be a holder that no sample has shown yet, or ever will. Totals that start
+  // at random tell it nothing of the time before its first line.
+  enum class Start : std::uint8_t { zero, random };
+
+  explicit VfStream(Start start = Start::zero) : start_{start} {}
+
   stream::Snapshot next(const VfWatch& watch);
 
  private:
+  std::uint64_t draw_base() const;
+
+  Start start_;
   std::string id_;
   std::uint64_t tenure_ = 0;
   std::chrono::microseconds began_{};
   std::optional<stream::Totals> origin_;
+  std::uint64_t timestamp_base_ = 0;
+  std::vector<std::uint64_t> busy_bases_;  // [engine]
 };
 
 }  // namespace zes::top::serve
