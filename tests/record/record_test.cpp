@@ -33,11 +33,11 @@ class Record : public RecordFixture {
 
   Outcome replayed() const { return top({"replay", "--json", file}); }
 
-  Outcome record_until(int signal) const {
-    Process recorder{{program, "record", "-s", "10", file}, environment};
+  Outcome record_until(int signal, const char* interval_ms = "10", int lines = 4) const {
+    Process recorder{{program, "record", "-s", interval_ms, file}, environment};
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds{60};
     while (std::chrono::steady_clock::now() < deadline &&
-           (!std::filesystem::exists(file) || std::ranges::count(read_file(file), '\n') < 4)) {
+           (!std::filesystem::exists(file) || std::ranges::count(read_file(file), '\n') < lines)) {
       std::this_thread::sleep_for(std::chrono::milliseconds{10});
     }
     ::kill(recorder.pid(), signal);
@@ -52,6 +52,15 @@ TEST_F(Record, GivesTheCountedIntervalsWithTheProgrammedLoad) {
   EXPECT_EQ(outcome.out + outcome.err, "");
   EXPECT_EQ(expect_load(replayed()), 3U);
   EXPECT_THAT(top({"report", file}).out, HasSubstr("named (map)"));
+}
+
+TEST_F(Record, PlaysAFileThatWindowsSaved) {
+  std::string text = "\xEF\xBB\xBF";
+  for (const char c : encoded(story().snapshots)) text += c == '\n' ? "\r\n" : std::string{c};
+  save(text + "\r\n");
+  const auto outcome = replayed();
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(json_lines(outcome.out).size(), story().live.size());
 }
 
 TEST_F(Record, WorksThroughPipes) {
@@ -84,6 +93,17 @@ TEST_F(Record, AFailedStartTouchesNoFile) {
   EXPECT_TRUE(read_file(file) == old);
 }
 
+// The limit is 1 KiB, which falls within the first line. The old file ends before or after it.
+TEST_F(Record, KeepsTheOldFileIfTheFirstLineDoesNotFit) {
+  for (const auto& old : {std::string(100, 'x'), std::string(100'000, 'x')}) {
+    save(old);
+    const auto outcome = shell("ulimit -f 1; \"$0\" record --force --backend mock " + file);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("the old file is as it was"));
+    EXPECT_TRUE(read_file(file) == old);
+  }
+}
+
 TEST_F(Record, AFullDiskIsAnErrorAndLeavesWholeLines) {
   const auto full = top({"record", "/dev/full"});
   EXPECT_EQ(full.status, 1);
@@ -106,6 +126,20 @@ TEST_F(Record, StopsCleanlyOnSigterm) {
 TEST_F(Record, LosesNoLineToSigkill) {
   EXPECT_EQ(record_until(SIGKILL).status, 128 + SIGKILL);
   EXPECT_GE(expect_load(replayed()), 3U);
+}
+
+TEST_F(Record, HoldsNoLineBack) {
+  EXPECT_EQ(record_until(SIGKILL, "600000", 1).status, 128 + SIGKILL);
+  EXPECT_EQ(json_lines(read_file(file)).size(), 1U);
+}
+
+TEST_F(Record, TheMonitorGivesUpOnAClockThatStandsStill) {
+  auto snapshot = story().snapshots.front();
+  snapshot.interval = std::chrono::hours{1};
+  save(encoded({snapshot}));
+  const auto outcome = shell("timeout 60 \"$0\" -n 1 -s 10 --backend replay:" + file);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("waiting for the next snapshot"));
 }
 
 // The publisher samples a tenth as often, and starts after its reader.

@@ -34,6 +34,8 @@ Extras extras_for(Format format) {
 
 Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
+  // A publisher's clock may stand still, so that its second snapshot never shows.
+  int silent_intervals_left = 200;
   bool any_value = false;
   Result<> outcome;
   std::string map_warning;
@@ -41,7 +43,11 @@ Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) 
     const Sample sample = sampler.next();
     due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
     warn_of_map(sample.map_problem, map_warning);
-    if (!any_value && !has_value(sample) && sampler.awaits_snapshot()) continue;
+    if (!any_value && !has_value(sample) && sampler.awaits_snapshot() &&
+        silent_intervals_left > 0) {
+      --silent_intervals_left;
+      continue;
+    }
     if (sample.absence && done == 0 && !command.count) report(*sample.absence);
     if (auto written = write_out(render(format, sample, done++ == 0)); !written) return written;
     any_value = any_value || has_value(sample);

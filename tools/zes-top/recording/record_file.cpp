@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -16,6 +17,16 @@ bool holds_no_data(const UniqueFd& fd) {
   return ::fstat(fd.get(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
+// A failure leaves its cause in errno.
+bool write_whole(const UniqueFd& fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto written = TEMP_FAILURE_RETRY(::write(fd.get(), bytes.data(), bytes.size()));
+    if (written < 0) return false;
+    bytes.remove_prefix(written);
+  }
+  return true;
+}
+
 }  // namespace
 
 RecordFile::RecordFile(UniqueFd fd, std::string path, bool is_new)
@@ -24,7 +35,7 @@ RecordFile::RecordFile(UniqueFd fd, std::string path, bool is_new)
 Result<RecordFile> RecordFile::create(const std::string& path, bool overwrite) {
   auto fresh = open_as_user(path, O_WRONLY | O_CREAT | O_EXCL);
   if (fresh) return RecordFile{std::move(*fresh), path, true};
-  auto old = open_as_user(path, overwrite ? O_WRONLY | O_CREAT | O_TRUNC : O_WRONLY);
+  auto old = open_as_user(path, overwrite ? O_WRONLY | O_CREAT : O_WRONLY);
   if (!old) return fail(overwrite ? old.error() : fresh.error());
   if (overwrite || holds_no_data(*old)) return RecordFile{std::move(*old), path, false};
   return fail(Cause::failed, path + " exists",
@@ -32,13 +43,33 @@ Result<RecordFile> RecordFile::create(const std::string& path, bool overwrite) {
 }
 
 Result<> RecordFile::append(std::string_view line) {
-  for (auto rest = line; !rest.empty();) {
-    const auto written = TEMP_FAILURE_RETRY(::write(fd_.get(), rest.data(), rest.size()));
-    if (written < 0) return fail(undo(errno));
-    rest.remove_prefix(written);
+  struct stat old {};
+  if (size_ == 0 && !is_new_ && ::fstat(fd_.get(), &old) == 0 && S_ISREG(old.st_mode)) {
+    if (auto replaced = replace_with(line, old.st_size); !replaced) return replaced;
+  } else if (!write_whole(fd_, line)) {
+    return fail(undo(errno));
   }
   size_ += static_cast<off_t>(line.size());
   return {};
+}
+
+// In place, which keeps the file's links and rights, and needs no second copy on a full disk.
+Result<> RecordFile::replace_with(std::string_view line, off_t old_size) const {
+  std::string head(line.size(), '\0');
+  const auto reader = open_as_user(path_, O_RDONLY | O_NONBLOCK);
+  head.resize(std::max<ssize_t>(reader ? ::read(reader->get(), head.data(), head.size()) : 0, 0));
+  if (write_whole(fd_, line) && ::ftruncate(fd_.get(), static_cast<off_t>(line.size())) == 0) {
+    return {};
+  }
+
+  auto error = error_from_errno(errno, "cannot write " + path_);
+  const auto spoiled =
+      static_cast<std::size_t>(std::min(::lseek(fd_.get(), 0, SEEK_CUR), old_size));
+  if (spoiled <= head.size() && ::ftruncate(fd_.get(), old_size) == 0 &&
+      ::lseek(fd_.get(), 0, SEEK_SET) == 0 && write_whole(fd_, head.substr(0, spoiled))) {
+    error.remedy = "the old file is as it was";
+  }
+  return fail(error);
 }
 
 Result<> RecordFile::finish() const {

@@ -16,7 +16,8 @@ class RecordFile {
   // A pipe or a character device has nothing to lose, and needs no `overwrite`.
   static Result<RecordFile> create(const std::string& path, bool overwrite);
 
-  // A line that does not fit is taken back, and a new file that got no line is removed.
+  // A line that does not fit is taken back, and a new file that got no line is removed. An old
+  // file gives way only to a whole line.
   Result<> append(std::string_view line);
 
   // Some file systems tell of a full disk only now.
@@ -25,6 +26,7 @@ class RecordFile {
  private:
   RecordFile(UniqueFd fd, std::string path, bool is_new);
 
+  Result<> replace_with(std::string_view line, off_t old_size) const;
   Error undo(int code) const;
 
   UniqueFd fd_;
