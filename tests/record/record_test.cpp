@@ -63,6 +63,13 @@ TEST_F(Record, PlaysAFileThatWindowsSaved) {
   EXPECT_EQ(json_lines(outcome.out).size(), story().live.size());
 }
 
+TEST_F(Record, TenTenthsOfASecondAreReportedAsOne) {
+  auto snapshots = story().snapshots;
+  for (auto& snapshot : snapshots) snapshot.elapsed /= 10;
+  save(encoded(snapshots));
+  EXPECT_THAT(top({"report", "--json", file}).out, HasSubstr(R"("duration_s":1.0,)"));
+}
+
 TEST_F(Record, WorksThroughPipes) {
   EXPECT_EQ(expect_load(shell(R"("$0" record -n 2 -s 20 - | "$0" replay --json -)")), 2U);
   EXPECT_EQ(expect_load(shell(R"("$0" record -s 20 - | "$0" replay --json -n 1 -)")), 1U);

@@ -1,6 +1,7 @@
 #include "zes-top/recording/usage.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -11,6 +12,9 @@ namespace {
 FunctionOwner the_host() { return {}; }
 
 double seconds_of(std::uint64_t time_us) { return static_cast<double>(time_us) / 1e6; }
+
+// Drops the noise that a sum of fractions gathers.
+double in_whole_us(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
 template <typename Value>
 std::optional<Value> of_class(const std::map<EngineClass, Value>& values, EngineClass wanted) {
@@ -95,7 +99,7 @@ void UsageCounter::Card::add_peaks(const DeviceSample& sample) {
 CardUsage UsageCounter::Card::usage(double duration_s) const {
   CardUsage card{
       .identity = identity, .measured_s = seconds_of(of_engines.time_us), .reason = reason};
-  card.unknown_s = std::max(0.0, duration_s - card.measured_s);
+  card.unknown_s = in_whole_us(std::max(0.0, duration_s - card.measured_s));
   std::set<EngineClass> classes;
   for (const auto& engine : identity.engines) classes.insert(engine.engine_class);
   for (const auto& [engine_class, time_us] : total.busy_us) classes.insert(engine_class);
@@ -166,6 +170,7 @@ void UsageCounter::add(Sample sample, std::span<const DeviceReading* const> read
 
 Usage UsageCounter::usage() const {
   auto usage = usage_.value_or(Usage{});
+  usage.duration_s = in_whole_us(usage.duration_s);
   for (const auto& [address, card] : cards_) usage.cards.push_back(card.usage(usage.duration_s));
   return usage;
 }
