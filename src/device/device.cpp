@@ -18,7 +18,7 @@ const std::string& Device::name() {
 [[gnu::hot]] Result<const EngineSet*> Device::engines() {
   if (engines_found_) return &*engines_;
 
-  const std::lock_guard lock{engines_mutex_};
+  const std::scoped_lock lock{engines_mutex_};
   if (!engines_) {
     auto ids = binding_.engines();
     if (!ids) return fail(std::move(ids.error()));

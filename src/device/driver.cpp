@@ -35,7 +35,7 @@ Result<Device*> Driver::find(const PciAddress& address) {
 }
 
 Result<std::optional<Error>> Driver::scan() {
-  const std::lock_guard scanning{scan_mutex_};
+  const std::scoped_lock scanning{scan_mutex_};
   auto found = backend_->scan();
   if (!found) return fail(std::move(found.error()));
   if (found->absence) log::info(describe(*found->absence));

@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds binding_life{100};
 }
 
 Result<std::vector<EngineId>> Binding::engines() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return card_->engines();
 }
 

@@ -26,8 +26,8 @@ template <typename H>
 concept Handle = requires { typename ObjectOf<H>::Type; };
 
 template <Handle H>
-typename ObjectOf<H>::Type& from_handle(H handle) {
-  return *reinterpret_cast<typename ObjectOf<H>::Type*>(handle);
+ObjectOf<H>::Type& from_handle(H handle) {
+  return *reinterpret_cast<ObjectOf<H>::Type*>(handle);
 }
 
 template <Handle H>

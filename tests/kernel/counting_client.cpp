@@ -54,7 +54,9 @@ int main(int argc, char** argv) {
   sweeper.sweep();
   report("first_sweep_allocations", allocations() - allocations_before);
   sweeper.check_timestamps();
-  require(static_cast<bool>(std::ofstream{argv[2]} << std::endl), "cannot clear READS_FILE");
+  require(static_cast<bool>(std::ofstream{argv[2]} << '\n'
+                                                   << std::flush),
+          "cannot clear READS_FILE");
 
   const auto start = Clock::now();
   const long reads_before = read_calls() + 1;

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <stdexcept>
 #include <system_error>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -34,7 +35,9 @@ void write_knob(std::string_view slot, std::string_view name, unsigned value) {
   write_control(fmt::format("/sys/kernel/debug/standin/{}/{}", slot, name), std::to_string(value));
 }
 
-void unbind_if_bound(std::string_view slot) { try_write("/sys/bus/pci/drivers/xe/unbind", slot); }
+void unbind_if_bound(std::string_view slot) {
+  std::ignore = try_write("/sys/bus/pci/drivers/xe/unbind", slot);
+}
 
 // Repeats standin/layout.c, so that expected values do not come through the queries under test.
 std::vector<StandInEngine> engines_of(Layout layout) {

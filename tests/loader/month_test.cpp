@@ -163,7 +163,7 @@ class Month : public Rig {
   microseconds elapsed{};
 
  private:
-  std::mt19937 random_{2026};  // NOLINT(cert-msc*): every run is the same month
+  std::mt19937 random_{2026};  // every run is the same month
   std::uint32_t enabled_ = card_vfs;
 };
 

@@ -55,6 +55,7 @@ class Overlay : public testing::Test {
     mock.advance(1s);
     const auto after = list(zesEngineGetActivityExt, engine);
     std::vector<double> busy;
+    busy.reserve(after.size());
     for (std::size_t i = 0; i < after.size(); ++i) {
       busy.push_back(static_cast<double>(after[i].activeTime - before.at(i).activeTime));
     }

@@ -194,7 +194,7 @@ void fill(RuntimeTable* table, ze_api_version_t /*version*/) {
 template <typename Table>
 ze_result_t answer(const char* getter, ze_api_version_t version, Table* table) {
   if (version == naming_version) {
-    auto* entries = static_cast<const char**>(static_cast<void*>(table));
+    auto* entries = reinterpret_cast<const char**>(table);
     entries[far_entry] = getter;
   } else {
     fill(table, version);

@@ -163,26 +163,34 @@ set_up_headers() {
   locked headers unpack_headers linux-libc-dev drm xe_drm.h drm.h drm_mode.h xe_drm.h i915_drm.h
 }
 
-# install_loader VERSION [MICROMAMBA OPTION...]: puts a Level Zero loader in .deps/loader-VERSION.
-install_loader() {
-  local version=$1 dest=$deps_dir/loader-$1
-  [[ -e $dest/lib/libze_loader.so.1 ]] && return
-  have micromamba || die "micromamba is missing. The tests take three Level Zero loaders from" \
-    "conda-forge with it: see https://mamba.readthedocs.io. tools/run works without it."
-  say "fetching Level Zero loader $version from conda-forge"
+# install_conda NAME PROBE ARGUMENT...: unless .deps/NAME/PROBE exists, has micromamba install
+# conda-forge packages there. The folder is moved, so they must not depend on its path.
+install_conda() {
+  local name=$1 dest=$deps_dir/$1
+  [[ -e $dest/$2 ]] && return
+  have micromamba || die "micromamba is missing. The tests take Level Zero loaders and clang-tidy" \
+    "from conda-forge with it: see https://mamba.readthedocs.io. tools/run works without it."
+  say "fetching $name from conda-forge"
   rm -rf "$dest" "$dest.partial"
   micromamba create --quiet --yes --root-prefix "$deps_dir/mamba" --prefix "$dest.partial" \
-    --override-channels --channel conda-forge "${@:2}" "level-zero=$version" >&2 ||
-    die "could not fetch Level Zero loader $version"
+    --override-channels --channel conda-forge "${@:3}" >&2 || die "could not fetch $name"
   mv "$dest.partial" "$dest"
+}
+
+# install_loader VERSION [MICROMAMBA OPTION...]: puts a Level Zero loader in .deps/loader-VERSION.
+install_loader() { install_conda "loader-$1" lib/libze_loader.so.1 "${@:2}" "level-zero=$1"; }
+
+# From version 22 it passes over system headers, which makes it four times as fast.
+set_up_clang_tidy() {
+  locked conda install_conda clang-tidy-22 bin/clang-tidy clang-tools=22.1 clang-22
 }
 
 set_up_loaders() {
   # Not 1.21.2: when it intercepts, its zesDriverGet calls through a table that it never loaded.
-  locked loaders install_loader 1.21.1 --no-deps
-  locked loaders install_loader 1.29 --no-deps
+  locked conda install_loader 1.21.1 --no-deps
+  locked conda install_loader 1.29 --no-deps
   # This one needs a newer libstdc++ than Debian 12's, so it brings its own.
-  locked loaders install_loader 1.33
+  locked conda install_loader 1.33
 }
 
 # Installing these would start a daemon on every interface, and put an init system into a container.

@@ -20,7 +20,7 @@ test_packages=(
   # The fleet tests. The library brings in what the unpacked systemd-analyze links.
   curl libsystemd-shared
   # Lint, and the second compiler.
-  git clang-16 clang-tidy-16 clang-format-16 libclang-rt-16-dev llvm-16 shellcheck
+  git clang-16 clang-format-16 libclang-rt-16-dev llvm-16 shellcheck
   # The QEMU rig.
   make qemu-system-x86 cpio libelf1 linux-perf intel-gpu-tools
 )

@@ -59,7 +59,7 @@ constexpr const char* report_examples = R"(Examples:
 
 std::optional<ListenAddress> chosen_address(const std::string& text) {
   if (text == "none") return std::nullopt;
-  if (const auto address = ListenAddress::parse(text)) return *address;
+  if (auto address = ListenAddress::parse(text)) return address;
   throw CLI::ValidationError{"--listen",
                              fmt::format("'{}' is not an IP address with a port, such as "
                                          "127.0.0.1:9733 or, for every interface, 0.0.0.0:9733",

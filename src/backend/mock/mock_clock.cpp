@@ -1,6 +1,7 @@
 #include "backend/mock/mock_clock.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -43,7 +44,7 @@ Result<> MockClock::advance(std::uint64_t microseconds) {
   std::int64_t next = 0;
   do {
     const auto room = floor<std::chrono::microseconds>(longest_run - elapsed_in(state));
-    if (microseconds > static_cast<std::uint64_t>(room.count())) {
+    if (std::cmp_greater(microseconds, room.count())) {
       return fail(Cause::invalid, fmt::format("the clock ends at {} s", longest_run.count()));
     }
     next = state + Duration{std::chrono::microseconds{microseconds}}.count();

@@ -45,6 +45,7 @@ Result<std::vector<MemorySensor>> MockSensors::memories() {
     return static_cast<std::uint64_t>(std::llround(mib->at(usage.load))) << 20;
   };
   std::vector<MemorySensor> found;
+  found.reserve(card_.tiles);
   for (std::uint32_t tile = 0; tile < card_.tiles; ++tile) {
     found.push_back({tile,
                      {.on_device = !card_.integrated, .size_bytes = *spec_.memory_bytes},

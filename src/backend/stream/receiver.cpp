@@ -3,18 +3,18 @@
 namespace zes::stream {
 
 std::uint64_t Receiver::poll() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   take(feed_->current());
   return changes_;
 }
 
 void Receiver::await_first() {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   take(news_.snapshot ? feed_->current() : feed_->first());
 }
 
 Receiver::News Receiver::news() const {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   return news_;
 }
 

@@ -15,7 +15,7 @@ class HandlePool {
  public:
   // Always the same handle for the same object.
   Result<void*> handle_for(const void* object) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (const auto known = handles_.find(object); known != handles_.end()) return known->second;
     if (handles_.size() == capacity) return fail(Cause::exhausted, "the overlay is out of handles");
     auto& slot = slots_[handles_.size()];

@@ -80,7 +80,7 @@ json Session::answer(const json& request) {
   if (verb == "devices") return list_devices();
   if (verb == "limit") return limit_descriptors(request.at(1));
   if (verb == "descriptors") {
-    const std::lock_guard no_calls{calling_};
+    const std::scoped_lock no_calls{calling_};
     return count_descriptors() - descriptors_at_start_;
   }
   if (!cards_.contains(request.at(1))) list_devices();
@@ -93,7 +93,7 @@ json Session::answer_for(Card& card, const std::string& verb, const json& reques
   if (verb == "profile") return profile(card, request.at(2));
   if (verb == "entitlement") return entitlement(card, request.at(2), request.at(3));
   if (verb == "findings") {
-    const std::lock_guard lock{card.mutex};
+    const std::scoped_lock lock{card.mutex};
     const auto found = card.watch.take_findings();
     return {{"faults", found.faults},
             {"highest_share", found.highest_share},
@@ -136,7 +136,7 @@ void Session::start_polling(Card& card) {
 }
 
 Sweep Session::sweep(Card& card) {
-  const std::lock_guard lock{card.mutex};
+  const std::scoped_lock lock{card.mutex};
   std::shared_lock call{calling_};
   auto sweep = card.watch.sweep();
   const bool bound = sweep.vf_count.result == ZE_RESULT_SUCCESS;

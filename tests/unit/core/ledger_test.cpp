@@ -22,6 +22,7 @@ class LedgerTest : public testing::Test {
     EXPECT_TRUE(card.read(raw));
     finding = ledger.post(raw);
     std::vector<std::uint64_t> paid_us;
+    paid_us.reserve(3);
     for (std::uint32_t f = 0; f < 3; ++f) {
       paid_us.push_back(ledger.active_us(0, f) -
                         std::exchange(seen_us.at(f), ledger.active_us(0, f)));

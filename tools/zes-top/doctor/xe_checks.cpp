@@ -19,6 +19,7 @@ constexpr int gauge_rounds = 7;           // the last one watches for 82 ms
 Result<sysfs::Rate> measure_total_ticks(const sysfs::XePmu& pmu, const sysfs::XeEngine& engine,
                                         std::uint32_t functions) {
   std::vector<sysfs::XeCounter> wanted;
+  wanted.reserve(functions);
   for (std::uint32_t function = 0; function < functions; ++function) {
     wanted.push_back({sysfs::XeTicks::total, engine, function});
   }

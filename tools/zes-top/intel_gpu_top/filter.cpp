@@ -26,6 +26,7 @@ bool is_word(std::string_view text, const char* word) {
 
 template <typename Field, typename Value>
 bool store(Field& field, const std::optional<Value>& value) {
+  // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some fields are optional.
   if (value) field = *value;
   return value.has_value();
 }

@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t base_range = stream::max_count / 4;
 
 tl::unexpected<Error> withheld() {
-  return fail(Cause::unsupported, "a VF's stream does not hold this");
+  return fail(Cause::unsupported, "a VF's relay carries no sensors, processes or scheduling");
 }
 
 tl::unexpected<Error> reworded(const Error& error) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -75,7 +76,7 @@ Result<UniqueFd> PerfCounters::open_event(const PerfEvent& event, const UniqueFd
     const auto bytes = host_.syscalls->read(group.leader.get(), reply.data(), wanted_bytes);
     if (bytes < 0) return fail(failure(errno, "read"));
     // Newer kernels dissolve the groups of a PMU that goes away, and still answer for the leader.
-    if (static_cast<std::size_t>(bytes) != wanted_bytes || reply[0] != count) {
+    if (std::cmp_not_equal(bytes, wanted_bytes) || reply[0] != count) {
       return fail(Cause::lost, fmt::format("the kernel withdrew the counters of {}", pmu_name_));
     }
     std::copy_n(&reply[1], count, values.begin());

@@ -33,7 +33,7 @@ Result<Sighting> ProcScan::find(Time now, const Filter& wanted) {
 Result<std::shared_ptr<const ProcessTable>> ProcScan::table_at(const ProcDir& proc, Time now) {
   auto known = table_.get();
   if (!known->needs_update(now)) return known;
-  const auto table = std::make_shared<ProcessTable>(*known);
+  auto table = std::make_shared<ProcessTable>(*known);
   if (auto done = table->update(proc, now); !done) return fail(done.error());
   table_.set(table);
   return table;

@@ -79,6 +79,7 @@ Result<std::vector<XeEngine>> probe_xe_engines(const XePmu& pmu, const PciFuncti
 Result<std::uint32_t> measure_xe_clock_hz(const XePmu& pmu, const PciFunction& pci,
                                           const XeEngine& engine, std::uint32_t functions) {
   std::vector<XeCounter> wanted;
+  wanted.reserve(functions);
   for (std::uint32_t function = 0; function < functions; ++function) {
     wanted.push_back({XeTicks::total, engine, function});
   }
