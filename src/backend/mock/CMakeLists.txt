@@ -13,6 +13,7 @@ add_library(zes_backend_mock STATIC
   fault.cpp
   file_values.cpp
   firmware.cpp
+  jobs/spec.cpp
   load.cpp
   machine.cpp
   mock_backend.cpp

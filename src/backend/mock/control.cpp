@@ -1,13 +1,11 @@
 #include "backend/mock/control.hpp"
 
 #include <algorithm>
-#include <exception>
-#include <type_traits>
 
 #include <fmt/core.h>
 
+#include "backend/mock/control_call.hpp"
 #include "support/text.hpp"
-#include "zes/mock.h"
 
 namespace zes::mock {
 namespace {
@@ -27,38 +25,13 @@ Steered& steered() {
 
 thread_local std::array<char, 1024> last_error;
 
-zes_mock_result_t report(zes_mock_result_t result, std::string_view text) noexcept {
-  *std::ranges::copy(utf8_prefix(text, last_error.size() - 1), last_error.begin()).out = '\0';
-  return result;
-}
-
-std::shared_ptr<const Machine> steered_machine() {
-  const std::scoped_lock lock{steered().mutex};
-  return steered().machine.lock();
-}
-
-template <typename Action>
-zes_mock_result_t on_machine(Action action) noexcept {
-  try {
-    const auto machine = steered_machine();
-    if (!machine) return report(ZES_MOCK_FAILED, "the mock backend is closed");
-    const Result<> result = action(*machine);
-    return result ? report(ZES_MOCK_OK, "") : report(ZES_MOCK_INVALID, describe(result.error()));
-  } catch (const std::exception& error) {
-    return report(ZES_MOCK_FAILED, error.what());
-  }
-}
-
 // `make_change` takes the device's spec and gives a Result<Change>.
 template <typename MakeChange>
 zes_mock_result_t on_card(const char* device, MakeChange make_change) noexcept {
-  return on_machine([&](const Machine& machine) -> Result<> {
-    if (!device) return fail(Cause::invalid, "the device is null");
-    const auto card = machine.find_card(device);
-    if (!card) return fail(card.error());
-    const auto change = make_change((*card)->spec());
-    if (!change) return fail(change.error());
-    return (*card)->request(*change);
+  return on_device(device, [&](MockCard& card) {
+    return make_change(card.spec()).and_then([&](const Change& made) {
+      return card.request(made);
+    });
   });
 }
 
@@ -87,10 +60,7 @@ zes_mock_result_t set_load(const char* device, std::uint32_t function, const cha
     if (!engine) return fail(Cause::invalid, "the engine is null");
     const auto index = spec.find_engine(engine);
     if (!index) return fail(index.error());
-    if (function > max_vfs) {
-      return fail(Cause::invalid,
-                  fmt::format("the function must be from 0 to {}, not {}", max_vfs, function));
-    }
+    if (auto known = check_function(function); !known) return fail(known.error());
     if (percent >= 0 && percent <= 100) return SetLoad{*index, function, {.percent = percent}};
     return fail(Cause::invalid, fmt::format("the percent must be from 0 to 100, not {}", percent));
   });
@@ -122,12 +92,6 @@ zes_mock_result_t clear_fault(const char* device, zes_mock_fault_t fault) {
   });
 }
 
-// Compiles only if `function` has the type that the header gives it.
-template <typename Pointer>
-void* as(std::type_identity_t<Pointer> function) {
-  return reinterpret_cast<void*>(function);
-}
-
 void* function_named(std::string_view name) {
   if (name == "zesMockGetLastError") return as<zes_mock_get_last_error_fn>(get_last_error);
   if (name == "zesMockUseManualClock") return as<zes_mock_use_manual_clock_fn>(use_manual_clock);
@@ -140,6 +104,16 @@ void* function_named(std::string_view name) {
 }
 
 }  // namespace
+
+zes_mock_result_t report(zes_mock_result_t result, std::string_view text) noexcept {
+  *std::ranges::copy(utf8_prefix(text, last_error.size() - 1), last_error.begin()).out = '\0';
+  return result;
+}
+
+std::shared_ptr<const Machine> steered_machine() {
+  const std::scoped_lock lock{steered().mutex};
+  return steered().machine.lock();
+}
 
 void* find_control_function(std::string_view name, const std::shared_ptr<const Machine>& machine) {
   void* const function = function_named(name);

@@ -62,6 +62,29 @@ Result<> DeviceSpec::check_vf_count(std::uint32_t count) const {
                           count, info.address.str(), vf_room));
 }
 
+Result<> DeviceSpec::check_next_job(const PlannedJob& job) const {
+  const auto later = [&](std::size_t index) { return index >= jobs.size(); };
+  if (job.stream >= streams.size()) return fail(Cause::invalid, "the job's stream does not exist");
+  if (std::ranges::any_of(job.waits, later) || (job.parent && later(*job.parent))) {
+    return fail(Cause::invalid, "a job can only wait for, or be the child of, an earlier one");
+  }
+  if (auto checked = check_job(job.job, engines); !checked) return checked;
+  if (loads(events, job.job.engine_class)) return loads_and_jobs(job.job.engine_class);
+  return check_submitter(streams[job.stream], job.parent.has_value());
+}
+
+bool DeviceSpec::loads(std::span<const Event> among, EngineClass engine_class) const {
+  return std::ranges::any_of(among, [&](const Event& event) {
+    const auto* set = std::get_if<SetLoad>(&event.change);
+    return set && set->load.percent > 0 && engines[set->engine].engine_class == engine_class;
+  });
+}
+
+tl::unexpected<Error> loads_and_jobs(EngineClass engine_class) {
+  return fail(Cause::invalid, fmt::format("the {} engines cannot have both percent loads and jobs",
+                                          class_name(engine_class)));
+}
+
 PciAddress function_address(PciAddress pf, std::uint32_t function) {
   const auto id = routing_id(pf) + function;
   return {pf.domain, id >> 8, id >> 3 & 0x1f, id & 7};

@@ -12,6 +12,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/mock/fault.hpp"
+#include "backend/mock/jobs/spec.hpp"
 #include "backend/mock/load.hpp"
 #include "backend/mock/sensor_spec.hpp"
 
@@ -59,6 +60,7 @@ struct FunctionSpec {
   std::optional<std::uint64_t> vram_used_bytes;
   std::optional<std::uint32_t> quantum_ms;
   std::optional<std::string> priority;
+  bool keep_idle_turn = false;
 };
 
 struct ProcessSpec {
@@ -81,9 +83,15 @@ struct DeviceSpec {
   SensorSpec sensors;
   std::vector<ProcessSpec> processes;
   std::vector<Event> events;  // sorted by time
+  std::vector<StreamSpec> streams;
+  std::vector<PlannedJob> jobs;
 
   Result<std::size_t> find_engine(std::string_view name) const;
   Result<> check_vf_count(std::uint32_t count) const;
+  // Whether `job` can be the next of `jobs`. Ask once `events` and `streams` are complete.
+  Result<> check_next_job(const PlannedJob& job) const;
+  // Whether any of these events puts a percent load on an engine of the class.
+  bool loads(std::span<const Event> among, EngineClass engine_class) const;
 };
 
 struct Scenario {
@@ -93,6 +101,9 @@ struct Scenario {
 
 // The error for a value that is missing because the scenario has no `key`.
 tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t> function = {});
+
+// The error for percent loads and jobs on the same engines.
+tl::unexpected<Error> loads_and_jobs(EngineClass engine_class);
 
 // As a scenario writes it: "ccs0", or "1:ccs0".
 std::string engine_label(const EngineId& engine);
