@@ -16,6 +16,9 @@ add_library(zes_backend_mock STATIC
   jobs/spec.cpp
   load.cpp
   machine.cpp
+  messages/mailbox.cpp
+  messages/packet.cpp
+  messages/reassembly.cpp
   mock_backend.cpp
   mock_card.cpp
   mock_clients.cpp
