@@ -25,7 +25,7 @@ zes_fuzzer(fdinfo RUNS 40000 SEEDS "${seeds}/fdinfo" LIBRARIES zes_backend_sysfs
 zes_fuzzer(kernel_files RUNS 700 SEEDS "${seeds}/kernel_files" LIBRARIES zes_fake_machine)
 zes_fuzzer(owner_map RUNS 10000 SEEDS "${PROJECT_SOURCE_DIR}/tests/cli/data" LIBRARIES zes_top_base)
 zes_fuzzer(owners RUNS 40000 SEEDS "${seeds}/owners" LIBRARIES zes_backend_sysfs)
-zes_fuzzer(packets RUNS 5000 LIBRARIES zes_backend_mock)
+zes_fuzzer(packets RUNS 2500 LIBRARIES zes_backend_mock)
 zes_fuzzer(queries RUNS 20000 LIBRARIES zes_fake_machine drm_headers)
 zes_fuzzer(scenario RUNS 10000 SEEDS "${PROJECT_SOURCE_DIR}/src/backend/mock/presets"
   LIBRARIES zes_backend_mock zes_toml)

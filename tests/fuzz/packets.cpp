@@ -20,7 +20,8 @@ class CheckedMailbox {
     }
   }
 
-  void send(std::uint64_t flags, std::uint64_t id, std::uint32_t service) {
+  // Whether the packet was taken.
+  bool send(std::uint64_t flags, std::uint64_t id, std::uint32_t service) {
     const bool begin = (flags & 1U) != 0;
     const bool end = (flags & 2U) != 0;
     const auto count = flags >> 5U;
@@ -40,10 +41,11 @@ class CheckedMailbox {
 
     const auto receipt = box_.inject(service, packet, {});
     require(receipt.has_value() == valid, "just the packets that keep the rules are taken");
-    if (!receipt) return;
+    if (!receipt) return false;
     require(receipt->id == id, "no id is used twice");
     require(receipt->reply == (end ? mock::Reply{id, 1} : mock::Reply{}), "only END is answered");
     if (end) open_.erase(id);
+    return true;
   }
 
   void flush() {
@@ -68,7 +70,7 @@ void fuzz(std::string_view input) {
   for (; input.size() >= 3; input.remove_prefix(3)) {
     const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(input[at]); };
     for (int times = (byte(2) & 0xf0U) == 0xf0U ? 150 : 1; times > 0 && budget > 0; --times) {
-      box.send(byte(0), byte(1), byte(2) & 3U);
+      if (!box.send(byte(0), byte(1), byte(2) & 3U)) break;
       --budget;
     }
     if ((byte(2) & 0xcU) == 0xcU) box.flush();
