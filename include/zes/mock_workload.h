@@ -39,12 +39,15 @@ typedef zes_mock_result_t (*zes_mock_set_time_slice_fn)(const char* device, uint
 #define ZES_MOCK_STREAM_CPU_SCHEDULE 0x10U /* does nothing */
 #define ZES_MOCK_STREAM_DEVICE_ONLY 0x20U  /* takes only jobs that have a parent */
 
-/* "zesMockCreateStream": `priority` is from 0, the highest, to 7. A larger value counts as 7. */
+/*
+ * "zesMockCreateStream": the function must be enabled. `priority` is from 0, the highest, to 7. A
+ * larger value counts as 7.
+ */
 typedef zes_mock_result_t (*zes_mock_create_stream_fn)(const char* device, uint32_t function,
                                                        uint32_t priority, uint32_t flags,
                                                        zes_mock_stream_t* stream);
 
-/* "zesMockExecuteStream": launches a persistent stream's jobs, once its last run has finished. */
+/* "zesMockExecuteStream": launches a persistent stream's jobs. It fails while any is under way. */
 typedef zes_mock_result_t (*zes_mock_execute_stream_fn)(zes_mock_stream_t stream);
 
 /* "zesMockDestroyStream": jobs that were launched still run, and their fences stay. */
@@ -115,7 +118,8 @@ typedef zes_mock_result_t (*zes_mock_get_job_info_fn)(zes_mock_job_t job,
 
 /*
  * "zesMockWaitJob": the same, once the job has finished or `timeout_us` have passed. It sleeps on
- * the real clock, and moves the manual one on.
+ * the real clock, and moves the manual one on. There a timeout of UINT64_MAX fails once nothing
+ * more can happen, rather than use up the clock.
  */
 typedef zes_mock_result_t (*zes_mock_wait_job_fn)(zes_mock_job_t job, uint64_t timeout_us,
                                                   zes_mock_job_info_t* info);

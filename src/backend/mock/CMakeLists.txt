@@ -13,7 +13,16 @@ add_library(zes_backend_mock STATIC
   fault.cpp
   file_values.cpp
   firmware.cpp
+  jobs/c_structs.cpp
+  jobs/calls.cpp
+  jobs/costs.cpp
+  jobs/dispatcher.cpp
+  jobs/host.cpp
+  jobs/runner.cpp
+  jobs/script.cpp
   jobs/spec.cpp
+  jobs/turns.cpp
+  jobs/waiting.cpp
   load.cpp
   machine.cpp
   messages/mailbox.cpp

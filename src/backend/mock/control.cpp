@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "backend/mock/control_call.hpp"
+#include "backend/mock/jobs/calls.hpp"
+#include "backend/mock/jobs/waiting.hpp"
 #include "support/text.hpp"
 
 namespace zes::mock {
@@ -51,7 +53,7 @@ zes_mock_result_t use_manual_clock() {
 }
 
 zes_mock_result_t advance_clock(std::uint64_t microseconds) {
-  return on_machine([&](const Machine& machine) { return machine.clock->advance(microseconds); });
+  return on_machine([&](const Machine& machine) { return pass_time(machine, microseconds); });
 }
 
 zes_mock_result_t set_load(const char* device, std::uint32_t function, const char* engine,
@@ -100,6 +102,7 @@ void* function_named(std::string_view name) {
   if (name == "zesMockSetVfCount") return as<zes_mock_set_vf_count_fn>(set_vf_count);
   if (name == "zesMockInjectFault") return as<zes_mock_inject_fault_fn>(inject_fault);
   if (name == "zesMockClearFault") return as<zes_mock_clear_fault_fn>(clear_fault);
+  if (auto* const function = job_function_named(name)) return function;
   return nullptr;
 }
 

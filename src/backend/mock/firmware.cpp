@@ -19,7 +19,7 @@ std::uint64_t Firmware::to_ticks(long double ns) {
 }
 
 void Firmware::update(const Workload& workload, Duration now) {
-  if (lump_ != Duration{}) now -= (now - first_lump_) % lump_;
+  now = latest_update(now);
   if (now <= updated_) return;
   updated_ = now;
   for (std::size_t engine = 0; engine < counters_.size() / slots; ++engine) {
@@ -30,6 +30,10 @@ void Firmware::update(const Workload& workload, Duration now) {
       row[whole_device].worked += row[function].worked;
     }
   }
+}
+
+Duration Firmware::latest_update(Duration now) const {
+  return lump_ == Duration{} ? now : now - (now - first_lump_) % lump_;
 }
 
 void Firmware::inject(const InjectFault& fault, Duration now) {

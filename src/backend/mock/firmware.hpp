@@ -23,6 +23,9 @@ class Firmware {
   // workload, which cannot tell afterwards what an earlier lump held.
   void update(const Workload& workload, Duration now);
 
+  // The time that `update` would bring the counters up to.
+  Duration latest_update(Duration now) const;
+
   // Both ignore faults that are not about the values of counters.
   void inject(const InjectFault& fault, Duration now);
   void clear(Fault fault);

@@ -6,7 +6,7 @@ namespace zes::mock {
 
 Machine::Machine(Scenario scenario) : clock{std::make_shared<MockClock>(scenario.manual_clock)} {
   for (auto& device : scenario.devices) {
-    cards.push_back(std::make_shared<MockCard>(std::move(device), clock));
+    cards.push_back(std::make_shared<MockCard>(std::move(device), cards.size(), clock));
   }
 }
 

@@ -27,7 +27,7 @@ Error simulated_error(Fault fault, PciAddress address) {
 
 }  // namespace
 
-MockCard::MockCard(DeviceSpec spec, std::shared_ptr<const MockClock> clock)
+MockCard::MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const MockClock> clock)
     : spec_{std::move(spec)},
       clock_{std::move(clock)},
       sensors_{spec_, [this](auto tile) { return usage(tile); }},
@@ -38,6 +38,8 @@ MockCard::MockCard(DeviceSpec spec, std::shared_ptr<const MockClock> clock)
       firmware_{spec_.engines.size()},
       scheduler_{spec_},
       clients_{spec_},
+      runner_{spec_, index, *clock_, mailbox_},
+      host_{runner_, mailbox_, index},
       bound_vfs_{spec_.vfs} {}
 
 std::uint64_t MockCard::changes() const {
@@ -70,6 +72,7 @@ Result<> MockCard::check_vf_counters() {
 Result<> MockCard::read(RawCounters& out) {
   const auto moment = catch_up();
   return begin_reading(out, moment.now).map([&] {
+    count_jobs();
     firmware_.update(observed_, moment.now);
     firmware_.read(out.functions, out.ticks);
   });
@@ -90,7 +93,10 @@ Result<> MockCard::read_entitled(RawCounters& out) {
 
 Result<std::vector<RawClient>> MockCard::clients() {
   const auto moment = catch_up();
-  return refuse_for({Fault::lost}).map([&] { return clients_.list(workload_, moment.now); });
+  return refuse_for({Fault::lost}).map([&] {
+    count_jobs();
+    return clients_.list(workload_, moment.now);
+  });
 }
 
 PowerState MockCard::power_state() {
@@ -126,6 +132,8 @@ Schedule MockCard::schedule(std::uint32_t function) {
     if (given->quantum_ms) schedule.quantum_ms = *given->quantum_ms;
     if (given->priority) schedule.priority = *given->priority;
   }
+  const auto moment = catch_up();
+  if (new_quanta_ms_.contains(function)) schedule.quantum_ms = new_quanta_ms_.at(function);
   return schedule;
 }
 
@@ -137,12 +145,34 @@ Result<> MockCard::request(const Change& change) {
   return {};
 }
 
+Result<Handle> MockCard::create_stream(const StreamSpec& stream) {
+  const auto moment = catch_up();
+  if (stream.function <= workload_.vfs()) return host_.create_stream(stream);
+  return fail(Cause::invalid,
+              fmt::format("{} has no function {}: it has {} VFs enabled", spec_.info.address.str(),
+                          stream.function, workload_.vfs()));
+}
+
+Result<Handle> MockCard::submit(Handle stream, Submission submission) {
+  if (auto checked = check_job(submission.job, spec_.engines); !checked)
+    return fail(checked.error());
+  const auto moment = catch_up();
+  if (has_load(submission.job.engine_class)) return loads_and_jobs(submission.job.engine_class);
+  return host_.submit(stream, std::move(submission));
+}
+
+Duration MockCard::next_event() {
+  const auto moment = catch_up();
+  return std::min(runner_.next_event(), pending_.empty() ? never : pending_.front().at);
+}
+
 MockCard::Moment MockCard::catch_up() {
   // The clock is read under the lock, so that the card never sees time go back.
   Moment moment{std::unique_lock{mutex_}, clock_->elapsed()};
   for (; !pending_.empty() && pending_.front().at <= moment.now; pending_ = pending_.subspan(1)) {
     play(pending_.front());
   }
+  run_jobs(moment.now);
   return moment;
 }
 
@@ -157,12 +187,14 @@ Result<const FunctionSpec*> MockCard::find_function(std::uint32_t function) {
 Result<Usage> MockCard::usage(std::optional<std::uint32_t> tile) {
   const auto moment = catch_up();
   return refuse_for({Fault::lost, Fault::asleep, Fault::unobserved}).map([&] {
+    count_jobs();
     double engines = 0;
     double percent = 0;
     long double busy_ns = 0;
     for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
       if (tile && spec_.engines[engine].tile != *tile) continue;
       ++engines;
+      if (const auto* turns = runner_.turns(engine)) percent += 100 * turns->load();
       for (std::uint32_t function = 0; function < max_functions; ++function) {
         percent += workload_.percent(engine, function, moment.now);
         busy_ns += workload_.busy_ns(engine, function, moment.now);
@@ -180,6 +212,10 @@ Result<> MockCard::refuse_for(std::initializer_list<Fault> faults) const {
 }
 
 Result<> MockCard::check_room_for(const Change& change) const {
+  if (const auto* set = std::get_if<SetLoad>(&change); set && set->load.percent > 0) {
+    const auto engine_class = spec_.engines[set->engine].engine_class;
+    if (runner_.uses(engine_class)) return loads_and_jobs(engine_class);
+  }
   auto trial = bookings_;
   const std::array<Event, 1> at_once{{{{}, change}}};
   if (const auto conflict = trial.book_all(at_once, spec_.engines)) {
@@ -211,7 +247,49 @@ Duration MockCard::unobserved(Duration now) const {
   return earlier_unobserved_ + (grows ? now - faults_changed_ : Duration{});
 }
 
+// Whether an engine of the class has a percent load, now or later in the scenario.
+bool MockCard::has_load(EngineClass engine_class) {
+  auto& known = has_load_.at(static_cast<std::size_t>(engine_class));
+  if (known) return *known;
+  bool found = spec_.loads(pending_, engine_class);
+  for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
+    found |= spec_.engines[engine].engine_class == engine_class && bookings_.has_load(engine);
+  }
+  return known.emplace(found);
+}
+
+// Jobs cannot tell afterwards what a lump held, so they stop for the latest one on the way.
+void MockCard::run_jobs(Duration until) {
+  if (has(Fault::lumps)) {
+    if (const auto lump = firmware_.latest_update(until); lump > runner_.now()) {
+      runner_.run_until(lump);
+      count_jobs();
+      firmware_.update(observed_, lump);
+    }
+  }
+  runner_.run_until(until);
+}
+
+// Adds the jobs' time to the workloads. Only what reads or changes those pays for it.
+void MockCard::count_jobs() {
+  for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
+    const auto* turns = runner_.turns(engine);
+    if (!turns) return;
+    for (std::uint32_t function = 0; function <= workload_.vfs(); ++function) {
+      workload_.count_jobs(engine, function, turns->served(function));
+      observed_.count_jobs(engine, function, turns->served(function));
+    }
+  }
+}
+
+void MockCard::update_runner() {
+  runner_.set_state(workload_.vfs(), has(Fault::lost), has(Fault::asleep));
+}
+
 void MockCard::play(const Event& event) {
+  run_jobs(event.at);
+  count_jobs();
+  has_load_ = {};
   firmware_.update(observed_, event.at);
   bookings_.book(event.change);
   std::visit([&, this](const auto& change) { this->apply(change, event.at); }, event.change);
@@ -227,10 +305,19 @@ void MockCard::apply(const SetVfCount& change, Duration at) {
   workload_.set_vfs(change.vfs, at);
   observed_.set_vfs(change.vfs, at);
   scheduler_.set_vfs(change.vfs, at - unobserved(at));
+  update_runner();
+}
+
+void MockCard::apply(const SetTimeSlice& change, Duration at) {
+  const auto quantum = turn_length(change.quantum_ms);
+  new_quanta_ms_[change.function] = change.quantum_ms;
+  scheduler_.set_quantum(change.function, quantum, at - unobserved(at));
+  runner_.set_time_slice(change.function, quantum, change.keep_idle_turn);
 }
 
 void MockCard::apply(const InjectFault& change, Duration at) {
   firmware_.inject(change, at);
+  if (change.fault == Fault::reset) runner_.reset();
   set_fault(change.fault, lasts(change.fault), at);
 }
 
@@ -252,6 +339,7 @@ void MockCard::set_fault(Fault fault, bool in_force, Duration at) {
   faults_[static_cast<std::size_t>(fault)] = in_force;
   workload_.set_paused(has(Fault::asleep), at);
   observed_.set_paused(has(Fault::asleep) || has(Fault::unobserved), at);
+  update_runner();
 }
 
 }  // namespace zes::mock

@@ -7,6 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/mock/firmware.hpp"
+#include "backend/mock/jobs/host.hpp"
 #include "backend/mock/mock_clients.hpp"
 #include "backend/mock/mock_sensors.hpp"
 #include "backend/mock/scenario.hpp"
@@ -19,7 +20,8 @@ namespace zes::mock {
 // own time. Every call is safe from any thread.
 class MockCard final : public Card {
  public:
-  MockCard(DeviceSpec spec, std::shared_ptr<const MockClock> clock);
+  // `index` is its place in the machine.
+  MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const MockClock> clock);
 
   const CardInfo& info() const override { return spec_.info; }
   Time now() const override { return clock_->to_time(clock_->elapsed()); }
@@ -40,9 +42,23 @@ class MockCard final : public Card {
 
   const DeviceSpec& spec() const { return spec_; }
   Result<> check_present();
+  Mailbox& mailbox() { return mailbox_; }
 
   // Makes a change now, unless it makes a conflict now or later in the scenario.
   Result<> request(const Change& change);
+
+  Result<Handle> create_stream(const StreamSpec& stream);
+  Result<Handle> submit(Handle stream, Submission submission);
+
+  // Runs `action` on the card's streams and fences as they are now.
+  template <typename Action>
+  auto with_host(Action action) {
+    const auto moment = catch_up();
+    return action(host_);
+  }
+
+  // Brings the card up to now, and tells when something will next happen to it or its jobs.
+  Duration next_event();
 
  private:
   // Holds the lock, with the card brought up to `now`.
@@ -61,9 +77,14 @@ class MockCard final : public Card {
   Result<> check_room_for(const Change& change) const;
   Result<> begin_reading(RawCounters& out, Duration now) const;
   Duration unobserved(Duration now) const;
+  bool has_load(EngineClass engine_class);
+  void run_jobs(Duration until);
+  void count_jobs();
+  void update_runner();
   void play(const Event& event);
   void apply(const SetLoad& change, Duration at);
   void apply(const SetVfCount& change, Duration at);
+  void apply(const SetTimeSlice& change, Duration at);
   void apply(const InjectFault& change, Duration at);
   void apply(const ClearFault& change, Duration at);
   void apply(const StartProcess& change, Duration at);
@@ -73,6 +94,7 @@ class MockCard final : public Card {
   const std::shared_ptr<const MockClock> clock_;
   std::atomic<std::uint64_t> requests_ = 0;
   MockSensors sensors_;
+  Mailbox mailbox_;
 
   std::mutex mutex_;
   std::span<const Event> pending_;
@@ -82,6 +104,10 @@ class MockCard final : public Card {
   Firmware firmware_;
   Scheduler scheduler_;  // on a clock that stands still while unobserved
   MockClients clients_;
+  Runner runner_;
+  Host host_;
+  std::map<std::uint32_t, std::uint32_t> new_quanta_ms_;  // by function; these replace the spec's
+  std::array<std::optional<bool>, engine_classes.size()> has_load_;  // found since the last event
   std::bitset<fault_names.size()> faults_;
   std::uint32_t bound_vfs_;  // what check_binding last found
   std::uint64_t epoch_ = 0;

@@ -1,7 +1,6 @@
 #include "backend/mock/mock_clock.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -12,6 +11,15 @@ constexpr std::int64_t manual_flag = std::int64_t{1} << 62;
 
 bool is_manual(std::int64_t state) { return (state & manual_flag) != 0; }
 Duration elapsed_in(std::int64_t state) { return Duration{state & ~manual_flag}; }
+
+Result<> check_step(std::int64_t state, Duration step) {
+  if (!is_manual(state)) {
+    return fail(Cause::invalid, "the clock is real",
+                "call zesMockUseManualClock first, or put clock = \"manual\" in the scenario");
+  }
+  if (step <= longest_run - elapsed_in(state)) return {};
+  return fail(Cause::invalid, fmt::format("the clock ends at {} s", longest_run.count()));
+}
 
 }  // namespace
 
@@ -34,23 +42,25 @@ void MockClock::stop() {
   ++changes_;
 }
 
-Result<> MockClock::advance(std::uint64_t microseconds) {
-  using std::chrono::floor;
+bool MockClock::manual() const { return is_manual(state_); }
+
+Result<> MockClock::check_advance(Duration step) const { return check_step(state_, step); }
+
+Result<> MockClock::advance(Duration step) {
   auto state = state_.load();
-  if (!is_manual(state)) {
-    return fail(Cause::invalid, "the clock is real",
-                "call zesMockUseManualClock first, or put clock = \"manual\" in the scenario");
-  }
-  std::int64_t next = 0;
   do {
-    const auto room = floor<std::chrono::microseconds>(longest_run - elapsed_in(state));
-    if (std::cmp_greater(microseconds, room.count())) {
-      return fail(Cause::invalid, fmt::format("the clock ends at {} s", longest_run.count()));
-    }
-    next = state + Duration{std::chrono::microseconds{microseconds}}.count();
-  } while (!state_.compare_exchange_weak(state, next));
+    if (auto possible = check_step(state, step); !possible) return possible;
+  } while (!state_.compare_exchange_weak(state, state + step.count()));
   ++changes_;
   return {};
+}
+
+void MockClock::advance_to(Duration time) {
+  auto state = state_.load();
+  while (elapsed_in(state) < time &&
+         !state_.compare_exchange_weak(state, time.count() | manual_flag)) {
+  }
+  ++changes_;
 }
 
 }  // namespace zes::mock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -13,6 +14,14 @@ using Duration = std::chrono::nanoseconds;
 
 // Keeps every sum of times far inside 64 bits of nanoseconds.
 inline constexpr std::chrono::seconds longest_run{1'000'000'000};
+
+// A length over `longest_run` stays over it, but cannot overflow.
+inline Duration from_us(std::uint64_t microseconds) {
+  constexpr std::uint64_t too_long = std::chrono::microseconds{longest_run}.count() + 1;
+  return std::chrono::microseconds{std::min(microseconds, too_long)};
+}
+
+inline std::uint64_t whole_us(Duration time) { return time / std::chrono::microseconds{1}; }
 
 // The one clock of all simulated cards: real until it is stopped, and manual from then on. It is
 // safe from any thread, takes no lock, and never goes back.
@@ -28,7 +37,12 @@ class MockClock {
   std::uint64_t changes() const { return changes_; }
 
   void stop();
-  Result<> advance(std::uint64_t microseconds);
+  bool manual() const;
+
+  Result<> check_advance(Duration step) const;
+  Result<> advance(Duration step);
+  // The clock must be manual. It stays where it is if `time` has passed.
+  void advance_to(Duration time);
 
  private:
   const Time start_;

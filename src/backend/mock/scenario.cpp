@@ -112,6 +112,11 @@ void Bookings::book(const Change& change) {
   }
 }
 
+bool Bookings::has_load(std::size_t engine) const {
+  const auto row = std::span{percents_}.subspan(engine * max_functions, max_functions);
+  return std::ranges::any_of(row, [](double percent) { return percent > 0; });
+}
+
 std::optional<Bookings::Conflict> Bookings::book_all(std::span<const Event> events,
                                                      std::span<const EngineId> engines) {
   for (std::size_t begin = 0, end = 0; begin < events.size(); begin = end) {

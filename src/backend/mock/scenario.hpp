@@ -33,6 +33,12 @@ struct SetVfCount {
   std::uint32_t vfs = 0;
 };
 
+struct SetTimeSlice {
+  std::uint32_t function = 0;
+  std::uint32_t quantum_ms = 0;
+  bool keep_idle_turn = false;
+};
+
 struct InjectFault {
   Fault fault;
   Duration size;
@@ -47,7 +53,8 @@ struct StartProcess {
 };
 
 // Whatever happens to a card, whether its scenario or zes/mock.h asks for it.
-using Change = std::variant<SetLoad, SetVfCount, InjectFault, ClearFault, StartProcess>;
+using Change =
+    std::variant<SetLoad, SetVfCount, SetTimeSlice, InjectFault, ClearFault, StartProcess>;
 
 struct Event {
   Duration at;
@@ -102,6 +109,11 @@ struct Scenario {
 // The error for a value that is missing because the scenario has no `key`.
 tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t> function = {});
 
+// xe's auto-provisioned 16 ms stand in for a quantum of 0, which is unknown or unlimited.
+inline Duration turn_length(std::uint32_t quantum_ms) {
+  return std::chrono::milliseconds{quantum_ms == 0 ? 16 : quantum_ms};
+}
+
 // The error for percent loads and jobs on the same engines.
 tl::unexpected<Error> loads_and_jobs(EngineClass engine_class);
 
@@ -125,6 +137,7 @@ class Bookings {
       : percents_(device.engines.size() * max_functions), vfs_{device.vfs} {}
 
   void book(const Change& change);
+  bool has_load(std::size_t engine) const;
 
   struct Conflict {
     std::size_t event;

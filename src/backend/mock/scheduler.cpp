@@ -5,22 +5,27 @@
 namespace zes::mock {
 
 Scheduler::Scheduler(const DeviceSpec& device) {
-  // What xe's auto-provisioning gives. It stands in for a quantum that is unknown or unlimited.
-  constexpr double usual_quantum_ms = 16;
-  quanta_ms_.fill(usual_quantum_ms);
+  quanta_.fill(turn_length(0));
   for (const auto& [number, function] : device.functions) {
-    if (const auto ms = function.quantum_ms.value_or(0); ms != 0) quanta_ms_.at(number) = ms;
+    quanta_.at(number) = turn_length(function.quantum_ms.value_or(0));
   }
   set_vfs(device.vfs, {});
 }
 
 void Scheduler::set_vfs(std::uint32_t vfs, Duration at) {
-  const auto sum_ms = std::accumulate(quanta_ms_.begin(), quanta_ms_.begin() + vfs + 1, 0.0L);
+  const std::chrono::duration<long double, std::nano> round =
+      std::accumulate(quanta_.begin(), quanta_.begin() + vfs + 1, Duration{});
   for (std::uint32_t function = 0; function < max_functions; ++function) {
     earlier_ns_.at(function) = entitled_ns(function, at);
-    shares_.at(function) = function <= vfs ? quanta_ms_.at(function) / sum_ms : 0;
+    shares_.at(function) = function <= vfs ? quanta_.at(function) / round : 0;
   }
+  vfs_ = vfs;
   since_ = at;
+}
+
+void Scheduler::set_quantum(std::uint32_t function, Duration quantum, Duration at) {
+  quanta_.at(function) = quantum;
+  set_vfs(vfs_, at);
 }
 
 long double Scheduler::entitled_ns(std::uint32_t function, Duration at) const {

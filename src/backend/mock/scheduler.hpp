@@ -15,10 +15,12 @@ class Scheduler {
 
   // Times are those of the caller's clock, which never goes back.
   void set_vfs(std::uint32_t vfs, Duration at);
+  void set_quantum(std::uint32_t function, Duration quantum, Duration at);
   long double entitled_ns(std::uint32_t function, Duration at) const;
 
  private:
-  std::array<double, max_functions> quanta_ms_{};
+  std::array<Duration, max_functions> quanta_{};
+  std::uint32_t vfs_ = 0;
   std::array<long double, max_functions> shares_{};
   std::array<long double, max_functions> earlier_ns_{};
   Duration since_{};

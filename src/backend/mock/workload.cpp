@@ -1,6 +1,7 @@
 #include "backend/mock/workload.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace zes::mock {
 
@@ -21,6 +22,12 @@ void Workload::set_paused(bool paused, Duration at) {
     for (std::uint32_t function = 0; function <= vfs_; ++function) settle(engine, function, at);
   }
   paused_ = paused;
+}
+
+void Workload::count_jobs(std::size_t engine, std::uint32_t function, Duration total) {
+  auto& track = tracks_[engine * max_functions + function];
+  const auto gained = total - std::exchange(track.jobs, total);
+  if (!paused_) track.earlier_ns += static_cast<long double>(gained.count());
 }
 
 double Workload::percent(std::size_t engine, std::uint32_t function, Duration at) const {

@@ -19,6 +19,8 @@ class Workload {
   void set_vfs(std::uint32_t vfs, Duration at);
   // While it is paused, no function works.
   void set_paused(bool paused, Duration at);
+  // `total` is all the time of the function's jobs. Call it before a pause begins or ends.
+  void count_jobs(std::size_t engine, std::uint32_t function, Duration total);
 
   double percent(std::size_t engine, std::uint32_t function, Duration at) const;
 
@@ -30,6 +32,7 @@ class Workload {
     Load load;
     Duration since{};
     long double earlier_ns = 0;
+    Duration jobs{};  // the latest total
   };
 
   bool works(std::uint32_t function) const { return !paused_ && function <= vfs_; }

@@ -13,11 +13,9 @@ namespace {
 
 Result<> check_job_message(const MessageSpec& message, Duration slice) {
   if (message.at < Duration{} || message.at > slice) {
-    return fail(Cause::invalid, "a message must be sent before the end of the job's slice");
+    return fail(Cause::invalid, "a message must be sent by the end of the job's slice");
   }
-  if (message.words.size() <= ZES_MOCK_MESSAGE_MAX_WORDS) return {};
-  return fail(Cause::invalid, fmt::format("a message has at most {} words, not {}",
-                                          ZES_MOCK_MESSAGE_MAX_WORDS, message.words.size()));
+  return check_message_size(message.words.size());
 }
 
 }  // namespace
@@ -41,6 +39,12 @@ Result<> check_function(std::uint32_t function) {
   if (function <= max_vfs) return {};
   return fail(Cause::invalid,
               fmt::format("the function must be from 0 to {}, not {}", max_vfs, function));
+}
+
+Result<> check_message_size(std::size_t words) {
+  if (words <= ZES_MOCK_MESSAGE_MAX_WORDS) return {};
+  return fail(Cause::invalid, fmt::format("a message has at most {} words, not {}",
+                                          ZES_MOCK_MESSAGE_MAX_WORDS, words));
 }
 
 Result<> check_job(const JobSpec& job, std::span<const EngineId> engines) {

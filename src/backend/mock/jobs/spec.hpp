@@ -65,6 +65,7 @@ struct PlannedJob {
 Result<EngineClass> parse_engine_class(std::string_view text);
 
 Result<> check_function(std::uint32_t function);
+Result<> check_message_size(std::size_t words);
 Result<> check_job(const JobSpec& job, std::span<const EngineId> engines);
 Result<> check_submitter(const StreamSpec& stream, bool has_parent);
 
