@@ -1,6 +1,8 @@
-# The programs that the tests run: the manual's example, and a client for tests of a fresh process.
+# The programs that the tests run: the manual's examples, and a client for tests of a fresh process.
 add_executable(engine_activity "${PROJECT_SOURCE_DIR}/docs/examples/engine_activity.c")
 target_link_libraries(engine_activity PRIVATE level_zero_loader)
+add_executable(barrier_deadlock "${PROJECT_SOURCE_DIR}/docs/examples/barrier_deadlock.c")
+target_link_libraries(barrier_deadlock PRIVATE level_zero_loader zes_public_headers)
 
 add_executable(step_client step_client.cpp)
 target_link_libraries(step_client PRIVATE zes_sysman_rig)
@@ -56,13 +58,15 @@ foreach(api ze zes zet)
 endforeach()
 file(CONFIGURE OUTPUT tables.inc CONTENT "${tables}")
 
-zes_test(library_tests SOURCES example_test.cpp guest_test.cpp table_test.cpp
-  LIBRARIES zes_sysman_rig)
+zes_test(library_tests SOURCES example_test.cpp guest_test.cpp table_test.cpp workload_test.cpp
+  LIBRARIES zes_loader_rig rapidcheck)
 target_include_directories(library_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(library_tests PRIVATE
   ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}"
+  ZES_TEST_DEADLOCK="$<TARGET_FILE:barrier_deadlock>"
+  ZES_TEST_DEADLOCK_SCENARIO="${PROJECT_SOURCE_DIR}/docs/examples/barrier_deadlock.toml"
   ZES_TEST_NEWEST_LOADER="${ZES_SHIM_DEPS}/loader-1.33/lib/libze_loader.so.1")
-add_dependencies(library_tests engine_activity)
+add_dependencies(library_tests barrier_deadlock engine_activity)
 
 foreach(target loader_tests library_tests)
   target_compile_definitions(${target} PRIVATE ZES_TEST_CLIENT="$<TARGET_FILE:step_client>")

@@ -1,4 +1,4 @@
-// docs/examples/engine_activity.c, through the loader and on the real clock.
+// The programs in docs/examples, through the loader.
 #include <gmock/gmock.h>
 
 #include "support/process.hpp"
@@ -40,6 +40,21 @@ TEST(Example, SaysSoWhenThereIsNoGpu) {
                                                    {"ZES_SHIM_ROOT", root.path().string()}});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.err, "no GPU found\n");
+}
+
+// In batch mode ccs0 runs 10 ms of the first job, and 100 ms each of the other two.
+TEST(Example, DeadlocksAtBarriersUntilBatchModeCuresIt) {
+  const Outcome outcome =
+      run({ZES_TEST_DEADLOCK}, {{"ZE_ENABLE_ALT_DRIVERS", ZES_TEST_DRIVER},
+                                {"ZES_SHIM_BACKEND", "mock:" ZES_TEST_DEADLOCK_SCENARIO}});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out,
+            "normal mode: ccs0 is 100% busy in the first second\n"
+            "  train: missed its deadline\n"
+            "  infer: missed its deadline\n"
+            "batch mode: ccs0 is 21% busy in the first second\n"
+            "  train: done, 400 ms on the device\n"
+            "  infer: done, 400 ms on the device\n");
 }
 
 }  // namespace
