@@ -18,6 +18,9 @@ add_executable(bench_tree EXCLUDE_FROM_ALL stand_in/tree.cpp ../unit/sysfs/fake_
 target_link_libraries(bench_tree PRIVATE zes_test_support)
 target_compile_options(bench_tree PRIVATE -O0)
 
+add_executable(bench_jobs EXCLUDE_FROM_ALL jobs.cpp)
+target_link_libraries(bench_jobs PRIVATE level_zero_loader zes_public_headers)
+
 add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
 add_library(bench_least_driver MODULE EXCLUDE_FROM_ALL least_driver.cpp)
 target_link_libraries(bench_least_driver PRIVATE level_zero_headers)

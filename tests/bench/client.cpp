@@ -6,29 +6,14 @@
 // It fails if a call fails, or if any timestamp stands still from one sweep to the next.
 
 #include <cstdio>
-#include <fstream>
 #include <string>
 #include <string_view>
 
 #include "pace.hpp"
+#include "peak_memory.hpp"
 #include "sweeper.hpp"
 
-namespace {
-
 using namespace zes::bench;
-
-// getrusage would count the program that ran before exec too.
-long peak_resident_kib() {
-  std::ifstream status{"/proc/self/status"};
-  std::string word;
-  while (status >> word && word != "VmHWM:") {
-  }
-  long kib = 0;
-  require(static_cast<bool>(status >> kib), "/proc/self/status has no VmHWM");
-  return kib;
-}
-
-}  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the abort names the cause.
 int main(int argc, char** argv) {
