@@ -119,6 +119,10 @@ bool TomlValue::is_array() const {
   return node_ && std::holds_alternative<TomlNode::Array>(node_->value);
 }
 
+bool TomlValue::is_string() const {
+  return node_ && std::holds_alternative<std::string>(node_->value);
+}
+
 TomlValue TomlValue::operator[](std::string_view key) const {
   if (const auto* table = get<TomlNode::Table>("a table")) {
     const auto found = std::ranges::find(table->items, key, &TomlNode::key);

@@ -30,6 +30,7 @@ class TomlValue {
   std::string_view key() const { return key_; }
   std::uint32_t line() const { return line_; }
   bool is_array() const;
+  bool is_string() const;
 
   // `key` must outlive the result.
   TomlValue operator[](std::string_view key) const;

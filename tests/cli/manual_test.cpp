@@ -62,7 +62,7 @@ TEST_F(Manual, CompletionKnowsValuesWithColons) {
   dir.symlink("root/sys/class/drm/card1-DP-1/device", "../card1");
   EXPECT_EQ(completions("zes-top -d "), (Words{"0000:03:00.0", "card1"}));
   EXPECT_EQ(completions("zes-top -d 0000:0"), Words{"03:00.0"});
-  EXPECT_EQ(completions("zes-top list --backend mock:t"), Words{"two-tile"});
+  EXPECT_EQ(completions("zes-top list --backend mock:t"), (Words{"transcode-farm", "two-tile"}));
   EXPECT_EQ(completions("zes-top --owners "), Words{});
 }
 

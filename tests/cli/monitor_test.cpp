@@ -114,7 +114,8 @@ TEST_P(Monitor, TheTableHasABlockForEachTile) {
 }
 
 TEST_P(Monitor, EveryPresetFits80Columns) {
-  for (const std::string preset : {"arc-pro", "igpu", "two-tile"}) {
+  for (const std::string preset :
+       {"arc-pro", "igpu", "two-tile", "noisy-neighbour", "barrier-deadlock", "transcode-farm"}) {
     const auto outcome = top({"--backend", "mock:" + preset, "-n", "1", "-s", "5"});
     EXPECT_THAT(outcome.out, HasSubstr("Total")) << preset;
     std::istringstream lines{outcome.out};

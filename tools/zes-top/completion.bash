@@ -39,7 +39,8 @@ _zes_top() {
     *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed) compopt +o default 2>/dev/null; return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
-      _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile replay: relay:'
+      _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile
+        mock:noisy-neighbour mock:barrier-deadlock mock:transcode-farm replay: relay:'
       return
       ;;
   esac

@@ -1,6 +1,6 @@
 # Each presets/NAME.toml becomes one row of the table in presets.cpp. The first is the default.
 set(rows "")
-foreach(name arc-pro igpu two-tile)
+foreach(name arc-pro igpu two-tile noisy-neighbour barrier-deadlock transcode-farm)
   set(path "${CMAKE_CURRENT_SOURCE_DIR}/presets/${name}.toml")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   file(READ "${path}" text)
@@ -13,6 +13,7 @@ add_library(zes_backend_mock STATIC
   fault.cpp
   file_values.cpp
   firmware.cpp
+  job_file.cpp
   jobs/c_structs.cpp
   jobs/calls.cpp
   jobs/costs.cpp

@@ -10,6 +10,12 @@ std::optional<Duration> read_seconds(const TomlValue& value, double least_s) {
   return std::chrono::round<Duration>(std::chrono::duration<long double>{*seconds});
 }
 
+std::optional<Duration> read_milliseconds(const TomlValue& value, double least_ms) {
+  const auto ms = value.number(least_ms, 1000 * static_cast<double>(longest_run.count()));
+  if (!ms) return std::nullopt;
+  return std::chrono::round<Duration>(std::chrono::duration<long double, std::milli>{*ms});
+}
+
 std::optional<std::uint64_t> read_mib(const TomlValue& value) {
   const auto mib = value.integer(0, std::int64_t{1} << 30);
   return mib ? std::optional<std::uint64_t>{*mib << 20} : std::nullopt;

@@ -10,6 +10,7 @@
 namespace zes::mock {
 
 std::optional<Duration> read_seconds(const TomlValue& value, double least_s = 0);
+std::optional<Duration> read_milliseconds(const TomlValue& value, double least_ms = 0);
 
 // Gives bytes.
 std::optional<std::uint64_t> read_mib(const TomlValue& value);

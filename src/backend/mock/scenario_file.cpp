@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "backend/mock/file_values.hpp"
+#include "backend/mock/job_file.hpp"
 #include "backend/mock/process_file.hpp"
 #include "backend/mock/sensor_file.hpp"
 #include "backend/mock/timeline_file.hpp"
@@ -93,7 +94,8 @@ std::uint32_t count_tiles(const TomlValue& list, std::span<const EngineId> engin
 
 DeviceSpec read_hardware(const TomlValue& device, std::span<const DeviceSpec> earlier) {
   device.allow_keys({"address", "pci_id", "name", "driver", "integrated", "engines", "vfs",
-                     "function", "load", "vf_change", "fault", "sensors", "process"});
+                     "function", "load", "vf_change", "fault", "sensors", "process", "stream",
+                     "job"});
   DeviceSpec spec{.info = read_identity(device, earlier.size()),
                   .engines = read_engines(device["engines"]),
                   .sensors = read_sensors(device["sensors"])};
@@ -120,13 +122,14 @@ std::optional<std::string> read_priority(const TomlValue& value) {
 
 void read_function(const TomlValue& table, DeviceSpec& spec, std::uint32_t most_vfs) {
   table.allow_keys({"function", "owner", "owner_kind", "vram_quota_mib", "vram_used_mib",
-                    "quantum_ms", "priority"});
+                    "quantum_ms", "priority", "keep_idle_turn"});
   const auto number = read_function_number(table["function"].required(), most_vfs);
   const FunctionSpec function{.owner = read_owner(table),
                               .vram_quota_bytes = read_mib(table["vram_quota_mib"]),
                               .vram_used_bytes = read_mib(table["vram_used_mib"]),
                               .quantum_ms = table["quantum_ms"].integer(0, max_quantum_ms),
-                              .priority = read_priority(table["priority"])};
+                              .priority = read_priority(table["priority"]),
+                              .keep_idle_turn = table["keep_idle_turn"].boolean().value_or(false)};
   if (function.vram_quota_bytes && function.vram_used_bytes > function.vram_quota_bytes) {
     table["vram_used_mib"].reject("'vram_used_mib' is more than 'vram_quota_mib'");
   }
@@ -152,6 +155,7 @@ Result<Scenario> read_scenario(const TomlFile& file) {
   for (std::size_t i = 0; i < tables.size() && file.status(); ++i) {
     scenario.devices.push_back(read_hardware(tables[i], scenario.devices));
   }
+  JobReader jobs;
   // How many VFs fit is known only once every device has its address.
   for (std::size_t i = 0; i < tables.size() && file.status(); ++i) {
     auto& spec = scenario.devices[i];
@@ -159,6 +163,7 @@ Result<Scenario> read_scenario(const TomlFile& file) {
     const auto most_vfs = read_timeline(tables[i], spec);
     for (const auto& table : tables[i]["function"].tables()) read_function(table, spec, most_vfs);
     read_processes(tables[i]["process"], spec);
+    jobs.read(tables[i], spec, most_vfs);
   }
   return file.status().map([&] { return std::move(scenario); });
 }
