@@ -27,6 +27,7 @@ add_library(zes_backend_mock STATIC
   load.cpp
   machine.cpp
   messages/mailbox.cpp
+  messages/message_calls.cpp
   messages/packet.cpp
   messages/reassembly.cpp
   mock_backend.cpp

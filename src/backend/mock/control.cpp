@@ -7,6 +7,7 @@
 #include "backend/mock/control_call.hpp"
 #include "backend/mock/jobs/calls.hpp"
 #include "backend/mock/jobs/waiting.hpp"
+#include "backend/mock/messages/message_calls.hpp"
 #include "support/text.hpp"
 
 namespace zes::mock {
@@ -103,7 +104,7 @@ void* function_named(std::string_view name) {
   if (name == "zesMockInjectFault") return as<zes_mock_inject_fault_fn>(inject_fault);
   if (name == "zesMockClearFault") return as<zes_mock_clear_fault_fn>(clear_fault);
   if (auto* const function = job_function_named(name)) return function;
-  return nullptr;
+  return message_function_named(name);
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ TEST_F(Mailboxes, InterleavedMessagesArriveWholeAndEndGivesTheReply) {
   const auto second = inject(packet(begin, first, {10})).value().id;
   ASSERT_NE(first, second);
   EXPECT_THAT(inject(packet(more, first, {3, 4, 5, 6, 7, 8, 9})).value().reply, ElementsAre(0, 0));
-  const auto receipt = box.inject(service, packet(end, second, {11}), {1s, 77}).value();
+  const auto receipt = box.inject(service, packet(end, second, {11}), 77).value();
   EXPECT_EQ(receipt.id, second);
   EXPECT_THAT(receipt.reply, ElementsAre(2, 77));
   EXPECT_TRUE(inject(packet(end, first)));
@@ -194,6 +194,16 @@ TEST_F(Mailboxes, AJobsPacketsAreCheckedLikeInjectedOnes) {
   send(packet(begin, 0));
   send(packet(end, 0), 0, 6);
   EXPECT_THAT(why(box.flush()), HasSubstr("was refused: message 1 began on service 5"));
+}
+
+TEST_F(Mailboxes, ADeliveryLeavesMessagesThatEndMeanwhileToTheNext) {
+  box.set_handler(6, [&](const auto&, auto) {
+    send(packet(begin | end, 0), 2);
+    return mock::Reply{};
+  });
+  send(packet(begin | end, 0), 1, 6);
+  box.deliver();
+  EXPECT_EQ(box.next_due(), 2us);
 }
 
 TEST_F(Mailboxes, AHandlerThatThrowsCostsOnlyItsMessage) {

@@ -1,5 +1,6 @@
 #include "backend/mock/messages/mailbox.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -15,10 +16,11 @@ std::string describe_message(const Message& message, std::string_view what) {
   return fmt::format("message {}{} to service {} {}", message.id, sender, message.service, what);
 }
 
-Result<Reply> call_handler(const Mailbox::Handler& handler, const Message& message, Stamp stamp) {
+Result<Reply> call_handler(const Mailbox::Handler& handler, const Message& message,
+                           std::uint64_t timestamp_us) {
   if (!handler) return fail(Cause::invalid, std::string{unheard});
   try {
-    return handler(message, stamp.timestamp_us);
+    return handler(message, timestamp_us);
   } catch (const std::exception& error) {
     return fail(Cause::failed, fmt::format("made its handler throw: {}", error.what()));
   } catch (...) {
@@ -85,12 +87,14 @@ void Mailbox::set_handler(std::uint32_t service, Handler handler) {
 
 void Mailbox::deliver(Duration until) {
   std::unique_lock lock{mutex_};
+  // On the real clock, jobs may send faster than a handler returns. This call must still end.
+  if (!due_.empty()) until = std::min(until, due_.back().stamp.at);
   while (!due_.empty() && due_.front().stamp.at <= until) {
     const Due due = std::move(due_.front());
     due_.pop_front();
     const auto handler = handler_of(due.message.service);
     lock.unlock();
-    const auto answer = call_handler(handler, due.message, due.stamp);
+    const auto answer = call_handler(handler, due.message, due.stamp.timestamp_us);
     lock.lock();
     if (!answer) {
       lose(due.message, answer.error().reason);
@@ -101,7 +105,8 @@ void Mailbox::deliver(Duration until) {
   }
 }
 
-Result<Mailbox::Receipt> Mailbox::inject(std::uint32_t service, const Packet& packet, Stamp stamp) {
+Result<Mailbox::Receipt> Mailbox::inject(std::uint32_t service, const Packet& packet,
+                                         std::uint64_t timestamp_us) {
   std::unique_lock lock{mutex_};
   const auto header = reassembly_.check(0, service, packet);
   if (!header) return fail(header.error());
@@ -113,13 +118,13 @@ Result<Mailbox::Receipt> Mailbox::inject(std::uint32_t service, const Packet& pa
   const auto [id, whole] = reassembly_.take(0, service, packet).value();
   lock.unlock();
   if (!whole) return Receipt{id, {}};
-  const auto answer = call_handler(handler, *whole, stamp);
+  const auto answer = call_handler(handler, *whole, timestamp_us);
   if (!answer) throw std::runtime_error{describe_message(*whole, answer.error().reason)};
   return Receipt{id, *answer};
 }
 
-Result<> Mailbox::flush(Duration until) {
-  deliver(until);
+Result<> Mailbox::flush() {
+  deliver();
   const std::scoped_lock lock{mutex_};
   for (const auto& message : reassembly_.drop_injected()) {
     lose(message, "was left unfinished: it had no END");

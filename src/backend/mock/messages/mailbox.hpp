@@ -77,10 +77,10 @@ class Mailbox {
   // Takes a packet from the test, and delivers its message at the END. A refused packet, such as an
   // END with no handler, leaves its message as it was. If the handler throws, the message has ended
   // all the same, and this throws std::runtime_error.
-  Result<Receipt> inject(std::uint32_t service, const Packet& packet, Stamp stamp);
+  Result<Receipt> inject(std::uint32_t service, const Packet& packet, std::uint64_t timestamp_us);
 
   // Delivers, and drops the open injected messages. Fails if any was dropped since the last flush.
-  Result<> flush(Duration until = Duration::max());
+  Result<> flush();
 
  private:
   struct Due {
