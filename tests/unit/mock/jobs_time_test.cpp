@@ -87,7 +87,8 @@ TEST(Turns, AgreeWithTakingEveryNanosecondInTurn) {
         current = (current + 1) % functions.size();
         left = slices.quanta.at(functions.at(current));
       }
-      reached = owed.at(current) > 0ns && --owed.at(current) == 0ns;
+      reached = owed.at(current) == 1ns;
+      if (owed.at(current) > 0ns) --owed.at(current);
     }
     ASSERT_EQ(turns.next_goal().at, now);
     ASSERT_EQ(turns.next_goal().function, functions.at(current));

@@ -139,7 +139,7 @@ Job* Runner::find(Handle handle) {
 }
 
 void Runner::let_go(Job& job) {
-  if (--job.holders == 0) jobs_.erase(Handle{job.handle});
+  if (--job.holders == 0) jobs_.erase(jobs_.find(job.handle));
 }
 
 bool Runner::uses(EngineClass engine_class) const {

@@ -38,6 +38,7 @@ void Script::resume(Duration now) {
       state.due += missed * step;
       state.left -= std::min<std::uint64_t>(missed, state.left);
     }
+    if (jobs_[plan].parent) state.left = 0;
     state.follows = false;
     book(plan, now);
   }

@@ -1,6 +1,7 @@
 #include "backend/mock/jobs/spec.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -54,7 +55,7 @@ Result<> check_job(const JobSpec& job, std::span<const EngineId> engines) {
   }
   if (job.slices == 0) return fail(Cause::invalid, "a job needs at least 1 slice");
   const auto width = std::ranges::count(engines, job.engine_class, &EngineId::engine_class);
-  if (job.slices > width) {
+  if (std::cmp_greater(job.slices, width)) {
     return fail(Cause::invalid,
                 fmt::format("the job is wider than the device: it needs {} of its {} {} engines",
                             job.slices, width, class_name(job.engine_class)));
