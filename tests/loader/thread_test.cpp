@@ -5,6 +5,7 @@
 #include <functional>
 #include <thread>
 
+#include <zes/mock_workload.h>
 #include <zes/shim.h>
 
 #include "loader/driver_tables.hpp"
@@ -279,6 +280,87 @@ TEST_F(Threads, NoEnergyProcessTimeOrEntitlementFallsAmidVfChangesAndFaultsN5) {
   zes_power_energy_counter_t counter{};
   EXPECT_OK(zesPowerGetEnergyCounter(found.meters.at(0), &counter));
   EXPECT_GT(counter.energy, 0);
+}
+
+// Threads run jobs that send messages, or inject their own. Whichever thread moves the clock runs
+// the handler, while the injectors keep replacing it.
+class MessageThreads : public Rig {
+ protected:
+  static constexpr std::uint32_t service = 9;
+  static constexpr std::uint64_t rounds = 40;
+  using Words = std::array<std::uint64_t, 16>;
+
+  static void hear(void* context, const zes_mock_message_t* message, std::uint64_t* reply) {
+    auto& self = *static_cast<MessageThreads*>(context);
+    const std::vector words(message->words, message->words + message->word_count);
+    ASSERT_EQ(words.size(), message->job == 0 ? 14 : Words{}.size());
+    EXPECT_THAT(words, testing::Each(words[0]));
+    EXPECT_GE(activity(self.engines[ccs0]).timestamp, message->timestamp_us);
+    self.sum.fetch_add(words[0], std::memory_order_relaxed);
+    reply[0] = words[0];
+  }
+
+  void listen(zes_mock_handler_fn handler) {
+    const auto set_handler = extension<zes_mock_set_handler_fn>(driver, "zesMockSetHandler");
+    EXPECT_EQ(set_handler(card_name, service, handler, this), ZES_MOCK_OK);
+  }
+
+  void run_jobs(std::uint32_t function) {
+    const auto create = extension<zes_mock_create_stream_fn>(driver, "zesMockCreateStream");
+    const auto submit = extension<zes_mock_submit_job_fn>(driver, "zesMockSubmitJob");
+    const auto wait = extension<zes_mock_wait_job_fn>(driver, "zesMockWaitJob");
+    zes_mock_stream_t stream = 0;
+    ASSERT_EQ(create(card_name, function, 0, 0, &stream), ZES_MOCK_OK);
+    for (std::uint64_t round = 1; round <= rounds; ++round, std::this_thread::yield()) {
+      Words words{};
+      words.fill(round);
+      const zes_mock_job_message_t message{500, service, words.size(), words.data()};
+      const zes_mock_job_desc_t desc{.size = sizeof desc,
+                                     .slices = 1,
+                                     .engine_class = "compute",
+                                     .slice_us = 1000,
+                                     .messages = &message,
+                                     .message_count = 1};
+      zes_mock_job_t job = 0;
+      zes_mock_job_info_t info{.size = sizeof info};
+      ASSERT_EQ(submit(stream, &desc, &job), ZES_MOCK_OK);
+      ASSERT_EQ(wait(job, 60'000'000, &info), ZES_MOCK_OK);
+      EXPECT_EQ(info.status, ZES_MOCK_JOB_SUCCESS);
+    }
+  }
+
+  void inject_messages() {
+    const auto send = extension<zes_mock_send_packet_fn>(driver, "zesMockSendPacket");
+    for (std::uint64_t round = 1; round <= rounds; ++round) {
+      listen(hear);
+      std::array<std::uint64_t, ZES_MOCK_PACKET_WORDS> packet{};
+      packet.fill(round);
+      std::uint64_t id = 0;
+      std::array<std::uint64_t, 2> reply{};
+      for (const auto flag : {ZES_MOCK_PACKET_BEGIN, ZES_MOCK_PACKET_END}) {
+        packet[0] = ZES_MOCK_PACKET_HEADER(flag, 7, id);
+        ASSERT_EQ(send(card_name, service, packet.data(), &id, reply.data()), ZES_MOCK_OK);
+        std::this_thread::yield();
+      }
+      EXPECT_EQ(reply[0], round);
+    }
+  }
+
+  std::atomic<std::uint64_t> sum = 0;
+};
+
+TEST_F(MessageThreads, EveryMessageOfJobsAndInjectorsArrivesWholeAndOnce) {
+  const auto before = activity(engines[ccs0]);
+  listen(hear);
+  run_together({[&] { run_jobs(0); }, [&] { run_jobs(1); }, [&] { run_jobs(1); },
+                [&] { inject_messages(); }, [&] { inject_messages(); }});
+
+  const auto flush = extension<zes_mock_flush_messages_fn>(driver, "zesMockFlushMessages");
+  EXPECT_EQ(flush(card_name), ZES_MOCK_OK);
+  listen(nullptr);
+  EXPECT_EQ(sum, 5 * rounds * (rounds + 1) / 2);
+  const auto active_us = activity(engines[ccs0]).activeTime - before.activeTime;
+  EXPECT_NEAR(static_cast<double>(active_us), 3 * rounds * 1000, 2);
 }
 
 }  // namespace
