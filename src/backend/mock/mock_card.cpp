@@ -38,7 +38,7 @@ MockCard::MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const Moc
       firmware_{spec_.engines.size()},
       scheduler_{spec_},
       clients_{spec_},
-      runner_{spec_, index, *clock_, mailbox_},
+      runner_{spec_, index, mailbox_, [this](Duration at) { return stamp(at); }},
       host_{runner_, mailbox_, index},
       bound_vfs_{spec_.vfs} {}
 
@@ -166,6 +166,11 @@ Duration MockCard::next_event() {
   return std::min(runner_.next_event(), pending_.empty() ? never : pending_.front().at);
 }
 
+Stamp MockCard::stamp_now() {
+  const auto moment = catch_up();
+  return stamp(moment.now);
+}
+
 MockCard::Moment MockCard::catch_up() {
   // The clock is read under the lock, so that the card never sees time go back.
   Moment moment{std::unique_lock{mutex_}, clock_->elapsed()};
@@ -245,6 +250,10 @@ Result<> MockCard::begin_reading(RawCounters& out, Duration now) const {
 Duration MockCard::unobserved(Duration now) const {
   const bool grows = has(Fault::unobserved) && !has(Fault::asleep);
   return earlier_unobserved_ + (grows ? now - faults_changed_ : Duration{});
+}
+
+Stamp MockCard::stamp(Duration at) const {
+  return {at, whole_us(clock_->to_time(at - unobserved(at)).time_since_epoch())};
 }
 
 // Whether an engine of the class has a percent load, now or later in the scenario.

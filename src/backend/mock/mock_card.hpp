@@ -60,6 +60,9 @@ class MockCard final : public Card {
   // Brings the card up to now, and tells when something will next happen to it or its jobs.
   Duration next_event();
 
+  // Brings the card up to now, and gives the time of a packet that is sent now.
+  Stamp stamp_now();
+
  private:
   // Holds the lock, with the card brought up to `now`.
   struct Moment {
@@ -77,6 +80,7 @@ class MockCard final : public Card {
   Result<> check_room_for(const Change& change) const;
   Result<> begin_reading(RawCounters& out, Duration now) const;
   Duration unobserved(Duration now) const;
+  Stamp stamp(Duration at) const;
   bool has_load(EngineClass engine_class);
   void run_jobs(Duration until);
   void count_jobs();

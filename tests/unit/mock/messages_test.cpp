@@ -191,6 +191,19 @@ TEST_F(DeviceMessages, AHandlerDoesNotHearWhatEndedBeforeItWasSet) {
   EXPECT_EQ(heard.size(), 1);
 }
 
+TEST_F(DeviceMessages, TimestampsLeaveOutUnobservedTimeAsTheCountersDo) {
+  rig = MockRig::from("clock = \"manual\"\n[[device]]");
+  listen();
+  ASSERT_EQ(rig.inject(address, ZES_MOCK_FAULT_UNOBSERVED, 0), ZES_MOCK_OK);
+  rig.advance(1s);
+  ASSERT_EQ(rig.clear(address, ZES_MOCK_FAULT_UNOBSERVED), ZES_MOCK_OK);
+  EXPECT_EQ(send({3}), "");
+  Words clock_us{now_us() - 1'000'000};
+  on_message = [&] { clock_us.push_back(now_us() - 1'000'000); };
+  wait(submit("compute", {100}, {}));
+  EXPECT_EQ(timestamps, clock_us);
+}
+
 TEST_F(DeviceMessages, OnTheRealClockAWaitDeliversThemWithTheirOwnTimes) {
   rig = MockRig::from("[[device]]");
   listen();

@@ -32,17 +32,18 @@ Duration deadline_of(const Job& job) {
 
 }  // namespace
 
-Runner::Runner(const DeviceSpec& device, std::size_t card, const MockClock& clock, Mailbox& mailbox)
+Runner::Runner(const DeviceSpec& device, std::size_t card, Mailbox& mailbox,
+               std::function<Stamp(Duration)> stamp)
     : device_{device},
       card_{card},
       mailbox_{mailbox},
       vfs_{device.vfs},
       slices_{time_slices_of(device)},
-      dispatcher_{device.engines, slices_,
-                  [&clock, &mailbox](Job& job, const JobPacket& packet, Duration at) {
-                    const Stamp stamp{at, whole_us(clock.to_time(at).time_since_epoch())};
-                    mailbox.send(job.handle, job.run.sender, packet, stamp);
-                  }},
+      dispatcher_{
+          device.engines, slices_,
+          [&mailbox, stamp = std::move(stamp)](Job& job, const JobPacket& packet, Duration at) {
+            mailbox.send(job.handle, job.run.sender, packet, stamp(at));
+          }},
       script_{device.jobs} {
   for (const auto& stream : device.streams) {
     planned_streams_.push_back(std::make_shared<Stream>(Stream{stream}));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -15,7 +16,8 @@ namespace zes::mock {
 // first, then deadlines pass and launches are made, and last the free engines are given out.
 class Runner {
  public:
-  Runner(const DeviceSpec& device, std::size_t card, const MockClock& clock, Mailbox& mailbox);
+  Runner(const DeviceSpec& device, std::size_t card, Mailbox& mailbox,
+         std::function<Stamp(Duration)> stamp);
 
   Duration now() const { return now_; }
   Duration next_event() const { return next_event_; }

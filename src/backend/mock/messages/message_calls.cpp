@@ -44,13 +44,11 @@ zes_mock_result_t send_packet(const char* device, std::uint32_t service, const s
     if (!words) return fail(Cause::invalid, "the packet is null");
     Packet packet{};
     std::copy_n(words, packet.size(), packet.begin());
-    const auto timestamp_us = whole_us(card.now().time_since_epoch());
-    return current_mailbox(card)
-        .inject(service, packet, timestamp_us)
-        .map([&](const auto& receipt) {
-          if (id) *id = receipt.id;
-          if (reply) std::ranges::copy(receipt.reply, reply);
-        });
+    const auto timestamp_us = card.stamp_now().timestamp_us;
+    return card.mailbox().inject(service, packet, timestamp_us).map([&](const auto& receipt) {
+      if (id) *id = receipt.id;
+      if (reply) std::ranges::copy(receipt.reply, reply);
+    });
   });
 }
 
