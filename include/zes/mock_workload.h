@@ -119,7 +119,8 @@ typedef zes_mock_result_t (*zes_mock_get_job_info_fn)(zes_mock_job_t job,
 /*
  * "zesMockWaitJob": the same, once the job has finished or `timeout_us` have passed. It sleeps on
  * the real clock, and moves the manual one on. There a timeout of UINT64_MAX fails once nothing
- * more can happen, rather than use up the clock.
+ * more can happen, rather than use up the clock. It also fails if the scenario's jobs run on for
+ * 100,000 events while none that you submitted to the device works, ends or has a deadline.
  */
 typedef zes_mock_result_t (*zes_mock_wait_job_fn)(zes_mock_job_t job, uint64_t timeout_us,
                                                   zes_mock_job_info_t* info);

@@ -171,6 +171,11 @@ Stamp MockCard::stamp_now() {
   return stamp(moment.now);
 }
 
+bool MockCard::program_moves(std::uint64_t& ends) {
+  const auto moment = catch_up();
+  return runner_.program_moves(ends) || !pending_.empty();
+}
+
 MockCard::Moment MockCard::catch_up() {
   // The clock is read under the lock, so that the card never sees time go back.
   Moment moment{std::unique_lock{mutex_}, clock_->elapsed()};

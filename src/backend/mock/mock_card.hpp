@@ -59,6 +59,8 @@ class MockCard final : public Card {
 
   // Brings the card up to now, and tells when something will next happen to it or its jobs.
   Duration next_event();
+  // Whether the timeline has more to come, or else what Runner::program_moves says.
+  bool program_moves(std::uint64_t& ends);
 
   // Brings the card up to now, and gives the time of a packet that is sent now.
   Stamp stamp_now();

@@ -207,6 +207,37 @@ TEST_F(Fences, AFailureSpreadsToWaitersAndChildrenButNotDownTheStream) {
   }
 }
 
+TEST_F(Fences, ACycleOfWaitsIsIdleUntilADeadlineBreaksIt) {
+  // The child is launched behind the job that waits for it.
+  const auto cycle = [&](std::uint64_t deadline_us) {
+    const auto on = stream();
+    const auto child = run(on, {.slice_us = 200, .parent = run(on, {.slice_us = 100})});
+    return std::pair{child, run(on, {.slice_us = 1, .deadline_us = deadline_us}, {child})};
+  };
+  zes_mock_job_info_t info{.size = sizeof info};
+  refused(wait_job(cycle(0).first, UINT64_MAX, &info), "can never finish");
+  EXPECT_THAT(busy_us(), ElementsAre(100, 0, 0));
+  const auto [child, waiter] = cycle(5000);
+  EXPECT_EQ(wait(waiter, UINT64_MAX).status, ZES_MOCK_JOB_MISSED_DEADLINE);
+  EXPECT_EQ(wait(child, UINT64_MAX).status, ZES_MOCK_JOB_SUCCESS);
+}
+
+class EndlessScenario : public JobsTest {
+ protected:
+  EndlessScenario()
+      : JobsTest{
+            "engines = ['ccs0', 'bcs0']\nstream = [{name = 's'}]\n"
+            "job = [{stream = 's', class = 'copy', slice_ms = 0.5, every_ms = 1}]"} {}
+};
+
+TEST_F(EndlessScenario, AWaitWithNoEndOutlastsALongJobButNotAStuckOne) {
+  const auto never_executed = run(stream(0, 0, ZES_MOCK_STREAM_PERSISTENT), {.slice_us = 1});
+  zes_mock_job_info_t info{.size = sizeof info};
+  refused(wait_job(never_executed, UINT64_MAX, &info), "is stuck");
+  const auto slow = run(stream(), {.slice_us = 40'000'000});  // 120,000 of the scenario's events
+  EXPECT_EQ(wait(slow, UINT64_MAX).status, ZES_MOCK_JOB_SUCCESS);
+}
+
 TEST_F(Fences, TellOfADisabledVfAndOfALostCard) {
   const std::array streams{stream(0), stream(2)};
   const auto of_pf = run(streams[0], {.slice_us = 100'000});

@@ -146,14 +146,31 @@ TEST_F(JobCounters, DoNotMixWithPercentLoads) {
   ok(submit(on, &desc, nullptr));
 }
 
-// What VF 1, with a stream for each job, has done on one engine by `time`, in microseconds.
+class JobProcesses : public JobsTest {
+ protected:
+  JobProcesses()
+      : JobsTest{
+            "engines = ['ccs0']\nvfs = 1\n"
+            "process = [{pid = 7, name = 'late', at_s = 1, load_percent = {ccs0 = 25}}]"} {}
+};
+
+TEST_F(JobProcesses, GetTheirPartOfThePfsJobsFromWhenTheyStart) {
+  run(stream(0), {.slice_us = 1'398'990});  // from 1010 us to 1.4 s
+  pass(2'000'000);
+  wait(run(stream(1), {.slice_us = 500'000}));
+  const auto clients = rig.card().clients().value();
+  EXPECT_EQ(clients.at(0).classes.at(static_cast<std::size_t>(EngineClass::compute)).value().busy,
+            100'000'000U);
+}
+
+// What VF 1, which has streams 0 and 1, has done on one engine by `time`, in microseconds.
 long scripted_us(std::vector<mock::PlannedJob> jobs, mock::Duration time,
                  std::vector<mock::Event> events = {}) {
   const mock::Machine machine{{true,
                                {{.engines = {{.engine_class = EngineClass::compute}},
                                  .vfs = 1,
                                  .events = std::move(events),
-                                 .streams = {{.function = 1}, {.function = 1}},
+                                 .streams = {{.function = 1}, {.function = 1}, {.function = 0}},
                                  .jobs = std::move(jobs)}}}};
   auto& card = *machine.cards.at(0);
   RawCounters counters;
@@ -181,6 +198,25 @@ TEST(JobScript, LaunchesChildrenAndSkipsThePeriodsOfADisabledVf) {
   EXPECT_EQ(scripted_us({frame, {.stream = 1, .job = {.slice = 1ms}, .parent = 0}}, 1s), 15'000);
   EXPECT_EQ(scripted_us({frame}, 1s, {{5ms, mock::SetVfCount{0}}, {25ms, mock::SetVfCount{1}}}),
             6000);
+}
+
+TEST(JobScript, DropsTheChildrenThatADisabledVfMissed) {
+  // The PF's parents end at about 2, 12, 22, 32 and 42 ms.
+  const mock::PlannedJob frame{
+      .stream = 2, .job = {.slice = 2ms}, .repetition = {.period = 10ms, .count = 5}};
+  EXPECT_EQ(scripted_us({frame, {.job = {.slice = 1ms}, .parent = 0}}, 1s,
+                        {{5ms, mock::SetVfCount{0}}, {25ms, mock::SetVfCount{1}}}),
+            3000);
+}
+
+TEST(JobScript, DropsASingleLaunchThatADisabledVfMissedAndResumesBackToBackOnes) {
+  const auto with_gap = [](mock::Repetition repetition) {
+    return scripted_us({{.job = {.slice = 2ms}, .repetition = repetition}}, 1s,
+                       {{5ms, mock::SetVfCount{0}}, {25ms, mock::SetVfCount{1}}});
+  };
+  EXPECT_EQ(with_gap({.start = 10ms}), 0);
+  EXPECT_EQ(with_gap({.start = 25ms}), 2000);
+  EXPECT_EQ(with_gap({.start = 10ms, .count = 3}), 6000);
 }
 
 TEST(JobScript, FailsAJobThatWaitsForOneThatIsLate) {

@@ -78,6 +78,7 @@ struct Job {
 
   std::uint32_t function() const { return stream->spec.function; }
   bool under_way() const { return run.stage != Stage::kept && run.stage != Stage::finished; }
+  bool holds_engines() const { return under_way() && run.started_slices > run.finished_slices; }
 };
 
 }  // namespace zes::mock

@@ -85,8 +85,7 @@ void Runner::set_state(std::uint32_t vfs, bool lost, bool asleep) {
 
 void Runner::reset() {
   for (auto& [handle, job] : jobs_) {
-    const bool holds_engines = job.run.started_slices > job.run.finished_slices;
-    if (job.under_way() && holds_engines) end(job, JobStatus::resources_exhausted);
+    if (job.holds_engines()) end(job, JobStatus::resources_exhausted);
   }
   settle();
 }
@@ -145,6 +144,16 @@ void Runner::let_go(Job& job) {
 
 bool Runner::uses(EngineClass engine_class) const {
   return users_.at(static_cast<std::size_t>(engine_class)) > 0;
+}
+
+bool Runner::program_moves(std::uint64_t& ends) const {
+  if (std::exchange(ends, program_ends_) != program_ends_) return true;
+  return std::ranges::any_of(jobs_, [&](const auto& entry) {
+    const Job& job = entry.second;
+    if (job.plan || !job.under_way() || job.run.stage == Stage::unborn) return false;
+    const bool spins = job.spec.barrier && job.run.started_slices < job.spec.slices;
+    return deadline_of(job) != never || (job.holds_engines() && !spins && !slices_.paused);
+  });
 }
 
 const Turns* Runner::turns(std::size_t engine) {
@@ -245,6 +254,7 @@ void Runner::end(Job& job, JobStatus status) {
   run.stage = Stage::finished;
   run.status = status;
   run.seen = succeeded ? now_ + host_costs(job.stream->spec).sync : now_;
+  if (!job.plan) ++program_ends_;
   ended_.push_back(&job);
 }
 

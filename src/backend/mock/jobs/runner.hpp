@@ -45,6 +45,8 @@ class Runner {
   std::size_t job_count() const { return jobs_.size(); }
   // Whether any job has yet to run on engines of the class.
   bool uses(EngineClass engine_class) const;
+  // Whether a program's job has ended since `ends` was set, is at work, or has a deadline to come.
+  bool program_moves(std::uint64_t& ends) const;
   // Null until there has been a job.
   const Turns* turns(std::size_t engine);
 
@@ -80,6 +82,7 @@ class Runner {
   std::unordered_map<Handle, Job> jobs_;
   std::array<std::size_t, engine_classes.size()> users_{};
   std::uint64_t launches_ = 0;
+  std::uint64_t program_ends_ = 0;
   std::set<std::pair<Duration, Handle>> timers_;  // deadlines, and launches whose cost is not paid
   std::vector<Job*> ended_;  // and not yet passed on; a list, as a chain may be too long to recurse
 };

@@ -38,7 +38,8 @@ void Script::resume(Duration now) {
       state.due += missed * step;
       state.left -= std::min<std::uint64_t>(missed, state.left);
     }
-    if (jobs_[plan].parent) state.left = 0;
+    const bool missed_only_launch = jobs_[plan].repetition.count == 1 && state.due < now;
+    if (jobs_[plan].parent || missed_only_launch) state.left = 0;
     state.follows = false;
     book(plan, now);
   }

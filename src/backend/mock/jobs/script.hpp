@@ -30,7 +30,7 @@ class Script {
   void launched(std::size_t plan, Handle job);
   void suspend(std::size_t plan) { states_[plan].suspended = true; }
 
-  // Tries the suspended ones again. The periodic and child launches they missed are lost.
+  // Tries the suspended ones again. What they missed is lost, but back-to-back ones carry on.
   void resume(Duration now);
 
   void finished(std::size_t plan, bool succeeded, Duration now);

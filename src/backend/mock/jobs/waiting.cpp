@@ -9,6 +9,10 @@ namespace {
 // Another thread may end the job, or stop the clock, while this one sleeps.
 constexpr Duration longest_nap = std::chrono::milliseconds{1};
 
+// A scenario may repeat its jobs for ever, so a wait with no end checks this often that it is of
+// use.
+constexpr std::uint64_t patience_events = 100'000;
+
 // Delivers the messages that are due, and tells the earliest time at which there may be another.
 Duration deliver_messages(const Machine& machine) {
   for (const auto& card : machine.cards) {
@@ -46,7 +50,8 @@ Result<JobReport> wait_for_job(const Machine& machine, MockCard& card, Handle jo
   auto& clock = *machine.clock;
   const auto ask = [&] { return card.with_host([&](Host& host) { return host.report(job); }); };
   const auto end = std::min<Duration>(clock.elapsed() + from_us(timeout_us), longest_run);
-  while (true) {
+  std::uint64_t ends = 0;
+  for (std::uint64_t events = 1;; ++events) {
     const auto next_message = deliver_messages(machine);
     const auto next_event = card.next_event();
     const auto now = clock.elapsed();
@@ -63,6 +68,11 @@ Result<JobReport> wait_for_job(const Machine& machine, MockCard& card, Handle jo
       std::this_thread::sleep_for(std::min(next - now, longest_nap));
     } else if (next == end && timeout_us == UINT64_MAX) {
       return fail(Cause::invalid, "the job can never finish, and the wait has no end",
+                  "give a timeout");
+    } else if (timeout_us == UINT64_MAX && events % patience_events == 0 &&
+               !card.program_moves(ends)) {
+      return fail(Cause::invalid,
+                  "the job is stuck while the scenario's jobs run on, and the wait has no end",
                   "give a timeout");
     } else {
       clock.advance_to(next);
