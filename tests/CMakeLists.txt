@@ -11,6 +11,9 @@ function(zes_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE zes_test_support GTest::gmock_main ${arg_LIBRARIES})
+  # UBSan's pointer checks in the expansions of GoogleTest's macros take a third of the time to
+  # compile. The product keeps them.
+  target_compile_options(${name} PRIVATE -fno-sanitize=null,vptr,alignment,pointer-overflow)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
