@@ -27,11 +27,12 @@ target_link_libraries(kernel_tests PRIVATE
   zes_backend_sysfs zes_public_headers zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(kernel_tests PRIVATE
   ZES_COUNTING_CLIENT="$<TARGET_FILE:counting_client>"
+  ZES_ENGINE_ACTIVITY="$<TARGET_FILE:engine_activity>"
   ZES_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
   ZES_LOADER="$<TARGET_FILE:level_zero_loader>"
   ZES_SYSMAN_POLLER="$<TARGET_FILE:sysman_poller>"
   ZES_TOP="$<TARGET_FILE:zes-top>")
-add_dependencies(kernel_tests counting_client sysman_poller zes_shim zes-top)
+add_dependencies(kernel_tests counting_client engine_activity sysman_poller zes_shim zes-top)
 
 add_executable(sensor_client sensor_client.cpp)
 target_link_libraries(sensor_client PRIVATE level_zero_loader zes_public_headers)

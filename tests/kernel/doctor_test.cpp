@@ -26,11 +26,13 @@ std::string doctor_says(int status, std::vector<std::string> command = {ZES_TOP,
 }
 
 TEST(DoctorOnXe, ChecksEachClockAgainstTotalTicks) {
-  const StandIn card;
+  StandIn card;
   EXPECT_THAT(doctor_says(0),
               AllOf(ContainsRegex("ok +GT 0 +clock 19.20 MHz, total ticks 19.[12]"),
                     ContainsRegex("ok +GT 1 +clock 25.00 MHz"), Not(HasSubstr("bug report"))));
-  card.add_ticks(250);
+  card.unbind();
+  card.rebind();
+  card.set_tick_rate(1.25);
   EXPECT_THAT(doctor_says(0),
               AllOf(ContainsRegex("ODD +GT 0 +clock 19.20 MHz, total ticks (24.0|23.9)"),
                     HasSubstr("doctor --capture")));

@@ -2,8 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <sstream>
+#include <thread>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -158,6 +161,57 @@ TEST(ZesTopOnXe, Keeps63VfsInOrder) {
   expect_only_device(card, program(card, [](unsigned engine, unsigned function) {
                        return function % 8 == engine ? 20 + 20 * (function / 8) + engine : 0;
                      }));
+}
+
+// Of a zes-top that is still running, and may be in the middle of a line.
+json latest_devices(const Process& top) {
+  auto out = top.out_so_far();
+  out.erase(out.rfind('\n'));
+  return json::parse(out.substr(out.rfind('\n') + 1)).at("devices");
+}
+
+// The example rounds to whole points. So it prints a load of whole points only if it measured that
+// within half of one.
+void expect_example_to_show(const Loads& loads) {
+  const auto outcome = run({ZES_TOP, "exec", "--", ZES_ENGINE_ACTIVITY}, with_loader());
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    auto line = fmt::format("  engine {}, type [0-9]+, {} VFs: PF {}%", i, loads[i].size() - 1,
+                            loads[i][0] / 10);
+    for (std::size_t vf = 1; vf < loads[i].size(); ++vf) {
+      line += fmt::format(", VF{} {}%", vf, loads[i][vf] / 10);
+    }
+    EXPECT_THAT(outcome.out, testing::ContainsRegex(line + "\n"));
+  }
+}
+
+// Under smooth loads, and under bursts that xe extrapolates.
+using ZesTopAndTheExample = testing::TestWithParam<unsigned>;
+INSTANTIATE_TEST_SUITE_P(RoundUs, ZesTopAndTheExample, testing::Values(0, 1000));
+
+// N1, N2. One zes-top runs through all the changes.
+TEST_P(ZesTopAndTheExample, ShowThePfAnd7VfsBeforeAndAfterAChangeOfTheVfCount) {
+  StandIn card;
+  card.run_in_rounds_us(GetParam());
+  const Process top{{ZES_TOP, "--json", "-s", "1000"}, with_loader()};
+  unsigned step = 0;
+  for (const unsigned vfs : {7, 3, 7}) {
+    SCOPED_TRACE(fmt::format("step {}, with {} VFs", ++step, vfs));
+    card.set_vfs(0);
+    card.set_vfs(vfs);
+    const auto loads = program(card, [&](unsigned engine, unsigned function) {
+      return 10 + 30 * ((function + 3 * engine + step) % 8) + (engine == 8 ? 10 : 0);
+    });
+    expect_example_to_show(loads);
+    // Two whole intervals, counted in samples: the guest's clock leaps while zes-top is loading.
+    const auto samples = [&] { return std::ranges::count(top.out_so_far(), '\n'); };
+    const auto enough = samples() + 3;
+    for (int wait = 0; wait < 1000 && samples() < enough; ++wait) {
+      std::this_thread::sleep_for(std::chrono::seconds{1});
+    }
+    ASSERT_GE(samples(), enough);
+    expect_device(latest_devices(top).at(0), card, loads);
+  }
 }
 
 Outcome run_zes_top_unprivileged(const std::string& capability = "") {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <stdexcept>
 #include <system_error>
 #include <tuple>
@@ -31,7 +32,7 @@ void write_control(const fs::path& file, std::string_view text) {
   }
 }
 
-void write_knob(std::string_view slot, std::string_view name, unsigned value) {
+void write_knob(std::string_view slot, std::string_view name, long value) {
   write_control(fmt::format("/sys/kernel/debug/standin/{}/{}", slot, name), std::to_string(value));
 }
 
@@ -117,17 +118,37 @@ void StandIn::set_pf_priority(std::string_view priority) const {
   write_control(sysfs() / "sriov_admin/pf/profile/sched_priority", priority);
 }
 
+void StandIn::set_tick_rate(double ratio) const {
+  write_knob(address_, "tick_permille", std::lround(1000 * ratio));
+}
+
 void StandIn::delay_first_update_ms(unsigned delay_ms) const {
   write_knob(address_, "first_update_ms", delay_ms);
 }
+
+void StandIn::set_idle_record(IdleRecord extent) const {
+  write_knob(address_, "idle_record", static_cast<long>(extent));
+}
+
+void StandIn::set_unlimited_ratio(double ratio) const {
+  write_knob(address_, "unlimited_ratio", std::lround(0x8000 * ratio));
+}
+
+void StandIn::run_in_rounds_us(unsigned round_us) const {
+  write_knob(address_, "round_us", round_us);
+}
+
+void StandIn::skew_stamps_us(int skew_us) const { write_knob(address_, "stamp_skew_us", skew_us); }
 
 void StandIn::refuse_function_counters(bool refuse) const {
   write_knob(address_, "refuse_functions", refuse ? 1 : 0);
 }
 
-void StandIn::add_ticks(unsigned permille) const {
-  write_knob(address_, "extra_ticks_permille", permille);
+void StandIn::forget_functions_at_reset(bool forget) const {
+  write_knob(address_, "forget_functions", forget ? 1 : 0);
 }
+
+void StandIn::reset_gts() const { write_knob(address_, "gt_reset", 1); }
 
 void StandIn::hold_vfs(bool hold) const { write_knob(address_, "hold_vfs", hold ? 1 : 0); }
 

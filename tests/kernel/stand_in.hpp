@@ -15,6 +15,10 @@ inline constexpr std::string_view slot_with_63_vfs = "0000:02:00.0";
 
 enum class Layout : std::uint8_t { one_tile, two_tile };
 
+// What GuC writes of a function that has not worked since VFs were enabled. Unless that is the
+// whole record, xe keeps the running flag that it last saw.
+enum class IdleRecord : std::uint8_t { whole, ratio_only, nothing };
+
 struct StandInEngine {
   EngineId id;
   unsigned gt = 0;
@@ -51,12 +55,24 @@ class StandIn {
   void set_quantum_ms(unsigned function, unsigned quantum_ms) const;
   void set_pf_priority(std::string_view priority) const;
 
-  // xe's counters then run faster than the clock that it reports.
-  void add_ticks(unsigned permille) const;
-
-  // These three bear on VFs that are enabled from now on.
+  // What is not known of GuC. docs/rig.md has the defaults.
+  // Its clock over the reference clock. xe keeps the first that it sees, so set it before any read.
+  void set_tick_rate(double ratio) const;
+  // Counted from a bind, from enabling VFs and from a GT reset, unless GuC has written since.
   void delay_first_update_ms(unsigned delay_ms) const;
+  void set_idle_record(IdleRecord extent) const;
+  // The share of the time to which an unlimited quantum entitles.
+  void set_unlimited_ratio(double ratio) const;
+  // Loads then come as one burst in each round, and xe extrapolates between GuC's writes.
+  void run_in_rounds_us(unsigned round_us) const;
+  // How far GuC's stamps are ahead of the timestamp register.
+  void skew_stamps_us(int skew_us) const;
+  // Bears on VFs that are enabled from now on.
   void refuse_function_counters(bool refuse) const;
+  void forget_functions_at_reset(bool forget) const;
+
+  // Of every GT. The loads go on.
+  void reset_gts() const;
   // While held, `set_vfs` does not return, and keeps the device's lock.
   void hold_vfs(bool hold) const;
 

@@ -1,9 +1,9 @@
-// The stand-in has each of xe's traps. Without these, the product's tests could pass on a kinder
-// kernel than the real one.
+// What xe's own code makes of each thing that GuC may do. Without these, the product's tests could
+// pass on a kinder kernel than the real one.
 
 #include "kernel/stand_in.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cerrno>
 #include <chrono>
@@ -11,6 +11,8 @@
 #include <future>
 #include <system_error>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "kernel/perf_event.hpp"
 #include "support/temp_dir.hpp"
@@ -22,6 +24,11 @@ constexpr double share_slack = 0.001;
 
 // The guest leaps over idle time, so this takes none.
 void let_ten_seconds_pass() { std::this_thread::sleep_for(std::chrono::seconds{10}); }
+
+double share_over_time(const Counter& counter) {
+  let_ten_seconds_pass();
+  return counter.share();
+}
 
 int errno_of(const std::function<void()>& action) {
   try {
@@ -36,6 +43,19 @@ class XeStandIn : public testing::Test {
  protected:
   Counter active(unsigned function) { return {card, {XeEvent::active_ticks, ccs1, function}}; }
   Counter total(unsigned function) { return {card, {XeEvent::total_ticks, ccs1, function}}; }
+
+  // Each takes ten seconds.
+  double active_share(unsigned function) { return share_over_time(active(function)); }
+  double total_share(unsigned function) { return share_over_time(total(function)); }
+
+  // The PF is running at xe's last read of it, and idle when two VFs come.
+  void enable_vfs_after_the_pf_ran() {
+    card.set_vfs(0);
+    card.set_load(0, ccs1, 500);
+    active(0).count();
+    card.set_load(0, ccs1, 0);
+    card.set_vfs(2);
+  }
 
   StandIn card;
   const StandInEngine& ccs1 = card.engine("ccs1");
@@ -164,6 +184,149 @@ TEST_F(XeStandIn, AStaleRunningFlagShowsConstantBusyUntilALateJump) {
   // It loses those 5 s, and the second that the PCI core takes to disable VFs.
   EXPECT_NEAR(opened_since.seconds(), -6, 0.5);
   EXPECT_EQ(never_ran.count(), 0);
+}
+
+TEST_F(XeStandIn, AFractionalTotalGainsAtEachRead) {
+  constexpr int reads = 1000;
+  const auto gain_us_a_read = [&](double ratio) {
+    const auto counter = total(0);
+    for (int i = 0; i < reads; ++i) counter.count();
+    const auto share = counter.share();
+    return 1e6 * counter.seconds() * (1 - ratio / share) / reads;
+  };
+  EXPECT_NEAR(gain_us_a_read(1), 0, 0.1);
+  card.set_vfs(2);
+  // A remainder of 0 to 32767 is taken for nanoseconds, and scaled by the ratio.
+  EXPECT_NEAR(gain_us_a_read(1.0 / 3), 16.4 / 3, 2);
+}
+
+TEST_F(XeStandIn, BothCountersRunAtGucsRate) {
+  for (const double rate : {1.0, 2.0, 0.5}) {
+    card.unbind();
+    card.rebind();
+    card.set_tick_rate(rate);
+    card.set_load(0, ccs1, 300);
+    EXPECT_NEAR(active_share(0), 0.3 * rate, share_slack);
+    EXPECT_NEAR(total_share(0), rate, share_slack);
+  }
+}
+
+TEST_F(XeStandIn, CountersStandStillUntilGucsFirstWrite) {
+  card.delay_first_update_ms(15'000);
+  for (const unsigned vfs : {0, 1}) {
+    SCOPED_TRACE(vfs);
+    card.set_vfs(vfs);
+    card.set_load(vfs, ccs1, 300);
+    const auto busy = active(vfs);
+    const auto entitled = total(vfs);
+    let_ten_seconds_pass();
+    EXPECT_EQ(busy.count(), 0);
+    EXPECT_EQ(entitled.count(), 0);
+    let_ten_seconds_pass();
+    EXPECT_NEAR(busy.seconds(), 0.3 * 20, 0.1);              // nothing of it is lost
+    EXPECT_NEAR(entitled.seconds(), 10.0 / (vfs + 1), 0.1);  // only since the last read
+  }
+}
+
+TEST_F(XeStandIn, AFunctionThatRanIsIdleAfterVfsComeIfGucWritesIdleRecords) {
+  enable_vfs_after_the_pf_ran();
+  EXPECT_EQ(active_share(0), 0);
+}
+
+TEST_F(XeStandIn, AFunctionThatRanIsStuckAfterVfsComeUntilItWorks) {
+  for (const auto extent : {IdleRecord::ratio_only, IdleRecord::nothing}) {
+    SCOPED_TRACE(static_cast<int>(extent));
+    card.set_idle_record(extent);
+    enable_vfs_after_the_pf_ran();
+    card.set_load(1, ccs1, 300);
+    EXPECT_NEAR(active_share(0), 1, share_slack);
+    EXPECT_NEAR(active_share(1), 0.3, share_slack);
+    EXPECT_EQ(active_share(2), 0);
+    EXPECT_NEAR(total_share(0), extent == IdleRecord::nothing ? 0 : 1.0 / 3, share_slack);
+
+    card.set_load(0, ccs1, 100);
+    card.set_load(0, ccs1, 0);
+    EXPECT_EQ(active_share(0), 0);
+    EXPECT_NEAR(total_share(0), 1.0 / 3, share_slack);
+  }
+}
+
+TEST_F(XeStandIn, FunctionsCountOnAfterAGtResetIfGucKeepsTheirBuffer) {
+  card.set_vfs(2);
+  card.set_load(1, ccs1, 300);
+  card.reset_gts();
+  card.set_load(1, ccs1, 0);
+  card.set_load(2, ccs1, 200);
+  EXPECT_EQ(active_share(1), 0);
+  EXPECT_NEAR(active_share(2), 0.2, share_slack);
+}
+
+TEST_F(XeStandIn, FunctionsAreStuckAfterAGtResetIfGucForgetsTheirBuffer) {
+  card.forget_functions_at_reset(true);
+  card.set_vfs(2);
+  card.set_load(1, ccs1, 300);
+  card.reset_gts();
+  card.set_load(1, ccs1, 0);
+  card.set_load(2, ccs1, 200);
+  EXPECT_NEAR(active_share(1), 1, share_slack);
+  EXPECT_EQ(active_share(2), 0);
+  EXPECT_NEAR(total_share(2), 1.0 / 3, share_slack);  // the last ratio is still there
+
+  card.set_vfs(0);
+  card.set_vfs(2);
+  EXPECT_EQ(active_share(1), 0);
+}
+
+TEST_F(XeStandIn, TheDeviceCountsOnAfterAGtResetFromGucsFirstWrite) {
+  card.forget_functions_at_reset(true);
+  card.set_load(0, ccs1, 300);
+  active(0).count();
+  card.delay_first_update_ms(15'000);
+  card.reset_gts();
+  EXPECT_NEAR(active_share(0), 1, share_slack);
+  let_ten_seconds_pass();
+  EXPECT_NEAR(active_share(0), 0.3, share_slack);
+}
+
+TEST_F(XeStandIn, AnUnlimitedQuantumHasTheRatioThatGucGivesIt) {
+  card.set_vfs(1);
+  card.set_quantum_ms(1, 0);
+  EXPECT_EQ(total_share(1), 0);
+  for (const double ratio : {0.5, 1.0}) {
+    card.set_unlimited_ratio(ratio);
+    EXPECT_NEAR(total_share(1), ratio, share_slack);
+  }
+}
+
+TEST_F(XeStandIn, ASkewedStampShiftsTheCountWhileAFunctionRuns) {
+  const double wrap_s = 0x1p32 / ccs1.clock_hz;  // xe extrapolates in 32 bits
+  for (const auto& [skew_us, shift_s] :
+       {std::pair{0, 0.0}, {-100'000, 0.1}, {100'000, wrap_s - 0.1}}) {
+    card.skew_stamps_us(skew_us);
+    const auto counter = active(0);
+    card.set_load(0, ccs1, 1);
+    EXPECT_NEAR(counter.seconds(), shift_s, 0.001) << skew_us;
+    card.set_load(0, ccs1, 0);
+    EXPECT_NEAR(counter.seconds(), 0, 0.001) << skew_us;
+  }
+}
+
+TEST_F(XeStandIn, InRoundsALoadComesInBurstsThatXeExtrapolates) {
+  card.set_load(0, ccs1, 300);
+  const auto shares_of_milliseconds = [&] {
+    std::vector<double> shares;
+    for (int i = 0; i < 200; ++i) {
+      const auto counter = active(0);
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+      shares.push_back(counter.share());
+    }
+    return shares;
+  };
+  const auto near = [](double share) { return testing::DoubleNear(share, 0.05); };
+  EXPECT_THAT(shares_of_milliseconds(), testing::Each(near(0.3)));
+  card.run_in_rounds_us(20'000);
+  EXPECT_THAT(shares_of_milliseconds(), testing::IsSupersetOf({near(0), near(1)}));
+  EXPECT_NEAR(active_share(0), 0.3, share_slack);
 }
 
 TEST_F(XeStandIn, EveryFunctionMirrorsTheDeviceIfTheFirmwareRefuses) {

@@ -25,7 +25,7 @@ struct card {
   const struct layout* layout;
   struct firmware firmware;
   struct power power;
-  u32 extra_ticks_permille;  // how much faster xe's counters run than the clock that it reports
+  struct dentry* controls;  // its folder in debugfs
   bool hold_vfs;  // while set, enabling VFs does not return, and so keeps the device's lock
   struct tally tallies[MAX_ENGINES][MAX_FUNCTIONS];
 };

@@ -81,11 +81,10 @@ int control_add(struct card* card) {
   struct dentry* folder = debugfs_create_dir(pci_name(card->pci), root);
 
   if (IS_ERR(folder)) return PTR_ERR(folder);
+  card->controls = folder;
   debugfs_create_file("load", 0200, folder, card, &load_operations);
   debugfs_create_file("reads", 0600, folder, card, &reads_fops);
-  debugfs_create_u32("first_update_ms", 0600, folder, &card->firmware.first_update_ms);
-  debugfs_create_bool("refuse_functions", 0600, folder, &card->firmware.refuses_functions);
-  debugfs_create_u32("extra_ticks_permille", 0600, folder, &card->extra_ticks_permille);
+  debugfs_create_u16("unlimited_ratio", 0600, folder, &card->firmware.unlimited_ratio);
   debugfs_create_bool("hold_vfs", 0600, folder, &card->hold_vfs);
   debugfs_create_u32("wakeups", 0400, folder, &card->power.wakeups);
   return devm_add_action_or_reset(&card->pci->dev, control_remove, folder);

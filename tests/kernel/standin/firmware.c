@@ -7,16 +7,12 @@
 
 #define DEFAULT_QUANTUM_MS 16  // what xe's automatic provisioning sets
 
-static u64 meter_busy_ns(const struct meter* meter, ktime_t now) {
-  return meter->earlier_ns + mul_u64_u32_div(now - meter->since, meter->permille, FULL_LOAD);
+u64 meter_busy_ns(const struct meter* meter, ktime_t at) {
+  return meter->earlier_ns + mul_u64_u32_div(at - meter->since, meter->permille, FULL_LOAD);
 }
 
 static void meter_set(struct meter* meter, u32 permille, ktime_t now) {
   *meter = (struct meter){permille, now, meter_busy_ns(meter, now)};
-}
-
-static struct record meter_record(const struct meter* meter, u32 ratio, ktime_t now) {
-  return (struct record){meter_busy_ns(meter, now), ratio, .running = meter->permille > 0};
 }
 
 static int change_load(struct firmware* firmware, u32 function, u32 engine, u32 permille) {
@@ -31,14 +27,6 @@ static int change_load(struct firmware* firmware, u32 function, u32 engine, u32 
   return 0;
 }
 
-// A function is entitled to its quantum's part of one round, whether or not the others are busy.
-static u32 quanta_ratio(const struct firmware* firmware, u32 function) {
-  u64 round_ms = 0;
-
-  for (u32 i = 0; i <= firmware->vfs; i++) round_ms += firmware->quantum_ms[i];
-  return round_ms ? div64_u64((u64)firmware->quantum_ms[function] * FULL_RATIO, round_ms) : 0;
-}
-
 void firmware_init(struct firmware* firmware) {
   raw_spin_lock_init(&firmware->lock);
   for (u32 i = 0; i < MAX_FUNCTIONS; i++) firmware->quantum_ms[i] = DEFAULT_QUANTUM_MS;
@@ -51,22 +39,6 @@ void firmware_set_vfs(struct firmware* firmware, u32 vfs) {
     for (u32 engine = 0; engine < MAX_ENGINES; engine++) change_load(firmware, function, engine, 0);
   }
   firmware->vfs = vfs;
-}
-
-void firmware_count_functions(struct firmware* firmware, u32 count) {
-  guard(raw_spinlock_irqsave)(&firmware->lock);
-  const ktime_t now = ktime_get();
-
-  if (firmware->refuses_functions) count = 0;
-  firmware->blank_until = ktime_add_ms(now, firmware->first_update_ms);
-  for (u32 function = 0; function < count; function++) {
-    for (u32 engine = 0; engine < MAX_ENGINES; engine++) {
-      struct meter* meter = &firmware->functions[function][engine];
-
-      *meter = (struct meter){.permille = meter->permille, .since = now};
-    }
-  }
-  firmware->counted_functions = count;
 }
 
 int firmware_set_load(struct firmware* firmware, u32 function, u32 engine, u32 permille) {
@@ -88,17 +60,28 @@ void firmware_set_quantum_ms(struct firmware* firmware, u32 function, u32 quantu
   firmware->quantum_ms[function] = quantum_ms;
 }
 
-bool firmware_read(struct firmware* firmware, u32 function, u32 engine, struct record* record) {
+struct meter firmware_meter(struct firmware* firmware, u32 function, u32 engine) {
   guard(raw_spinlock_irqsave)(&firmware->lock);
-  const ktime_t now = ktime_get();
 
-  if (!firmware->counted_functions) {
-    *record = meter_record(&firmware->device[engine], FULL_RATIO, now);
-    return true;
-  }
-  if (function >= firmware->counted_functions) return false;
-  *record =
-      meter_record(&firmware->functions[function][engine], quanta_ratio(firmware, function), now);
-  record->blank = now < firmware->blank_until;
-  return true;
+  return function == WHOLE_DEVICE ? firmware->device[engine]
+                                  : firmware->functions[function][engine];
+}
+
+// A function is entitled to its quantum's part of one round, whether or not the others are busy.
+u32 firmware_quanta_ratio(struct firmware* firmware, u32 function) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+  u64 round_ms = 0;
+
+  if (function == WHOLE_DEVICE) return FULL_RATIO;
+  if (function > firmware->vfs) return 0;
+  if (!firmware->quantum_ms[function]) return firmware->unlimited_ratio;
+  for (u32 i = 0; i <= firmware->vfs; i++) round_ms += firmware->quantum_ms[i];
+  return div64_u64((u64)firmware->quantum_ms[function] * FULL_RATIO, round_ms);
+}
+
+void firmware_clear_meter(struct firmware* firmware, u32 function, u32 engine) {
+  guard(raw_spinlock_irqsave)(&firmware->lock);
+  struct meter* meter = &firmware->functions[function][engine];
+
+  *meter = (struct meter){.permille = meter->permille, .since = ktime_get()};
 }

@@ -136,8 +136,6 @@ static int i915_probe(struct pci_dev* pci, const struct pci_device_id* id) {
   if (error) return error;
 
   i915->card.layout = i915->variant->layout;
-  // The whole device, which i915 can always read, is then the sum of these.
-  firmware_count_functions(&i915->card.firmware, MAX_FUNCTIONS);
   return add_nodes(i915) ?: i915_pmu_add(i915);
 }
 

@@ -85,21 +85,25 @@ static int event_status(const struct i915* i915, u64 config) {
   }
 }
 
+struct record {
+  u64 busy_ns;
+  u32 quanta_ratio;
+};
+
 // `number` is the function as the PMU numbers it.
 static struct record read_record(struct i915* i915, u32 number, u32 engine) {
   struct firmware* firmware = &i915->card.firmware;
-  struct record sum = {.quanta_ratio = FULL_RATIO};
-  struct record own = {};
-
   // Old firmware has one record, which i915 gives out for the PF too.
-  if (number == 0 || (number == 1 && i915->variant->old_firmware)) {
-    for (u32 i = 0; firmware_read(firmware, i, engine, &own); i++) sum.busy_ns += own.busy_ns;
-    return sum;
+  const bool old = i915->variant->old_firmware;
+  const u32 function = number == 0 || (number == 1 && old) ? WHOLE_DEVICE : number - 1;
+
+  if (function != WHOLE_DEVICE && (old || function > pci_num_vf(i915->card.pci))) {
+    return (struct record){};
   }
-  if (!i915->variant->old_firmware && number <= 1 + pci_num_vf(i915->card.pci)) {
-    firmware_read(firmware, number - 1, engine, &own);
-  }
-  return own;
+
+  const struct meter meter = firmware_meter(firmware, function, engine);
+  return (struct record){meter_busy_ns(&meter, ktime_get()),
+                         firmware_quanta_ratio(firmware, function)};
 }
 
 static u64 engine_value(struct i915* i915, u64 config) {

@@ -7,6 +7,7 @@
 
 #define MAX_FUNCTIONS 64
 #define MAX_ENGINES 32
+#define MAX_GTS 4
 
 // Numbered as xe and i915 number them.
 enum engine_class { RCS, BCS, VCS, VECS, CCS };

@@ -14,7 +14,7 @@ struct power {
   u32 wakeups;
 };
 
-// For a PCI driver whose data starts with its card.
+// For a PCI driver whose data is its card.
 extern const struct dev_pm_ops power_operations;
 
 // The last step of a probe, and the first of a removal.

@@ -58,6 +58,7 @@ static size_t answer_config(const struct card* card, struct drm_xe_query_config*
 }
 
 static size_t answer_gts(const struct card* card, struct drm_xe_query_gt_list* answer) {
+  const struct xe_device* xe = container_of_const(card, struct xe_device, card);
   const u64 all_regions = GENMASK_ULL(card->layout->tile_count, 0);
 
   answer->num_gt = card->layout->gt_count;
@@ -69,7 +70,7 @@ static size_t answer_gts(const struct card* card, struct drm_xe_query_gt_list* a
         .type = gt->media ? DRM_XE_QUERY_GT_TYPE_MEDIA : DRM_XE_QUERY_GT_TYPE_MAIN,
         .tile_id = gt->tile,
         .gt_id = i,
-        .reference_clock = gt->clock_hz,
+        .reference_clock = xe->gts[i].info.reference_clock,
         .near_mem_regions = near_regions,
         .far_mem_regions = all_regions & ~near_regions,
     };
@@ -160,17 +161,18 @@ static const struct drm_driver driver = {
     .show_fdinfo = show_fdinfo,
 };
 
-static void release(void* drm) { drm_dev_put(drm); }
+struct xe_device* xe_device_create(struct pci_dev* pci) {
+  struct xe_device* xe = devm_drm_dev_alloc(&pci->dev, &driver, struct xe_device, drm);
+
+  if (!IS_ERR(xe)) xe->drm.dev_private = &xe->card;
+  return xe;
+}
 
 static void unplug(void* drm) { drm_dev_unplug(drm); }
 
-int xe_query_add(struct xe* xe) {
-  struct device* device = &xe->card.pci->dev;
-  struct drm_device* drm = drm_dev_alloc(&driver, device);
+int xe_query_add(struct xe_device* xe) {
+  const int error = drm_dev_register(&xe->drm, 0);
 
-  if (IS_ERR(drm)) return PTR_ERR(drm);
-  drm->dev_private = &xe->card;
-  int error = devm_add_action_or_reset(device, release, drm);
-  if (!error) error = drm_dev_register(drm, 0);
-  return error ?: devm_add_action_or_reset(device, unplug, drm);
+  xe->drm.managed.final_kfree = NULL;  // perf still uses the PMU after the last event's reference
+  return error ?: devm_add_action_or_reset(xe->drm.dev, unplug, &xe->drm);
 }

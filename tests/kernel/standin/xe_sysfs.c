@@ -130,11 +130,11 @@ static int add_sriov_admin(struct card* card) {
   return error;
 }
 
-int xe_sysfs_add(struct xe* xe) {
-  for (u32 tile = 0; tile < xe->card.layout->tile_count; tile++) {
-    const int error = add_tile(&xe->card, tile);
+int xe_sysfs_add(struct card* card) {
+  for (u32 tile = 0; tile < card->layout->tile_count; tile++) {
+    const int error = add_tile(card, tile);
 
     if (error) return error;
   }
-  return add_sriov_admin(&xe->card);
+  return add_sriov_admin(card);
 }
