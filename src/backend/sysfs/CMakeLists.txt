@@ -2,6 +2,7 @@ add_library(zes_backend_sysfs STATIC
   carried_counters.cpp
   dir.cpp
   discovery.cpp
+  gpu_kind.cpp
   pci_function.cpp
   render_node.cpp
   syscalls.cpp

@@ -1,15 +1,14 @@
 #include "backend/sysfs/discovery.hpp"
-#include "backend/sysfs/sensors/card_sensors.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/i915/i915.hpp"
-#include "backend/sysfs/i915/i915_files.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "backend/sysfs/xe/xe.hpp"
-#include "backend/sysfs/xe/xe_pmu.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -40,11 +39,9 @@ Result<bool> is_intel_gpu(const PciFunction& function) {
   return unless_unreadable(dir.read_number<std::uint16_t>("vendor").map(is_intel), false);
 }
 
-bool looks_like_passed_vf(const PciFunction& function) {
+bool looks_like_passed_vf(const Dir& root, const PciFunction& function) {
   if (!is_intel_gpu(function).value_or(false) || function.has_parent_function()) return false;
-  const auto driver = function.driver();
-  if (driver == "xe") return looks_like_xe_guest(function);
-  if (driver == "i915") return I915Files::find(function).map(&I915Files::is_guest) == true;
+  if (find_driver(function.driver()) != nullptr) return is_guest_vf(root, function);
   return !function.dir().has("sriov_totalvfs");
 }
 
@@ -119,7 +116,7 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .device_id = *device_id,
                 .revision = *revision,
                 .driver = std::string{known->name},
-                .integrated = function.address() == integrated_address,
+                .integrated = is_integrated(function, *device_id),
                 .tiles = *tiles,
                 .link = *link};
   auto sensors = make_sensors(host, function, info);

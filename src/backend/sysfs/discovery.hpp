@@ -15,7 +15,7 @@ namespace zes::sysfs {
 Result<bool> is_intel_gpu(const PciFunction& function);
 
 // Whether this is an Intel GPU's VF that was passed into this machine, as far as sysfs tells.
-bool looks_like_passed_vf(const PciFunction& function);
+bool looks_like_passed_vf(const Dir& root, const PciFunction& function);
 
 // Why `select_gpus` passed over this GPU.
 Error explain_driver(const PciFunction& gpu);

@@ -10,7 +10,7 @@
 
 namespace zes::sysfs {
 
-// Where every Intel processor has its graphics.
+// Where every Intel processor has its graphics. A virtual machine can have any GPU there.
 inline constexpr PciAddress integrated_address{.device = 2};
 
 // One folder of sys/bus/pci/devices: what the PCI core tells, whichever driver is bound.

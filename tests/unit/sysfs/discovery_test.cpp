@@ -41,6 +41,7 @@ TEST_F(SysfsScan, DescribesACardWithoutWakingIt) {
 TEST_F(SysfsScan, KnowsAnIntegratedGpu) {
   const FakeCard igpu{.address = "0000:00:02.0"};
   plug(igpu);
+  tree.write(igpu.dir() + "/device", "0x64a0\n");
   tree.write(igpu.dir() + "/max_link_speed", "Unknown\n");
   tree.write(igpu.dir() + "/max_link_width", "255\n");
   const auto info = scan().cards.at(0)->info();

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
 #include "backend/sysfs/xe/xe_query.hpp"
 #include "zes-top/doctor/host_checks.hpp"
@@ -20,6 +21,7 @@ constexpr std::array function_patterns{
     "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|sched_priority|vram_quota)",
     "power/@(control|runtime_status|runtime_suspended_time|autosuspend_delay_ms)",
     "hwmon/hwmon*/@(name|energy*_input|temp*_input)",
+    "hwmon/hwmon*/power[12]_@(max|rated_max|cap|crit)",
     "vfio-dev/vfio*/",
     "vfio-dev/vfio*/dev",
     "tile*/gt*/",
@@ -28,6 +30,7 @@ constexpr std::array function_patterns{
     "drm/@(card|renderD)*/",
     "drm/@(card|renderD)*/dev",
     "drm/card*/engine/*/",
+    "drm/card*/gt_RP0_freq_mhz",
     "drm/card*/gt/gt*/@(addr_range|rps_*_freq_mhz|throttle_reason_*)",
     "drm/card*/prelim_iov/mode",
     "drm/card*/prelim_iov/@(pf|vf*)/gt*/@(exec_quantum_ms|sched_priority|lmem_quota)",
@@ -83,7 +86,7 @@ void capture_settings(Tar& tar, const sysfs::Dir& root) {
   tar.add_file("proc/thread-self/status",
                fmt::format("Name:\tzes-top\nCapEff:\t{:016x}\n", rights.capabilities));
   tar.add_file("proc/sys/kernel/osrelease", kernel_version(root) + '\n');
-  if (const auto guest = is_guest(root)) {
+  if (const auto guest = sysfs::is_virtual_machine(root)) {
     tar.add_file("proc/cpuinfo", *guest ? "flags\t\t: hypervisor\n" : "flags\t\t:\n");
   }
 }

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/descriptor_claim.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
@@ -31,7 +32,7 @@ Check check_kernel(const sysfs::Dir& root) {
 }
 
 Check check_guest(const sysfs::Dir& root) {
-  const auto guest = is_guest(root);
+  const auto guest = sysfs::is_virtual_machine(root);
   if (!guest) return {Verdict::note, "guest", "unknown: /proc/cpuinfo has no flags"};
   if (!*guest) return {Verdict::ok, "guest", "no, this is not a virtual machine"};
   return {Verdict::note, "guest", "yes, this is a virtual machine",
@@ -171,15 +172,6 @@ std::array<Check, 3> check_access(const sysfs::Dir& root, std::span<const Patien
 std::string kernel_version(const sysfs::Dir& root) {
   const auto release = root.read_text(release_file).value_or("");
   return release.substr(0, release.find_first_not_of("0123456789."));
-}
-
-std::optional<bool> is_guest(const sysfs::Dir& root) {
-  const auto fd = root.open("proc/cpuinfo");
-  std::array<char, 8192> buffer;  // enough for the first CPU
-  const auto bytes = fd ? ::read(fd->get(), buffer.data(), buffer.size()) : 0;
-  const std::string_view text{buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
-  if (text.find("flags") == std::string_view::npos) return std::nullopt;
-  return text.find(" hypervisor") != std::string_view::npos;
 }
 
 Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const rlimit& limit) {

@@ -18,7 +18,4 @@ Section check_other_backend(const sysfs::Dir& root, const std::string& backend);
 // "6.16.3" of "6.16.3-mine", whose end a builder chooses. Empty if unknown.
 std::string kernel_version(const sysfs::Dir& root);
 
-// Whether the CPU says that it runs under a hypervisor; none if that cannot be read.
-std::optional<bool> is_guest(const sysfs::Dir& root);
-
 }  // namespace zes::top::doctor

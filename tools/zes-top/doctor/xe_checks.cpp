@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/rate_gauge.hpp"
 #include "backend/sysfs/xe/xe_pmu.hpp"
 #include "zes-top/doctor/upgrades.hpp"
@@ -82,9 +83,9 @@ std::vector<Check> check_xe_support(const sysfs::Host& host, const sysfs::PciFun
   if (!pmu && pmu.error().cause != Cause::unsupported) {
     return {from_error(Verdict::gap, "PMU", pmu.error())};
   }
-  if (!pmu && sysfs::looks_like_xe_guest(pci)) {
-    return {{Verdict::gap, "PMU", "none: this looks like a virtual function in a guest",
-             "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)"}};
+  if (!pmu && sysfs::is_guest_vf(host.root, pci)) {
+    return {{Verdict::gap, "PMU", "none: this is a virtual function in a guest",
+             sysfs::guest_vf_remedy}};
   }
   if (!pmu) return {old_kernel(Verdict::gap, "its xe has no PMU")};
 

@@ -13,7 +13,7 @@ std::vector<PciAddress> find_passed_vfs(const sysfs::Dir& root) {
   std::vector<PciAddress> vfs;
   if (const auto functions = sysfs::PciFunction::list(root)) {
     for (const auto& function : *functions) {
-      if (sysfs::looks_like_passed_vf(function)) vfs.push_back(function.address());
+      if (sysfs::looks_like_passed_vf(root, function)) vfs.push_back(function.address());
     }
   }
   return vfs;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/i915/i915_clock.hpp"
 #include "backend/sysfs/i915/i915_counters.hpp"
 #include "backend/sysfs/i915/i915_files.hpp"
@@ -128,9 +129,8 @@ class I915Driver final : public KernelDriver {
 
   Error no_counters() const {
     const auto reason = fmt::format("i915 has no engine counters for {}", address());
-    if (I915Files::find(pci_).map(&I915Files::is_guest) == true) {
-      return {Cause::unsupported, reason + ", which is a virtual function in a guest",
-              "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)"};
+    if (is_guest_vf(host_.root, pci_)) {
+      return {Cause::unsupported, reason + guest_vf_clause, guest_vf_remedy};
     }
     return {Cause::unsupported, reason, "use a kernel that is built with perf events"};
   }

@@ -25,7 +25,17 @@ std::uint32_t I915Files::tiles() const {
   return std::max(count, 1U);
 }
 
-bool I915Files::is_guest() const { return card_.read_text("prelim_iov/mode") == "SR-IOV VF"; }
+std::optional<bool> I915Files::says_vf() const {
+  const auto mode = card_.read_text("prelim_iov/mode");
+  return mode ? std::optional{*mode == "SR-IOV VF"} : std::nullopt;
+}
+
+// Older kernels have no folder for each GT.
+bool I915Files::has_clocks() const {
+  return std::ranges::any_of(
+      std::array{"gt/gt0/rps_RP0_freq_mhz", "gt/gt0/rps_act_freq_mhz", "gt_RP0_freq_mhz"},
+      [&](const char* name) { return card_.has(name); });
+}
 
 Result<std::optional<std::uint64_t>> I915Files::vram_quota_bytes(std::uint32_t function) const {
   std::optional<std::uint64_t> sum;

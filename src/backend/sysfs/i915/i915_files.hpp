@@ -19,8 +19,9 @@ class I915Files {
   Result<std::vector<std::string>> engine_names() const { return (card_ / "engine").list(); }
   std::uint32_t tiles() const;
 
-  // Whether the card is a VF that was passed into this machine.
-  bool is_guest() const;
+  // Whether the driver calls the card a VF. None if it keeps no such file.
+  std::optional<bool> says_vf() const;
+  bool has_clocks() const;
 
   Result<std::optional<std::uint64_t>> vram_quota_bytes(std::uint32_t function) const;
   Result<MemoryUse> memory_use(std::uint32_t function) const;

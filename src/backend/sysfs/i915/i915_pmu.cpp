@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/i915/i915_files.hpp"
 
 namespace zes::sysfs {
@@ -22,26 +24,37 @@ std::string addressed_i915_pmu(const PciFunction& function) {
   return Pmu::name_for("i915", function.address());
 }
 
-// An integrated GPU's PMU is plain "i915", and nothing in sysfs links it to its device. In a
-// virtual machine that GPU can have any address, so it is the first that lacks a PMU of its own.
+// Nothing in sysfs links the PMU that is plain "i915" to its device. Newer kernels give that name
+// to the integrated GPU, and older ones to whatever is at 00:02.0. A VF has no PMU.
+auto claim_to_plain_pmu(const PciFunction& gpu) {
+  const bool integrated =
+      is_integrated(gpu, gpu.dir().read_number<std::uint16_t>("device").value_or(0));
+  const bool in_place = gpu.address() == integrated_address;
+  return std::tuple{integrated || in_place, has_hardware_controls(gpu), integrated, in_place};
+}
+
 Result<std::string> name_i915_pmu(const Dir& root, const PciFunction& function) {
   const auto pmus = root / "sys/bus/event_source/devices";
   auto own = addressed_i915_pmu(function);
   if (pmus.has(own) || !pmus.has("i915")) return own;
-  if (function.address() == integrated_address) return "i915";
 
-  const auto all = PciFunction::list(root);
-  if (!all) return fail(all.error());
-  const auto owner = std::ranges::find_if(*all, [&](const PciFunction& other) {
-    return other.driver() == "i915" && !other.has_parent_function() &&
-           !pmus.has(addressed_i915_pmu(other)) &&
-           (other.address() == integrated_address ||
-            !I915Files::find(other).map(&I915Files::is_guest).value_or(false));
+  auto gpus = PciFunction::list(root);
+  if (!gpus) return fail(gpus.error());
+  std::erase_if(*gpus, [&](const PciFunction& gpu) {
+    return gpu.driver() != "i915" || gpu.has_parent_function() ||
+           pmus.has(addressed_i915_pmu(gpu)) ||
+           I915Files::find(gpu).map(&I915Files::says_vf).value_or(false) == true;
   });
-  return owner != all->end() && owner->address() == function.address() ? "i915" : own;
+  const auto owner = std::ranges::max_element(*gpus, {}, claim_to_plain_pmu);
+  return owner != gpus->end() && owner->address() == function.address() ? "i915" : own;
 }
 
 }  // namespace
+
+bool has_i915_pmu(const Dir& root, const PciFunction& function) {
+  const auto pmu = I915Pmu::find({.root = root}, function);
+  return pmu && !pmu->engine_names().empty();
+}
 
 Result<I915Pmu> I915Pmu::find(const Host& host, const PciFunction& function) {
   auto name = name_i915_pmu(host.root, function);

@@ -23,6 +23,9 @@ struct I915Functions {
   std::uint32_t count() const { return last - first + 1; }
 };
 
+// Whether the card has a PMU with busy events.
+bool has_i915_pmu(const Dir& root, const PciFunction& function);
+
 // One card's PMU (i915_pmu.c), for one binding. It lists just the events that can be opened.
 class I915Pmu {
  public:

@@ -1,5 +1,6 @@
 #include "backend/sysfs/sensors/card_sensors.hpp"
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/sensors/gt_clocks.hpp"
 #include "backend/sysfs/sensors/hwmon.hpp"
 #include "backend/sysfs/sensors/memory_regions.hpp"
@@ -13,7 +14,7 @@ class CardSensors final : public Sensors {
       : host_{std::move(host)}, pci_{std::move(pci)}, card_{std::move(card)} {}
 
   Result<std::vector<ClockSensor>> clocks() override {
-    return is_xe() ? find_xe_clocks(pci_) : find_i915_clocks(pci_, card_.tiles);
+    return unless_vf(is_xe() ? find_xe_clocks(pci_) : find_i915_clocks(pci_, card_.tiles));
   }
 
   Result<std::vector<MemorySensor>> memories() override {
@@ -21,15 +22,25 @@ class CardSensors final : public Sensors {
   }
 
   Result<std::vector<EnergySensor>> energy_meters() override {
-    return find_energy_meters(pci_, card_);
+    return unless_vf(find_energy_meters(pci_, card_));
   }
 
   Result<std::vector<TemperatureSensor>> thermometers() override {
-    return find_thermometers(pci_, card_);
+    return unless_vf(find_thermometers(pci_, card_));
   }
 
  private:
   bool is_xe() const { return card_.driver == "xe"; }
+
+  // No other kernel would give a VF these sensors.
+  template <typename Found>
+  Found unless_vf(Found found) const {
+    if (found || found.error().cause != Cause::unsupported || !is_guest_vf(host_.root, pci_)) {
+      return found;
+    }
+    return fail(Cause::unsupported, found.error().reason + guest_vf_clause,
+                "measure it on the host");
+  }
 
   Host host_;
   PciFunction pci_;

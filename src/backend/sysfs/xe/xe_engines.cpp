@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/xe/xe_probe.hpp"
 #include "support/log.hpp"
 
@@ -82,6 +83,13 @@ Result<std::vector<XeEngine>> XeEngines::find() const {
   auto queried = query_xe_engines(host_, pci_);
   if (queried) return queried;
   const auto& node = queried.error();
+  if (node.cause != Cause::lost && node.cause != Cause::exhausted &&
+      is_guest_vf(host_.root, pci_)) {
+    return fail(Cause::unsupported,
+                fmt::format("{}, and xe has no PMU for {}{}", node.reason, pci_.address().str(),
+                            guest_vf_clause),
+                guest_vf_remedy);
+  }
   if (node.cause != Cause::permission && node.cause != Cause::unsupported) return queried;
 
   auto probed = XePmu::find(host_, pci_).and_then([&](const XePmu& pmu) {

@@ -4,30 +4,28 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
+
 namespace zes::sysfs {
 namespace {
 
-Error no_xe_pmu(const PciFunction& pci) {
+Error no_xe_pmu(const Host& host, const PciFunction& pci) {
   const auto reason = fmt::format("xe has no PMU for {}", pci.address().str());
-  if (!looks_like_xe_guest(pci)) {
+  if (!is_guest_vf(host.root, pci)) {
     return {Cause::unsupported, reason, "use Linux 6.16 or newer, built with perf events"};
   }
-  return {Cause::unsupported, reason + ", which looks like a virtual function in a guest",
-          "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)"};
+  return {Cause::unsupported, reason + guest_vf_clause, guest_vf_remedy};
 }
 
 }  // namespace
 
 std::string xe_pmu_name(const PciFunction& pci) { return Pmu::name_for("xe", pci.address()); }
 
-bool looks_like_xe_guest(const PciFunction& pci) {
-  return !pci.dir().has("sriov_totalvfs") && !pci.dir().has("tile0/gt0/freq0");
-}
-
 Result<XePmu> XePmu::find(const Host& host, const PciFunction& pci) {
   XePmu made{host, xe_pmu_name(pci)};
   const auto pmu = Pmu::find(host.root, made.name_);
-  if (!pmu) return fail(pmu.error().cause == Cause::unsupported ? no_xe_pmu(pci) : pmu.error());
+  if (!pmu)
+    return fail(pmu.error().cause == Cause::unsupported ? no_xe_pmu(host, pci) : pmu.error());
 
   const auto active = pmu->event("engine-active-ticks");
   if (!active && active.error().cause == Cause::unsupported) {

@@ -27,9 +27,6 @@ struct XeCounter {
 
 std::string xe_pmu_name(const PciFunction& pci);
 
-// Nothing in a guest's sysfs says "VF", but a VF has neither SR-IOV nor frequency control.
-bool looks_like_xe_guest(const PciFunction& pci);
-
 // The engine events of xe's PMU (xe_pmu.c). Good for one binding.
 class XePmu {
  public:

@@ -1,0 +1,94 @@
+#include "backend/sysfs/gpu_kind.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "backend/sysfs/i915/i915_files.hpp"
+#include "backend/sysfs/i915/i915_pmu.hpp"
+#include "backend/sysfs/xe/xe_pmu.hpp"
+
+namespace zes::sysfs {
+namespace {
+
+struct DeviceIds {
+  std::uint16_t first;
+  std::uint16_t last;
+};
+
+// Families as in Linux's include/drm/intel/pciids.h. A VF has its PF's id.
+constexpr std::array graphics_card_ids{DeviceIds{0x4900, 0x49ff},   // DG1
+                                       DeviceIds{0x5600, 0x56ff},   // Alchemist, Flex
+                                       DeviceIds{0xe200, 0xe2ff}};  // Battlemage
+constexpr std::array accelerator_ids{DeviceIds{0x0b00, 0x0bff},     // Max
+                                     DeviceIds{0x6740, 0x675f}};    // Crescent Island
+// Of those that xe drives.
+constexpr std::array processor_ids{DeviceIds{0x4600, 0x46ff},   // Alder Lake
+                                   DeviceIds{0x4c00, 0x4cff},   // Rocket Lake
+                                   DeviceIds{0x6400, 0x64ff},   // Lunar Lake
+                                   DeviceIds{0x7d00, 0x7dff},   // Meteor and Arrow Lake
+                                   DeviceIds{0x9a00, 0x9aff},   // Tiger Lake
+                                   DeviceIds{0xa700, 0xa7ff},   // Raptor Lake
+                                   DeviceIds{0xb000, 0xb0ff},   // Panther Lake
+                                   DeviceIds{0xb640, 0xb64f},   // Arrow Lake
+                                   DeviceIds{0xd700, 0xd7ff},   // Nova Lake
+                                   DeviceIds{0xfd80, 0xfd8f}};  // Wildcat Lake
+
+bool is_among(std::uint16_t id, std::span<const DeviceIds> families) {
+  return std::ranges::any_of(families,
+                             [id](const auto& ids) { return ids.first <= id && id <= ids.last; });
+}
+
+std::optional<bool> has_hypervisor_flag(const Dir& root) {
+  const auto fd = root.open("proc/cpuinfo");
+  std::array<char, 8192> buffer;  // enough for the first CPU
+  const auto bytes = fd ? ::read(fd->get(), buffer.data(), buffer.size()) : 0;
+  const std::string_view text{buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
+  if (text.find("flags") == std::string_view::npos) return std::nullopt;
+  return text.find(" hypervisor") != std::string_view::npos;
+}
+
+}  // namespace
+
+std::optional<bool> is_virtual_machine(const Dir& root) {
+  // Those who pass a GPU in often hide the flag.
+  constexpr std::array makers{"QEMU", "VMware, Inc.", "Xen", "Cloud Hypervisor"};
+  const auto maker = root.read_text("sys/class/dmi/id/sys_vendor").value_or("");
+  if (std::ranges::find(makers, maker) != makers.end()) return true;
+  return has_hypervisor_flag(root);
+}
+
+bool is_integrated(const PciFunction& gpu, std::uint16_t device_id) {
+  if (is_graphics_card(device_id) || is_among(device_id, accelerator_ids)) return false;
+  if (is_among(device_id, processor_ids)) return true;
+  // Both drivers have hwmon for discrete cards only, and i915 takes on no new ones.
+  if (gpu.dir().has("hwmon")) return false;
+  return gpu.address() == integrated_address || (device_id != 0 && gpu.driver() == "i915");
+}
+
+bool is_graphics_card(std::uint16_t device_id) { return is_among(device_id, graphics_card_ids); }
+
+bool has_hardware_controls(const PciFunction& gpu) {
+  const auto& dir = gpu.dir();
+  return dir.has("sriov_totalvfs") || dir.has("hwmon") || dir.has("tile0/gt0/freq0") ||
+         I915Files::find(gpu).map(&I915Files::has_clocks) == true;
+}
+
+// Only the i915 of Flex and Max says "VF". Under the others a VF is known by all that it lacks.
+bool is_guest_vf(const Dir& root, const PciFunction& gpu) {
+  if (gpu.has_parent_function()) return false;
+  if (gpu.driver() == "xe") {
+    return !has_hardware_controls(gpu) && !Pmu::find(root, xe_pmu_name(gpu)) &&
+           is_virtual_machine(root).value_or(true);
+  }
+  const auto files = I915Files::find(gpu);
+  if (!files) return false;
+  if (const auto said = files->says_vf()) return *said;
+  // The oldest GPUs of i915 have no clocks either, so here the machine must be known to be a guest.
+  return !has_hardware_controls(gpu) && !has_i915_pmu(root, gpu) &&
+         is_virtual_machine(root).value_or(false);
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "backend/sysfs/pci_function.hpp"
+
+// What kind of GPU a PCI function is, wherever a virtual machine has put it. Nothing here wakes it.
+namespace zes::sysfs {
+
+// None if neither the CPU's flags nor the firmware's vendor can tell.
+std::optional<bool> is_virtual_machine(const Dir& root);
+
+// Whether it is part of a processor, or a VF of one that is. An id of 0 is unknown.
+bool is_integrated(const PciFunction& gpu, std::uint16_t device_id);
+
+// Whether it is an Arc or Flex card, and neither integrated nor one of the far larger accelerators.
+bool is_graphics_card(std::uint16_t device_id);
+
+// Whether it shows any of what drivers keep from a VF: SR-IOV, clocks or hwmon.
+bool has_hardware_controls(const PciFunction& gpu);
+
+// Whether this GPU under xe or i915 is a VF that was passed into this machine.
+bool is_guest_vf(const Dir& root, const PciFunction& gpu);
+
+inline constexpr const char* guest_vf_clause = ", which is a virtual function in a guest";
+inline constexpr const char* guest_vf_remedy =
+    "measure it on the host, and relay that to a port org.zes-shim.0 (see guest.md)";
+
+}  // namespace zes::sysfs
