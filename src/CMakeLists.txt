@@ -15,6 +15,7 @@ add_subdirectory(backend/sysfs)
 add_library(zes_core STATIC
   device/device.cpp
   device/driver.cpp
+  device/energy_tally.cpp
   device/identity.cpp
   device/pci_names.cpp
   device/processes.cpp

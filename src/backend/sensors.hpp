@@ -10,6 +10,16 @@
 // A card's read-only sensors, as a backend describes them.
 namespace zes {
 
+// No card that is awake draws less than the one, and no card more than the other.
+inline constexpr double least_watts = 0.1;
+inline constexpr double most_card_watts = 950;
+
+// What a card can draw, bursts included.
+struct PowerLimits {
+  double likely_watts = 0;  // more is believed only if it lasts
+  double most_watts = most_card_watts;
+};
+
 template <typename Facts, typename Value>
 struct Sensor {
   std::optional<std::uint32_t> tile;  // none: the whole card
@@ -18,6 +28,8 @@ struct Sensor {
   std::function<Result<Value>()> read;
   // Only for a count of energy that is already sound: the timestamp of what `read` just gave.
   std::function<std::uint64_t()> timestamp_us;
+  // Only for a count of energy from hardware, which can stall and jump. Called right after `read`.
+  std::function<PowerLimits()> limits;
 };
 
 struct ClockFacts {

@@ -1,22 +1,20 @@
 #include "device/sensor_sets.hpp"
 
+#include "engine/rising.hpp"
+
 namespace zes {
 
 Result<Energy> EnergyMeter::read() {
   return read_then([&](Result<std::uint64_t> raw_microjoules, const Card& card) -> Result<Energy> {
     if (!raw_microjoules) {
-      // A suspend can reset the register, which the kernel then takes for a wrap.
-      if (raw_microjoules.error().cause == Cause::unavailable) microjoules_.restart();
+      // A suspend can reset the register, which the kernel then takes for a wrap, and an unbind
+      // takes the file away.
+      const auto cause = raw_microjoules.error().cause;
+      if (cause == Cause::unavailable || cause == Cause::unsupported) tally_.restart();
       return fail(std::move(raw_microjoules.error()));
     }
     if (raw().timestamp_us) return Energy{*raw_microjoules, raw().timestamp_us()};
-    // A counter starts from any value after a rebind, but no card draws this much.
-    constexpr double max_watts = 5000;
-    constexpr double sensor_lag_us = 100'000;
-    const auto now_us = to_us(card.now());
-    const auto elapsed_us = static_cast<double>(now_us - std::exchange(timestamp_us_, now_us));
-    microjoules_.post(*raw_microjoules, max_watts * (elapsed_us + sensor_lag_us));
-    return Energy{microjoules_.sum(), now_us};
+    return tally_.post(*raw_microjoules, to_us(card.now()));
   });
 }
 

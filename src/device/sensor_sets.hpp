@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "device/energy_tally.hpp"
 #include "engine/binding.hpp"
-#include "engine/rising.hpp"
 
 namespace zes {
 
@@ -44,11 +44,6 @@ class DeviceSensor {
   Raw raw_;
 };
 
-struct Energy {
-  std::uint64_t microjoules;  // since the first reading; it never falls
-  std::uint64_t timestamp_us;
-};
-
 class EnergyMeter : public DeviceSensor<EnergySensor> {
  public:
   using DeviceSensor::DeviceSensor;
@@ -56,8 +51,7 @@ class EnergyMeter : public DeviceSensor<EnergySensor> {
   Result<Energy> read();
 
  private:
-  Rising microjoules_;
-  std::uint64_t timestamp_us_ = 0;
+  EnergyTally tally_{raw().limits};
 };
 
 // A card's sensors. Each kind is found on first use, and again after a failure.

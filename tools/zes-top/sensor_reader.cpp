@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "backend/sensors.hpp"
+
 namespace zes::top {
 namespace {
 
@@ -143,15 +145,23 @@ Result<zes_power_energy_counter_t> read_energy(DeviceLink& link, zes_pwr_handle_
 
 Result<double> watts_between(const SensorReading* before, const SensorReading& after,
                              std::size_t meter) {
+  constexpr auto unsound_meter = "the energy meter stood still, jumped or started again";
   const auto& end = after.energies[meter];
   if (!end) return fail(end.error());
   if (before == nullptr || meter >= before->energies.size() || !before->energies[meter]) {
     return fail(Cause::unavailable, "the energy meter became readable during the interval");
   }
   const auto& start = *before->energies[meter];
-  return elapsed_between(start.timestamp, end->timestamp).map([&](double elapsed_us) {
-    return static_cast<double>(end->energy - start.energy) / elapsed_us;  // µJ per µs
-  });
+  if (end->timestamp <= start.timestamp || end->energy < start.energy) {
+    return fail(Cause::unavailable, unsound_meter);
+  }
+  const double watts = static_cast<double>(end->energy - start.energy) /
+                       static_cast<double>(end->timestamp - start.timestamp);  // µJ per µs
+  // The driver lets no such step through, but an older recording may hold one.
+  if (!after.simulated && (watts < least_watts || watts > most_card_watts)) {
+    return fail(Cause::unavailable, unsound_meter);
+  }
+  return elapsed_between(start.timestamp, end->timestamp).map([&](double /*us*/) { return watts; });
 }
 
 }  // namespace
@@ -169,7 +179,7 @@ SensorSamples sensors_between(const SensorReading* before, const SensorReading& 
 
 SensorReading SensorReader::read(DeviceLink& link) {
   const auto& device = link.api().Device;
-  SensorReading reading;
+  SensorReading reading{.simulated = link.sysman().is_simulated()};
   const auto measure_energy = [&](DeviceLink& /*link*/, zes_pwr_handle_t handle,
                                   std::uint32_t index, PowerSample& /*out*/) {
     reading.energies.push_back(read_energy(link, handle, index));

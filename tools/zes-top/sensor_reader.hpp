@@ -9,6 +9,7 @@
 namespace zes::top {
 
 struct SensorReading {
+  bool simulated = false;                                    // then any power is true, even 0 W
   SensorSamples values;                                      // all but the watts
   std::vector<Result<zes_power_energy_counter_t>> energies;  // for each of `values.powers`
 };

@@ -12,14 +12,15 @@ namespace {
 constexpr auto any_step = std::numeric_limits<std::uint64_t>::max();
 constexpr auto latest_us = 2 * max_count;
 
-// When each part of a card was read. Only the engines' timestamp leaves unobserved time out.
+// When each part of a card was read. The engines' timestamp leaves unobserved time out. A meter's
+// leaves out time of which no count is kept, so it serves only where there is no other.
 std::vector<std::uint64_t> reading_times(const CardState& card) {
   std::vector<std::uint64_t> times;
   if (card.totals) times.push_back(card.totals->timestamp_us + card.unobserved_us);
   if (card.processes && !card.processes->empty()) {
     times.push_back(card.processes->front().timestamp_us);
   }
-  if (!card.sensors.energy_meters) return times;
+  if (!times.empty() || !card.sensors.energy_meters) return times;
   for (const auto& meter : *card.sensors.energy_meters) {
     if (meter.value) times.push_back(meter.value->timestamp_us);
   }
@@ -48,7 +49,7 @@ void Splice::post(const Snapshot& snapshot, const CardState& card) {
 
   post_clock(card);
   if (card.totals && !card.totals->busy_us.empty()) post_totals(card, *card.totals);
-  post_energy(card);
+  post_energy(card, snapshot.simulated);
 }
 
 // Processes are read last, so the clock is theirs, and their shares come out as recorded.
@@ -95,16 +96,27 @@ void Splice::post_functions(const FunctionTimes& times) {
   }
 }
 
-void Splice::post_energy(const CardState& card) {
+// Older recordings hold what a meter that stood still or jumped gave.
+void Splice::post_energy(const CardState& card, bool simulated) {
   if (!card.sensors.energy_meters) return;
   const auto& states = *card.sensors.energy_meters;
   if (meters_.size() < states.size()) meters_.resize(states.size());
   for (std::size_t index = 0; index < states.size(); ++index) {
     const auto& count = states[index].value;
     if (!count) continue;
-    auto& meter = meters_[index];
-    meter.microjoules.post(count->microjoules, run_, any_step);
-    meter.timestamp_us = std::max(meter.timestamp_us, shifted(count->timestamp_us));
+    auto& [sum, recorded, run] = meters_[index];
+    if (run == 0) sum = {count->microjoules, shifted(count->timestamp_us)};
+    const auto before = std::exchange(recorded, *count);
+    if (std::exchange(run, run_) != run_ || count->microjoules < before.microjoules ||
+        count->timestamp_us <= before.timestamp_us) {
+      continue;
+    }
+    const auto microjoules = count->microjoules - before.microjoules;
+    const auto elapsed_us = count->timestamp_us - before.timestamp_us;
+    const auto watts = static_cast<double>(microjoules) / static_cast<double>(elapsed_us);
+    if (!simulated && (watts < least_watts || watts > most_card_watts)) continue;
+    sum.microjoules += std::min(microjoules, any_step - sum.microjoules);
+    sum.timestamp_us += std::min(elapsed_us, latest_us - sum.timestamp_us);
   }
 }
 
@@ -124,8 +136,6 @@ void Splice::read(RawCounters& out) const {
   }
 }
 
-EnergyCount Splice::energy(std::size_t meter) const {
-  return {meters_.at(meter).microjoules.sum(), meters_.at(meter).timestamp_us};
-}
+EnergyCount Splice::energy(std::size_t meter) const { return meters_.at(meter).sum; }
 
 }  // namespace zes::stream

@@ -41,8 +41,9 @@ class Splice {
   };
 
   struct Meter {
-    Counter microjoules;
-    std::uint64_t timestamp_us = 1;
+    EnergyCount sum;
+    EnergyCount recorded;
+    std::uint64_t run = 0;
   };
 
   // What tells that a snapshot continues the one before.
@@ -55,7 +56,7 @@ class Splice {
   void post_clock(const CardState& card);
   void post_totals(const CardState& card, const Totals& totals);
   void post_functions(const FunctionTimes& times);
-  void post_energy(const CardState& card);
+  void post_energy(const CardState& card, bool simulated);
   std::uint64_t shifted(std::uint64_t recorded_us) const;
 
   Place place_;

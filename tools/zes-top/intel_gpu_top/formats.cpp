@@ -94,7 +94,8 @@ struct Cell {
   std::size_t width = 0;
   int decimals = 0;
   std::optional<double> value;
-  bool measured = false;  // in the first record
+  bool measured = false;          // in the first record
+  const char* unknown = nullptr;  // what text shows for no value, if not 0
 };
 
 struct CellGroup {
@@ -113,8 +114,8 @@ std::vector<CellGroup> cell_groups(const Record& record, const Record& first) {
        {cell("req", 4, 0, &Record::requested_mhz), cell("act", 4, 0, &Record::actual_mhz)}}};
 
   // Wider than intel_gpu_top's, which end at 99.99 W.
-  std::vector power{cell("gpu", 7, 2, &Record::gpu_watts),
-                    cell("pkg", 7, 2, &Record::package_watts)};
+  std::vector power{Cell{"gpu", 7, 2, record.gpu_watts, first.has_gpu_meter, "-"},
+                    Cell{"pkg", 7, 2, record.package_watts, first.has_package_meter, "-"}};
   std::erase_if(power, [](const Cell& meter) { return !meter.measured; });
   if (!power.empty()) groups.push_back({"Power W", power});
 
@@ -134,7 +135,9 @@ std::string text_lines(const std::vector<CellGroup>& groups, bool with_header) {
   for (const auto& group : groups) {
     for (const auto& cell : group.cells) {
       labels += fmt::format("{:>{}} ", cell.label, cell.width);
-      values += fmt::format("{:{}.{}f} ", cell.value.value_or(0), cell.width, cell.decimals);
+      values += cell.value || cell.unknown == nullptr
+                    ? fmt::format("{:{}.{}f} ", cell.value.value_or(0), cell.width, cell.decimals)
+                    : fmt::format("{:>{}} ", cell.unknown, cell.width);
     }
     headings += fmt::format("{:>{}} ", group.heading, labels.size() - headings.size() - 1);
   }

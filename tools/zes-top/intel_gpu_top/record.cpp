@@ -73,6 +73,8 @@ std::optional<double> watts_in(const std::vector<PowerSample>& powers, std::stri
 
 void add_watts(Record& record, const std::vector<PowerSample>& powers, bool integrated) {
   if (powers.empty()) return;
+  record.has_gpu_meter = !integrated;
+  record.has_package_meter = std::ranges::count(powers, "package", &PowerSample::domain) != 0;
   if (!integrated) record.gpu_watts = watts_in(powers, powers.front().domain);
   record.package_watts = watts_in(powers, "package");
 }

@@ -29,6 +29,8 @@ struct Record {
   std::optional<double> actual_mhz;
   std::optional<double> gpu_watts;
   std::optional<double> package_watts;
+  bool has_gpu_meter = false;  // even if it gave nothing this time
+  bool has_package_meter = false;
   std::vector<Load> engines;  // a class is the mean of its engines
   std::optional<std::vector<Client>> clients;
 };

@@ -109,8 +109,11 @@ DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const Dev
   for (const auto& [id, index] : meters) {
     const auto& counter = reading.sensors.energies[index];
     if (!counter) continue;
-    device.meters[id].advance(counter->energy, device.card);
-    totals.energy_uj[id] = device.meters[id].total;
+    const bool is_new = !device.meters.contains(id);
+    auto& sum = device.meters[id];
+    // A sum that stood still would read as 0 W.
+    if (sum.advance(counter->energy, device.card) > 0 || is_new || reading.sensors.simulated)
+      totals.energy_uj[id] = sum.total;
   }
   return totals;
 }

@@ -1,6 +1,10 @@
 #include "backend/sysfs/sensors/hwmon.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
+
+#include "backend/sysfs/gpu_kind.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -82,6 +86,28 @@ std::vector<HwmonChannel<EnergyScope>> energy_channels(const CardInfo& card) {
   return channels;
 }
 
+// The highest of the card's and the package's settings of that name, or 0.
+double highest_watts(const Dir& chip, std::string_view limit) {
+  const auto microwatts = [&](int channel) {
+    return chip.read_number<std::uint64_t>(fmt::format("power{}_{}", channel, limit)).value_or(0);
+  };
+  return static_cast<double>(std::max(microwatts(1), microwatts(2))) / 1e6;
+}
+
+// `max` and `rated_max` hold for a mean over seconds, `cap` for bursts, and `crit` at all times.
+PowerLimits read_power_limits(const Result<Dir>& chip, std::uint16_t device_id) {
+  const auto watts = [&](std::string_view limit) { return chip ? highest_watts(*chip, limit) : 0; };
+  const double sustained = std::max(watts("max"), watts("rated_max"));
+  const double burst = watts("cap");
+  if (const double critical = watts("crit"); critical > 0) {
+    const double most = std::min(1.15 * std::max({critical, burst, sustained}), most_card_watts);
+    return {most, most};
+  }
+  double likely = std::max(2.5 * sustained, 2 * burst);
+  if (likely == 0) likely = is_graphics_card(device_id) ? 450 : most_card_watts;
+  return {.likely_watts = std::min(likely, most_card_watts)};
+}
+
 std::vector<HwmonChannel<TemperatureSite>> temperature_channels(const CardInfo& card) {
   if (card.driver != "xe") return {{"i915", "temp1_input", TemperatureSite::gpu}};
   return {{"xe", "temp2_input", TemperatureSite::gpu},  // xe has no temp1
@@ -92,8 +118,15 @@ std::vector<HwmonChannel<TemperatureSite>> temperature_channels(const CardInfo& 
 
 Result<std::vector<EnergySensor>> find_energy_meters(const PciFunction& function,
                                                      const CardInfo& card) {
-  return find_channels(function, energy_channels(card), parse_kernel_number<std::uint64_t>,
-                       "energy");
+  auto meters =
+      find_channels(function, energy_channels(card), parse_kernel_number<std::uint64_t>, "energy");
+  if (!meters) return meters;
+  for (auto& meter : *meters) {
+    meter.limits = [chip = HwmonChip{function, card.driver}, id = card.device_id]() mutable {
+      return read_power_limits(chip.dir(), id);
+    };
+  }
+  return meters;
 }
 
 Result<std::vector<TemperatureSensor>> find_thermometers(const PciFunction& function,
