@@ -10,6 +10,8 @@ namespace {
 // A meter moves in ticks. A pause longer than `brief_pause_us` is believed only if it recurs.
 constexpr std::uint64_t brief_pause_us = 100'000;
 constexpr std::uint64_t dead_after_us = 2'000'000;
+// When a tick came is known only roughly, so a step spans several, or this long.
+constexpr std::uint64_t enough_us = 80'000;
 // A step may hold this much of the time before it.
 constexpr double meter_lag_us = 25'000;
 
@@ -63,6 +65,9 @@ EnergyTally::Verdict EnergyTally::judge(double microjoules, double elapsed_us) {
   const bool likely = watts <= limits_.likely_watts;
   if (!likely && microjoules <= limits_.likely_watts * (elapsed_us + meter_lag_us) &&
       !is_steady(watts, last_watts_)) {
+    return Verdict::too_early;
+  }
+  if (likely && elapsed_us < static_cast<double>(std::min(4 * usual_still_us_, enough_us))) {
     return Verdict::too_early;
   }
   const double last_watts = std::exchange(last_watts_, watts);

@@ -148,6 +148,20 @@ TEST_F(Streamed, ANewStreamGoesOnWhereTheLastStopped) {
   EXPECT_EQ(device().meter().discontinuities(), 2);
 }
 
+TEST_F(Streamed, AMeterThatStoodStillOrJumpedAddsNeitherEnergyNorTime) {
+  const auto with = [&](std::uint64_t n, std::uint64_t joules) {
+    auto snapshot = load_at(n);
+    snapshot.cards[0].sensors.energy_meters->at(0).value = {joules * 1'000'000, n * second_us};
+    feed(snapshot);
+    const auto counts = others();
+    return Counts{counts[0], counts[1]};
+  };
+  const auto first = with(1, 100);
+  EXPECT_EQ(with(2, 100), first);
+  EXPECT_EQ(with(3, 3900), first);
+  EXPECT_EQ(minus(with(4, 3958), first), (Counts{58'000'000, second_us}));
+}
+
 TEST_F(Streamed, DamagedTotalsNeitherFallNorOutrunTheClock) {
   feed(load_at(10));
   const auto before = counts();

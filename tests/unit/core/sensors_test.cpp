@@ -17,7 +17,8 @@ class EnergyTest : public testing::Test {
   std::shared_ptr<FakeCard> card = std::make_shared<FakeCard>(std::vector<EngineId>(1), 0);
   Binding binding{card};
   Result<std::uint64_t> raw;
-  EnergyMeter meter{binding, {.read = [this] { return raw; }}};
+  EnergyMeter meter{binding,
+                    {.read = [this] { return raw; }, .limits = [] { return PowerLimits{400}; }}};
 };
 
 TEST_F(EnergyTest, PassesOverAResetAndAJump) {

@@ -1,0 +1,54 @@
+// Power that is unknown stays so in every output.
+
+#include <gmock/gmock.h>
+
+#include "zes-top/intel_gpu_top/formats.hpp"
+#include "zes-top/sampler.hpp"
+#include "zes-top/serve/accounts.hpp"
+
+namespace zes::test {
+namespace {
+
+top::DeviceReading metered(std::uint64_t joules, std::uint64_t seconds) {
+  top::DeviceReading reading{.identity = {.address = {.bus = 3}}};
+  reading.sensors.values.powers = std::vector{top::PowerSample{.domain = "card"}};
+  reading.sensors.energies.emplace_back(
+      zes_power_energy_counter_t{joules * 1'000'000, seconds * 1'000'000});
+  return reading;
+}
+
+TEST(UnknownPower, HasAReasonAlsoInARecordingThatHoldsTheMetersFault) {
+  const auto before = metered(100, 5).sensors;
+  const auto watts = [&](std::uint64_t joules, std::uint64_t seconds) {
+    return top::sensors_between(&before, metered(joules, seconds).sensors).powers->at(0).watts;
+  };
+  EXPECT_EQ(watts(158, 6), 58);
+  for (const auto& faulty : {watts(100, 5), watts(100, 6), watts(3958, 6), watts(3, 6)}) {
+    ASSERT_FALSE(faulty);
+    EXPECT_THAT(faulty.error().reason, testing::HasSubstr("energy meter"));
+  }
+}
+
+TEST(UnknownPower, LeavesTheMetricOutSoThatItsRateIsNotZero) {
+  top::serve::Accounts accounts;
+  const auto is_exported = [&](const top::DeviceReading& reading) {
+    const auto totals =
+        accounts.update({.devices = {top::sample_between({}, reading)}}, std::array{&reading}, {});
+    return !totals.at(0).energy_uj.empty();
+  };
+  EXPECT_TRUE(is_exported(metered(0, 1)));
+  EXPECT_TRUE(is_exported(metered(58, 2)));
+  EXPECT_FALSE(is_exported(metered(58, 2)));
+  EXPECT_TRUE(is_exported(metered(116, 3)));
+}
+
+TEST(UnknownPower, IsADashInIntelGpuTopsTextAndKeepsItsColumn) {
+  top::igt::Formatter formatter{top::igt::Style::text, false};
+  top::igt::Record record{.has_gpu_meter = true};
+  EXPECT_THAT(formatter.next(record), testing::EndsWith(" - \n"));
+  record.gpu_watts = 58;
+  EXPECT_THAT(formatter.next(record), testing::EndsWith(" 58.00 \n"));
+}
+
+}  // namespace
+}  // namespace zes::test
