@@ -35,6 +35,7 @@ endif()
 add_library(zes_shim SHARED
   backend/choice.cpp
   icd/abi.cpp
+  icd/chain.cpp
   icd/core_calls.cpp
   icd/device_calls.cpp
   icd/driver_calls.cpp

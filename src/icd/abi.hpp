@@ -34,10 +34,6 @@ Result<> count_or_fill(std::uint32_t& count, Element* array, std::size_t total, 
 // For a zesDeviceEnum* call: what we do not have is an empty list, not an error.
 Result<> none_if_unsupported(Error error, std::uint32_t& count);
 
-// The first struct of `type` in a pNext chain, or null. That struct's own pNext is never read:
-// the specification's example leaves it uninitialised.
-Result<void*> find_in_chain(void* chain, zes_structure_type_t type);
-
 // Fills all of `out` with terminated, printable text, cut to fit.
 void copy_text(std::span<char> out, std::string_view text);
 

@@ -4,6 +4,7 @@
 #include "device/identity.hpp"
 #include "device/pci_names.hpp"
 #include "icd/abi.hpp"
+#include "icd/chain.hpp"
 #include "icd/entry.hpp"
 #include "icd/stubs.hpp"
 #include "icd/tables.hpp"
@@ -33,7 +34,8 @@ void fill_core_properties(Device& device, ze_device_properties_t& core) {
 }
 
 Result<> get_device_properties(Device& device, zes_device_properties_t& properties) {
-  auto link = find_in_chain(properties.pNext, ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES);
+  auto link = find_in_chain<zes_device_ext_properties_t>(
+      properties, ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES, ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES);
   if (!link) return fail(std::move(link.error()));
 
   const auto& card = device.info();
@@ -48,7 +50,7 @@ Result<> get_device_properties(Device& device, zes_device_properties_t& properti
   copy_text(properties.vendorName, vendor);
   copy_text(properties.driverVersion, "zes-shim " ZES_SHIM_VERSION);
 
-  if (auto* extension = static_cast<zes_device_ext_properties_t*>(*link)) {
+  if (auto* extension = *link) {
     std::ranges::copy(uuid_of(card), extension->uuid.id);
     extension->type = ZES_DEVICE_TYPE_GPU;
     extension->flags = card.integrated ? ZES_DEVICE_PROPERTY_FLAG_INTEGRATED : 0;

@@ -1,4 +1,5 @@
 #include "icd/abi.hpp"
+#include "icd/chain.hpp"
 #include "icd/entry.hpp"
 #include "icd/tables.hpp"
 
@@ -6,10 +7,11 @@ namespace zes::icd {
 namespace {
 
 Result<> get_engine_properties(const Engine& engine, zes_engine_properties_t& properties) {
-  auto link = find_in_chain(properties.pNext, ZES_STRUCTURE_TYPE_ENGINE_EXT_PROPERTIES);
+  auto link = find_in_chain<zes_engine_ext_properties_t>(
+      properties, ZES_STRUCTURE_TYPE_ENGINE_PROPERTIES, ZES_STRUCTURE_TYPE_ENGINE_EXT_PROPERTIES);
   if (!link) return fail(std::move(link.error()));
 
-  if (auto* extension = static_cast<zes_engine_ext_properties_t*>(*link)) {
+  if (auto* extension = *link) {
     auto vfs = engine.binding().enabled_vfs();
     if (!vfs) return fail(std::move(vfs.error()));
     extension->countOfVirtualFunctionInstance = *vfs;

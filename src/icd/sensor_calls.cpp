@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "icd/abi.hpp"
+#include "icd/chain.hpp"
 #include "icd/entry.hpp"
 #include "icd/stubs.hpp"
 #include "icd/tables.hpp"
@@ -86,14 +87,14 @@ zes_power_domain_t power_domain(EnergyScope scope) {
 }
 
 Result<> get_power_properties(EnergyMeter& meter, zes_power_properties_t& properties) {
-  return find_in_chain(properties.pNext, ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)
-      .map([&](void* link) {
+  return find_in_chain<zes_power_ext_properties_t>(properties, ZES_STRUCTURE_TYPE_POWER_PROPERTIES,
+                                                   ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)
+      .map([&](zes_power_ext_properties_t* link) {
         set_place(meter, properties);
         properties.canControl = false;
         properties.isEnergyThresholdSupported = false;
         properties.defaultLimit = properties.minLimit = properties.maxLimit = -1;
-        if (link != nullptr)
-          static_cast<zes_power_ext_properties_t*>(link)->domain = power_domain(meter.facts());
+        if (link != nullptr) link->domain = power_domain(meter.facts());
       });
 }
 

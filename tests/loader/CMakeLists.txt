@@ -20,7 +20,7 @@ add_library(zes_loader_rig STATIC rig.cpp)
 target_link_libraries(zes_loader_rig PUBLIC zes_sysman_rig zes_test_support GTest::gmock)
 
 # Through the loader: the whole program runs once for each loader and mode.
-add_executable(loader_tests activity_test.cpp count_test.cpp device_test.cpp
+add_executable(loader_tests activity_test.cpp chain_test.cpp count_test.cpp device_test.cpp
   engine_test.cpp explain_test.cpp fault_test.cpp loader_test.cpp process_test.cpp
   profile_test.cpp sensor_test.cpp shim_test.cpp vf_test.cpp)
 target_link_libraries(loader_tests PRIVATE zes_loader_rig zes_test_support GTest::gmock_main)

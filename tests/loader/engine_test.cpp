@@ -83,14 +83,14 @@ struct Unknown {
 
 class Chains : public Rig {
  protected:
-  // The top-level stype is 0, as many clients leave it.
+  // chain_test.cpp has what happens under a wrong stype.
   ze_result_t get_engine_properties(void* chain) {
-    Chained<zes_engine_properties_t> properties{0, chain};
+    Chained<zes_engine_properties_t> properties{ZES_STRUCTURE_TYPE_ENGINE_PROPERTIES, chain};
     return zesEngineGetProperties(engines[ccs0], properties.get());
   }
 
   ze_result_t get_device_properties(void* chain) {
-    Chained<zes_device_properties_t> properties{0, chain};
+    Chained<zes_device_properties_t> properties{ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES, chain};
     return zesDeviceGetProperties(card, properties.get());
   }
 

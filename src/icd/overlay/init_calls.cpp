@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "icd/abi.hpp"
+#include "icd/chain.hpp"
 #include "icd/entry.hpp"
 #include "icd/instance.hpp"
 #include "icd/overlay/overlay.hpp"
@@ -21,11 +22,10 @@ ze_result_t hide_ddi_handles(ze_driver_handle_t driver, ze_driver_properties_t* 
   const auto result = call_vendor(state()->vendor_core.pfnGetProperties, driver, properties);
   if (result != ZE_RESULT_SUCCESS || properties == nullptr) return result;
   return guarded([&] {
-    constexpr auto type =
-        static_cast<zes_structure_type_t>(ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES);
-    if (void* link = find_in_chain(properties->pNext, type).value_or(nullptr)) {
-      static_cast<ze_driver_ddi_handles_ext_properties_t*>(link)->flags = 0;
-    }
+    const auto link = find_in_chain<ze_driver_ddi_handles_ext_properties_t>(
+        *properties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES,
+        ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES);
+    if (auto* extension = link.value_or(nullptr)) extension->flags = 0;
     return ZE_RESULT_SUCCESS;
   });
 }
