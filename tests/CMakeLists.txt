@@ -26,6 +26,8 @@ set_target_properties(level_zero_loader PROPERTIES
   IMPORTED_SONAME libze_loader.so.1)
 target_link_libraries(level_zero_loader INTERFACE level_zero_headers)
 
+include(loader/debian_loader.cmake)
+
 add_subdirectory(support)
 add_subdirectory(unit/core)
 add_subdirectory(unit/mock)

@@ -15,7 +15,7 @@ target_compile_definitions(overlay_tests PRIVATE
   ZES_TEST_VENDOR="$<TARGET_FILE:fake_vendor>")
 add_dependencies(overlay_tests fake_vendor step_client zes-top)
 
-foreach(version 1.21.1 1.29 1.33)
+foreach(version ${debian_loader} 1.21.1 1.29 1.33)
   zes_loader_test(overlay ${version} alone)
   zes_loader_test(overlay ${version} intercept ZE_ENABLE_LOADER_INTERCEPT=1)
 endforeach()

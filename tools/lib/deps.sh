@@ -185,7 +185,21 @@ set_up_clang_tidy() {
   locked conda install_conda clang-tidy-22 bin/clang-tidy clang-tools=22.1 clang-22
 }
 
+# Debian 13's loader, in .deps/loader-1.20.6/lib. It needs that release's C++ library, which needs
+# its C library, so it runs only under the ld.so that is there too.
+unpack_debian_loader() {
+  local dest=$deps_dir/loader-1.20.6 work=$deps_dir/loader.partial
+  [[ -e $dest/lib/ld.so ]] && return
+  rm -rf "$dest" "$work"
+  unpack_debian trixie "$work" libze1 libstdc++6 libgcc-s1 libc6
+  mkdir -p "$dest/lib"
+  cp -P "$work"/usr/lib/*-linux-*/lib*.so.* "$dest/lib"
+  cp "$work"/usr/lib/*-linux-*/ld*.so.* "$dest/lib/ld.so"
+  rm -r "$work"
+}
+
 set_up_loaders() {
+  locked debian-loader unpack_debian_loader
   # Not 1.21.2: when it intercepts, its zesDriverGet calls through a table that it never loaded.
   locked conda install_loader 1.21.1 --no-deps
   locked conda install_loader 1.29 --no-deps

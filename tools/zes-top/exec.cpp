@@ -67,6 +67,7 @@ Result<> put_under_overlay(std::vector<std::string>& drivers) {
 int run(const ExecCommand& command) {
   if (const auto dropped = drop_privileges(); !dropped) return report(dropped.error());
 
+  ensure_loader_log_folder();
   const auto library = find_library(/*root_only=*/false);
   if (library.find(',') != std::string::npos) {
     return report({Cause::failed, fmt::format("the loader cannot take the path {}", library),

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -132,6 +134,7 @@ Result<Route> loader_route(const std::string& library) {
   }
 
   ::setenv(drivers_variable, library.c_str(), 1);
+  ensure_loader_log_folder();
   void* loader = ::dlopen(loader_soname, RTLD_NOW);
   if (loader == nullptr) return fail(Cause::unavailable, ::dlerror());
 
@@ -203,6 +206,16 @@ Result<Route> find_route() {
   if (loaded) return loaded;
   direct->loader = "none, the driver is called directly: " + loaded.error().reason;
   return direct;
+}
+
+void ensure_loader_log_folder() {
+  constexpr const char* folder_variable = "ZEL_LOADER_LOG_DIR";
+  const auto is_set = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != '\0';
+  };
+  if (is_set(folder_variable) || is_set("HOME") || ::getpwuid(::getuid()) != nullptr) return;
+  ::setenv(folder_variable, "/nonexistent", 1);  // Debian's home for users who have none
 }
 
 Result<> check_loader_can_intercept() {

@@ -23,6 +23,10 @@ struct Route {
 
 Result<Route> find_route();
 
+// Loader 1.20 crashes as it looks for a log folder, if the user has neither HOME nor a passwd
+// entry. For such a user alone, this names one in the environment.
+void ensure_loader_log_folder();
+
 // Fails if the loader that a program would get is known to crash beside a second driver.
 Result<> check_loader_can_intercept();
 
