@@ -23,4 +23,9 @@ ze_result_t report(const Error& error) {
   return result_code(error.cause);
 }
 
+ze_result_t report_fork_in_call() {
+  log::warn_without_lock(forked_in_call_reason, forked_in_call_remedy);
+  return ZE_RESULT_ERROR_UNINITIALIZED;
+}
+
 }  // namespace zes::icd

@@ -9,6 +9,7 @@
 
 #include "icd/handles.hpp"
 #include "support/error.hpp"
+#include "support/fork.hpp"
 
 // The C boundary. An entry point is an ordinary function that returns Result<>, and
 // `Entry<function>::call` goes into the table:
@@ -20,6 +21,9 @@ ze_result_t result_code(Cause cause);
 
 // Logs the reason, which the code cannot carry.
 [[gnu::cold]] ze_result_t report(const Error& error);
+
+// The answer to every call in a child that was forked during one.
+[[gnu::cold]] ze_result_t report_fork_in_call();
 
 // A thread that is cancelled inside read() or close() would unwind through our locks and abort.
 class CancellationOff {
@@ -33,10 +37,13 @@ class CancellationOff {
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
 
-// Lets no exception out of `body`, which returns a ze_result_t.
+// Lets no exception out of `body`, which returns a ze_result_t. Whatever takes a lock or changes
+// the library's state must run in here.
 template <typename Body>
 ze_result_t guarded(Body body) noexcept {
   const CancellationOff cancellation_off;
+  if (forked_in_call()) return report_fork_in_call();
+  const CallUnderWay call;
   try {
     return body();
   } catch (const std::bad_alloc&) {

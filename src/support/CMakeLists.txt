@@ -1,6 +1,7 @@
 add_library(zes_support STATIC
   engine_id.cpp
   error.cpp
+  fork.cpp
   pci_address.cpp
   text.cpp
   vendor_library.cpp)

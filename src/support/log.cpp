@@ -1,7 +1,9 @@
 #include "support/log.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
+#include <cstdio>
 #include <memory>
 #include <string>
 
@@ -12,6 +14,8 @@
 
 namespace zes::log {
 namespace {
+
+constinit std::atomic<bool> warnings_on{false};
 
 // Never destroyed: a program's atexit handlers run after our static destructors.
 spdlog::logger& logger() {
@@ -41,6 +45,7 @@ Result<> set_level(std::string_view name) {
                 "use trace, debug, info, warn, error, critical or off");
   }
   logger().set_level(level);
+  warnings_on = level <= spdlog::level::warn;
   return {};
 }
 
@@ -48,5 +53,10 @@ void error(std::string_view message) { write(spdlog::level::err, message); }
 void warn(std::string_view message) { write(spdlog::level::warn, message); }
 void info(std::string_view message) { write(spdlog::level::info, message); }
 void debug(std::string_view message) { write(spdlog::level::debug, message); }
+
+// The C library frees the lock of stderr in a child.
+void warn_without_lock(const char* reason, const char* remedy) noexcept {
+  if (warnings_on) std::fprintf(stderr, "zes-shim: warning: %s; %s\n", reason, remedy);
+}
 
 }  // namespace zes::log

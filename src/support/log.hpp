@@ -16,4 +16,7 @@ void warn(std::string_view message);
 void info(std::string_view message);
 void debug(std::string_view message);
 
+// For a child in which the logger may be locked for good. The texts must be our own.
+void warn_without_lock(const char* reason, const char* remedy) noexcept;
+
 }  // namespace zes::log

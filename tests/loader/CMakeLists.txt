@@ -65,9 +65,9 @@ endforeach()
 file(CONFIGURE OUTPUT tables.inc CONTENT "${tables}")
 
 zes_test(library_tests
-  SOURCES example_test.cpp guest_test.cpp homeless_test.cpp
+  SOURCES example_test.cpp fork_stream_test.cpp fork_test.cpp guest_test.cpp homeless_test.cpp
     table_test.cpp workload_test.cpp
-  LIBRARIES zes_loader_rig rapidcheck)
+  LIBRARIES zes_backend_relay zes_loader_rig rapidcheck)
 target_include_directories(library_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(library_tests PRIVATE
   ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}"

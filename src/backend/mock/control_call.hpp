@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "backend/mock/machine.hpp"
+#include "support/fork.hpp"
 #include "zes/mock.h"
 
 // What the C functions of zes/mock.h and zes/mock_workload.h are made of.
@@ -20,6 +21,8 @@ std::shared_ptr<const Machine> steered_machine();
 // `action` takes the machine and gives a Result<>.
 template <typename Action>
 zes_mock_result_t on_machine(Action action) noexcept {
+  if (forked_in_call()) return report(ZES_MOCK_FAILED, forked_in_call_reason);
+  const CallUnderWay call;
   try {
     const auto machine = steered_machine();
     if (!machine) return report(ZES_MOCK_FAILED, "the mock backend is closed");

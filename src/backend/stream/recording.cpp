@@ -46,6 +46,7 @@ Recording::Cursor Recording::Cursor::at(std::uint64_t offset) {
 Recording::Recording(UniqueFd fd, std::string name) : fd_{std::move(fd)}, name_{std::move(name)} {
   struct stat status {};
   seekable_ = ::fstat(fd_.get(), &status) == 0 && S_ISREG(status.st_mode);
+  if (!seekable_) right_.claim(fd_.get());
 }
 
 Result<Recording> Recording::open(const std::string& path, int flags) {
@@ -112,6 +113,10 @@ Result<> Recording::seek(WallTime time) {
 // For a cursor that has no line left. False if a pipe has nothing yet.
 Result<bool> Recording::fill(Cursor& cursor) const {
   if (cursor.drained) return cursor.ended = true;
+  if (is_parents()) {
+    if (!right_.take_over(fd())) return false;
+    cursor.lines.clear();  // the parent may have read the rest of that line
+  }
   std::array<char, 16384> bytes;
   const auto size = TEMP_FAILURE_RETRY(
       seekable_ ? ::pread(fd(), bytes.data(), bytes.size(), static_cast<off_t>(cursor.offset))

@@ -6,6 +6,7 @@
 
 #include "backend/stream/lines.hpp"
 #include "backend/stream/snapshot.hpp"
+#include "support/fork.hpp"
 #include "support/unique_fd.hpp"
 
 namespace zes::stream {
@@ -53,6 +54,9 @@ class Recording {
   // where the wall clock was set back it finds one of the places that fit.
   Result<> seek(WallTime time);
 
+  // Whether it is a pipe that the process from which this one was forked still reads.
+  bool is_parents() const { return !seekable_ && !right_.is_held(); }
+
  private:
   struct Cursor {
     std::uint64_t offset = 0;  // of the next read
@@ -74,6 +78,7 @@ class Recording {
   UniqueFd fd_;
   std::string name_;
   bool seekable_ = false;
+  mutable ReadingRight right_;  // to a pipe
   Cursor cursor_;
   bool any_snapshot_ = false;
   std::uint64_t skipped_ = 0;

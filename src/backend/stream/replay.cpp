@@ -70,6 +70,9 @@ class ReplayFeed final : public Feed {
     const auto life = life_of(shown_cue_.stamp);
     const bool over = !ahead_ && (failure_ || recording_.ended());
     if (age < (over ? life : 3 * life + 1s)) return shown_;
+    if (!over && !ahead_ && recording_.is_parents()) {
+      return unavailable("the pipe stays with the process that this one was forked from");
+    }
     if (!over) return unavailable(ahead_ ? "the recording has a gap here" : "the pipe has stalled");
     return failure_ ? fail(*failure_) : unavailable("the recording has ended");
   }

@@ -1,6 +1,7 @@
 #include "icd/overlay/overlay.hpp"
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -68,11 +69,16 @@ Overlay* state() {
   return made;
 }
 
+// Getters ask this outside any guard. So it does not use `setting`, which allocates, nor a static
+// with an initialiser, whose lock a fork could leave taken.
 bool is_on() {
-  // Not `setting`, which allocates: getters ask this outside any guard.
-  static const char* const name = ::secure_getenv(vendor_variable);
-  static const bool on = name != nullptr && *name != '\0';
-  return on;
+  enum class Answer : std::uint8_t { unknown, no, yes };
+  static constinit std::atomic<Answer> answer{Answer::unknown};
+  if (answer == Answer::unknown) {
+    const char* name = ::secure_getenv(vendor_variable);
+    answer = name != nullptr && *name != '\0' ? Answer::yes : Answer::no;
+  }
+  return answer == Answer::yes;
 }
 
 ze_result_t get_table(const char* getter, Version version, void* table) {

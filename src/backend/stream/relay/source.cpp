@@ -17,6 +17,9 @@ namespace {
 
 constexpr std::size_t max_look_bytes = 2 * stream::max_line_bytes;
 
+constexpr const char* share_port_remedy =
+    "let zes-shim-guest.service have it, which serves any number that leave ZES_SHIM_BACKEND unset";
+
 bool is_unchanged(const struct stat& old, const struct stat& now) {
   if (old.st_dev != now.st_dev || old.st_ino != now.st_ino) return false;
   // A file that replaces another often gets the number of the one before.
@@ -52,7 +55,7 @@ tl::expected<UniqueFd, int> connect_to(const std::string& path) {
 Intake Source::look() {
   Intake intake;
   auto done = follow_path(intake);
-  if (fd_) done = drain(intake);
+  if (fd_) done = part_from_parent(intake).and_then([&] { return drain(intake); });
   // A publisher may have gone and come back since the last look.
   if (!done && kind_ == Kind::socket && !intake.opened && !opened_) {
     done = follow_path(intake).and_then([&] { return drain(intake); });
@@ -67,6 +70,25 @@ std::string Source::remedy() const {
   return kind_ == Kind::port
              ? "check that zes-top serve --publish runs on the host, on this port's socket"
              : "check that zes-top serve --publish runs, and writes there";
+}
+
+// A child keeps the inherited descriptor until it has a better one: a daemon that drops its rights
+// may not be able to open the path again.
+Result<> Source::part_from_parent(Intake& intake) {
+  if (kind_ == Kind::file || right_.is_held()) return {};
+  lines_.clear();  // the parent may have read the rest of that line
+  if (right_.take_over(fd_.get())) return {};
+  if (kind_ == Kind::port) {
+    return fail(Cause::unavailable,
+                name() + " stays with the process that this one was forked from",
+                share_port_remedy);
+  }
+  auto own = connect_to(path_);
+  if (!own) return fail(explain(own.error()));
+  fd_ = std::move(*own);
+  right_.claim(fd_.get());
+  intake.opened = true;
+  return {};
 }
 
 Result<> Source::follow_path(Intake& intake) {
@@ -93,6 +115,7 @@ Result<> Source::open(const struct stat& status) {
   if (!fd) return fail(explain(fd.error()));
   fd_ = std::move(*fd);
   opened_ = status;
+  if (kind_ != Kind::file) right_.claim(fd_.get());
 
   // Of a file that grows, only the end counts.
   constexpr auto tail = static_cast<off_t>(stream::max_line_bytes + 1);
@@ -128,8 +151,7 @@ Error Source::explain(int code) const {
   auto error = error_from_errno(code, name());
   if (code == EBUSY) {
     return {Cause::unavailable, name() + " is busy: a port has one reader at a time",
-            "let zes-shim-guest.service have it, which serves any number that leave "
-            "ZES_SHIM_BACKEND unset"};
+            share_port_remedy};
   }
   if (error.cause == Cause::permission) {
     error.remedy = kind_ == Kind::port

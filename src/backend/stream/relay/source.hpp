@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backend/stream/lines.hpp"
+#include "support/fork.hpp"
 #include "support/unique_fd.hpp"
 
 namespace zes::relay {
@@ -37,6 +38,7 @@ class Source {
   std::string remedy() const;
 
  private:
+  Result<> part_from_parent(Intake& intake);
   Result<> follow_path(Intake& intake);
   Result<> open(const struct stat& status);
   Result<> drain(Intake& intake);
@@ -46,6 +48,7 @@ class Source {
   Kind kind_ = Kind::file;
   std::optional<struct stat> opened_;  // what `fd_` is, or the file that was read last
   UniqueFd fd_;
+  ReadingRight right_;  // to `fd_`
   stream::LineSplitter lines_;
 };
 

@@ -1,0 +1,68 @@
+#include "support/fork.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+
+namespace zes {
+namespace {
+
+// A cache line each, so that threads on different cards do not slow each other.
+struct alignas(64) CallCount {
+  std::atomic<int> calls{0};
+};
+constinit std::array<CallCount, 31> call_counts;
+
+// Written only in a new child, which has one thread.
+constinit bool call_was_cut = false;
+constinit std::uint64_t forks_behind = 0;
+
+void note_fork() {
+  ++forks_behind;
+  call_was_cut |= std::ranges::any_of(call_counts, [](auto& count) { return count.calls != 0; });
+}
+
+// On loading: a first call that did this could itself be cut by a fork.
+[[gnu::constructor]] void watch_forks() { ::pthread_atfork(nullptr, nullptr, note_fork); }
+
+// A record lock belongs to a process: a child does not inherit it, and it ends with its owner.
+// Gives the type that the kernel leaves, or -1.
+int record_lock(int fd, int command, short type) {
+  struct flock lock {};
+  lock.l_type = type;
+  return ::fcntl(fd, command, &lock) == 0 ? lock.l_type : -1;
+}
+
+}  // namespace
+
+// The object is on the stack, so its address tells threads apart.
+[[gnu::hot]] CallUnderWay::CallUnderWay()
+    : calls_{
+          call_counts[(reinterpret_cast<std::uintptr_t>(this) >> 20U) % call_counts.size()].calls} {
+  ++calls_;
+}
+
+[[gnu::hot]] bool forked_in_call() { return call_was_cut; }
+
+void ReadingRight::claim(int fd) {
+  record_lock(fd, F_SETLK, F_RDLCK);
+  generation_ = forks_behind;
+}
+
+bool ReadingRight::is_held() const { return generation_ == forks_behind; }
+
+// A read-only descriptor takes only shared locks. So lock first and then look for others: of two
+// children that race, at most one finds itself alone.
+bool ReadingRight::take_over(int fd) {
+  record_lock(fd, F_SETLK, F_RDLCK);
+  if (record_lock(fd, F_GETLK, F_WRLCK) == F_UNLCK) {
+    generation_ = forks_behind;
+  } else {
+    record_lock(fd, F_SETLK, F_UNLCK);
+  }
+  return is_held();
+}
+
+}  // namespace zes

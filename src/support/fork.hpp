@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+// What a fork means for a library that shares a process with other people's threads. A fork itself
+// never waits, and changes nothing in the parent.
+namespace zes {
+
+// Spans each call into the library. Between calls no lock is held and nothing is half updated, so a
+// child that was forked then may go on. Any other child must touch nothing.
+class CallUnderWay {
+ public:
+  CallUnderWay();
+  CallUnderWay(const CallUnderWay&) = delete;
+  CallUnderWay& operator=(const CallUnderWay&) = delete;
+  ~CallUnderWay() { --calls_; }
+
+ private:
+  std::atomic<int>& calls_;
+};
+
+// Whether this process, or one that it descends from, was forked while a call was under way.
+bool forked_in_call();
+
+inline constexpr const char* forked_in_call_reason =
+    "this process was forked while a call into the driver was under way";
+inline constexpr const char* forked_in_call_remedy =
+    "fork while no thread is in a call, or exec in the child";
+
+// The right to read a socket, port or pipe, whose bytes go to one reader only. It stays with the
+// parent at a fork, and passes to one child when the parent exits or closes the descriptor.
+class ReadingRight {
+ public:
+  // For a descriptor that this process has just opened.
+  void claim(int fd);
+
+  bool is_held() const;
+
+  // False while another process has it.
+  bool take_over(int fd);
+
+ private:
+  std::uint64_t generation_ = 0;  // of the process that has it
+};
+
+}  // namespace zes
