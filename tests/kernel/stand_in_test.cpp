@@ -398,6 +398,19 @@ TEST_F(XeStandIn, ReadsSucceedWithFrozenValuesAfterAnUnbind) {
   EXPECT_EQ(counter.count(), last);
 }
 
+TEST_F(XeStandIn, AnOpenEventKeepsTheNodesNumberTakenOverARebind) {
+  const auto node_after_a_rebind_is = [&](const char* name) {
+    card.unbind();
+    card.rebind();
+    return std::filesystem::exists(card.sysfs() / "drm" / name);
+  };
+  {
+    const auto counter = active(0);
+    EXPECT_TRUE(node_after_a_rebind_is("renderD129"));
+  }
+  EXPECT_TRUE(node_after_a_rebind_is("renderD128"));
+}
+
 TEST_F(XeStandIn, RefusesLoadsThatNoCardCouldHave) {
   card.set_vfs(1);
   card.set_load(0, ccs1, 600);
