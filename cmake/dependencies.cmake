@@ -6,6 +6,11 @@ find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 
+# fmt and spdlog are compiled in and hidden: loaders up to 1.29 export copies of their own, which
+# would stand in for parts of the shared libraries.
+set_target_properties(spdlog::spdlog_header_only PROPERTIES
+  INTERFACE_LINK_LIBRARIES "Threads::Threads;fmt::fmt-header-only")
+
 if(ZES_SHIM_LIBPCI)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(libpci REQUIRED IMPORTED_TARGET libpci)

@@ -6,10 +6,10 @@ add_library(zes_support STATIC
   text.cpp
   vendor_library.cpp)
 target_include_directories(zes_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(zes_support PUBLIC fmt::fmt tl::expected PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(zes_support PUBLIC fmt::fmt-header-only tl::expected
+  PRIVATE ${CMAKE_DL_LIBS})
 
-# Apart from the rest, so that zes-top does not hold spdlog. That is compiled in and hidden:
-# loaders up to 1.29 export a spdlog of their own, which would stand in for parts of a shared one.
+# Apart from the rest, so that zes-top does not hold spdlog.
 add_library(zes_log STATIC log.cpp)
 target_link_libraries(zes_log PUBLIC zes_support PRIVATE spdlog::spdlog_header_only)
 

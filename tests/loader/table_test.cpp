@@ -85,11 +85,13 @@ TEST(Tables, ThoseNewerThanOurHeadersSucceedAndFillNothing) {
   }
 }
 
-// Some loaders export a spdlog of another version, and an import would bind to that.
-TEST(Imports, NoneIsFromSpdlog) {
-  const Outcome nm = run({ZES_TEST_NM, "-D", "--undefined-only", "-j", ZES_TEST_DRIVER});
-  ASSERT_EQ(nm.status, 0) << nm.err;
-  EXPECT_THAT(nm.out, testing::Not(testing::HasSubstr("spdlog")));
+// Some loaders export copies of their own. An import would bind to those, and they to an export.
+TEST(DynamicSymbols, NoneIsOfFmtOrSpdlog) {
+  for (const char* file : {ZES_TEST_DRIVER, ZES_TEST_TOP}) {
+    const Outcome nm = run({ZES_TEST_NM, "-D", "--demangle", file});
+    ASSERT_EQ(nm.status, 0) << nm.err;
+    EXPECT_THAT(nm.out, testing::Not(testing::ContainsRegex("fmt::|spdlog::"))) << file;
+  }
 }
 
 TEST(Tables, NoneIsWrittenPastItsEndAtAnyMinorVersion) {
