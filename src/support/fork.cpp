@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -35,6 +36,12 @@ int record_lock(int fd, int command, short type) {
   return ::fcntl(fd, command, &lock) == 0 ? lock.l_type : -1;
 }
 
+std::pair<dev_t, ino_t> node_of(int fd) {
+  struct stat status {};
+  if (::fstat(fd, &status) != 0) return {};
+  return {status.st_dev, status.st_ino};
+}
+
 }  // namespace
 
 // The object is on the stack, so its address tells threads apart.
@@ -49,9 +56,12 @@ int record_lock(int fd, int command, short type) {
 void ReadingRight::claim(int fd) {
   record_lock(fd, F_SETLK, F_RDLCK);
   generation_ = forks_behind;
+  node_ = node_of(fd);
 }
 
 bool ReadingRight::is_held() const { return generation_ == forks_behind; }
+
+bool ReadingRight::was_closed(int fd) const { return !is_held() && node_of(fd) != node_; }
 
 // A read-only descriptor takes only shared locks. So lock first and then look for others: of two
 // children that race, at most one finds itself alone.

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 // What a fork means for a library that shares a process with other people's threads. A fork itself
 // never waits, and changes nothing in the parent.
@@ -37,11 +40,15 @@ class ReadingRight {
 
   bool is_held() const;
 
+  // Whether a child has closed the inherited `fd`, as daemons do. The number may be in use again.
+  bool was_closed(int fd) const;
+
   // False while another process has it.
   bool take_over(int fd);
 
  private:
   std::uint64_t generation_ = 0;  // of the process that has it
+  std::pair<dev_t, ino_t> node_;
 };
 
 }  // namespace zes

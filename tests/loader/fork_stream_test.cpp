@@ -93,6 +93,21 @@ TEST_F(ForkedReader, TakesOverAPortAsADaemon) {
                               }));
 }
 
+TEST_F(ForkedReader, OpensAPortAgainIfADaemonHasReusedItsDescriptor) {
+  const auto port = connect_port(path);
+  int number = -1;
+  const auto open = [&] {
+    number = UniqueFd{::dup(port.get())}.get();  // the next to be given out
+    source.look();
+  };
+  EXPECT_TRUE(holds_in_daemon(open, [&] {
+    ::dup2(server.get(), number);
+    send_text(port, "the daemon's\n");
+    return next_line() == "the daemon's" &&
+           ::fcntl(number, F_GETFL) == ::fcntl(server.get(), F_GETFL);
+  }));
+}
+
 TEST_F(ForkedReader, TakesOverASocketThatItCouldNotOpenAgain) {
   listen();
   EXPECT_TRUE(holds_in_daemon([&] { source.look(); },

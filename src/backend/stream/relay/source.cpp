@@ -53,6 +53,10 @@ tl::expected<UniqueFd, int> connect_to(const std::string& path) {
 }  // namespace
 
 Intake Source::look() {
+  if (fd_ && right_.was_closed(fd_.get())) {
+    fd_.release();
+    opened_.reset();
+  }
   Intake intake;
   auto done = follow_path(intake);
   if (fd_) done = part_from_parent(intake).and_then([&] { return drain(intake); });
