@@ -28,7 +28,7 @@ class TwoPages {
   ~TwoPages() { munmap(start_, 2 * page_); }
 
   // A link that starts `offset` bytes from the seam.
-  void* link_at(std::ptrdiff_t offset, std::uint32_t type, void* next = nullptr) {
+  void* link_at(std::ptrdiff_t offset, std::uint32_t type, void* next = nullptr) const {
     auto* link = seam() + offset;
     mprotect(seam(), page_, PROT_READ | PROT_WRITE);
     std::memcpy(link, &type, sizeof type);
