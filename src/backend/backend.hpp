@@ -45,6 +45,7 @@ struct Settled {
   std::uint64_t timestamp_us = 1;
   std::uint64_t discontinuities = 0;
   std::vector<std::uint64_t> engine_us;  // with the time of VFs that are gone
+  std::vector<std::uint64_t> stuck_us;   // laid out as the ticks: the time that each leaves out
 };
 
 // One reading of every engine of a card.
@@ -142,6 +143,10 @@ class Card {
   // As `read`, but the ticks are those that each function was entitled to. Their counters are
   // opened only if this is called.
   virtual Result<> read_entitled(RawCounters& /*out*/) { return lacks("entitlement counters"); }
+
+  // Whether there is proof that the firmware has never written what a counter of the last `read`
+  // rests on. Asked seldom, and only of one that runs with the clock.
+  virtual bool is_unwritten(std::size_t /*engine*/, std::uint32_t /*function*/) { return false; }
 
   // The clients that the caller has the right to see. It fails for lack of rights only if it can
   // see no process at all.

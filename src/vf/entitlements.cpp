@@ -11,11 +11,10 @@ Result<Entitlement> Entitlements::read(std::uint32_t function, std::size_t engin
   auto updated = freshness_.refresh(reading->turn, [&] { return update(*reading->turn.card); });
   if (!updated) return fail(std::move(updated.error()));
 
-  const auto& functions = ticks_.at(engine);
-  const auto ticks = function < functions.size() ? functions[function].sum() : 0;
-  const double seconds = static_cast<double>(ticks) / raw_.ticks_per_second[engine];
+  const auto& functions = entitled_.at(engine);
+  const double entitled_us = function < functions.size() ? functions[function].sum_us : 0;
   return Entitlement{.active_us = reading->ledger->active_us(engine, function),
-                     .entitled_us = static_cast<std::uint64_t>(std::llround(seconds * 1e6))};
+                     .entitled_us = static_cast<std::uint64_t>(std::llround(entitled_us))};
 }
 
 // No ledger here: nothing says that the entitlements on one engine add up to at most its time.
@@ -26,14 +25,17 @@ Result<> Entitlements::update(Card& card) {
   const std::chrono::duration<double> longest =
       raw_.taken - std::exchange(taken_, raw_.taken) + 100ms;
   const bool comparable = std::exchange(epoch_, raw_.epoch) == raw_.epoch;
-  ticks_.resize(raw_.ticks_per_second.size());
-  for (std::size_t engine = 0; engine < ticks_.size(); ++engine) {
-    auto& functions = ticks_[engine];
+  entitled_.resize(raw_.ticks_per_second.size());
+  for (std::size_t engine = 0; engine < entitled_.size(); ++engine) {
+    auto& functions = entitled_[engine];
     if (functions.size() < raw_.functions) functions.resize(raw_.functions);
+    const double rate = raw_.ticks_per_second[engine];
     for (std::uint32_t function = 0; function < raw_.functions; ++function) {
-      if (!comparable) functions[function].restart();
-      functions[function].post(raw_.ticks[engine * raw_.functions + function],
-                               longest.count() * raw_.ticks_per_second[engine]);
+      auto& [ticks, sum_us] = functions[function];
+      if (!comparable) ticks.restart();
+      const auto before = ticks.sum();
+      ticks.post(raw_.ticks[engine * raw_.functions + function], longest.count() * rate);
+      sum_us += static_cast<double>(ticks.sum() - before) * 1e6 / rate;
     }
   }
   return {};

@@ -24,6 +24,12 @@ class Entitlements {
   Result<Entitlement> read(std::uint32_t function, std::size_t engine);
 
  private:
+  // Each step is converted by itself, since a card's tick rate can be corrected.
+  struct Entitled {
+    Rising ticks;
+    double sum_us = 0;
+  };
+
   Result<> update(Card& card);
 
   Meter& meter_;
@@ -33,7 +39,7 @@ class Entitlements {
   RawCounters raw_;
   std::optional<std::uint64_t> epoch_;
   Time taken_;
-  std::vector<std::vector<Rising>> ticks_;  // by engine, then function
+  std::vector<std::vector<Entitled>> entitled_;  // by engine, then function
 };
 
 }  // namespace zes

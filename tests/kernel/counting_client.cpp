@@ -2,11 +2,13 @@
 //
 //   counting_client SWEEPS READS_FILE
 //
-// The first sweep is not counted: after it, the client clears the stand-in's file `reads`.
+// The first sweeps, between which the tick rate is checked, are not counted: after them, the client
+// clears the stand-in's file `reads`.
 
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 
 #include "bench/pace.hpp"
 #include "bench/sweeper.hpp"
@@ -54,6 +56,8 @@ int main(int argc, char** argv) {
   sweeper.sweep();
   report("first_sweep_allocations", allocations() - allocations_before);
   sweeper.check_timestamps();
+  std::this_thread::sleep_for(std::chrono::milliseconds{50});
+  sweeper.sweep();
   require(static_cast<bool>(std::ofstream{argv[2]} << '\n'
                                                    << std::flush),
           "cannot clear READS_FILE");

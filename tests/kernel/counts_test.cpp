@@ -104,6 +104,7 @@ TEST(EntitlementCounters, OpenOnlyOnceAskedFor) {
   card.set_vfs(7);
   PollingClient client;
   client.poll(card);
+  client.measure(card);
   EXPECT_EQ(client.descriptors(), 72);
   EXPECT_EQ(client.entitlement(card, 1, 0).result, ZE_RESULT_SUCCESS);
   EXPECT_EQ(client.descriptors(), 2 * 72);

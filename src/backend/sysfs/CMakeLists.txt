@@ -41,9 +41,11 @@ add_library(zes_backend_sysfs STATIC
   xe/xe.cpp
   xe/xe_counters.cpp
   xe/xe_engines.cpp
+  xe/xe_entitlements.cpp
   xe/xe_mirror.cpp
   xe/xe_pmu.cpp
   xe/xe_probe.cpp
   xe/xe_profile.cpp
-  xe/xe_query.cpp)
+  xe/xe_query.cpp
+  xe/xe_tick_rate.cpp)
 target_link_libraries(zes_backend_sysfs PUBLIC zes_support PRIVATE zes_log drm_headers)

@@ -30,6 +30,8 @@ class KernelDriver {
     return fail(Cause::unsupported, "the kernel driver has no entitlement counters");
   }
 
+  virtual bool is_unwritten(std::size_t /*engine*/, std::uint32_t /*function*/) { return false; }
+
   // Closes those of `read_entitled` too. Also forgets what a rebind can change.
   virtual void close_counters() = 0;
 

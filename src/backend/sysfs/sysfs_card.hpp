@@ -39,6 +39,9 @@ class SysfsCard final : public Card {
   Result<> check_vf_counters() override;
   Result<> read(RawCounters& out) override;
   Result<> read_entitled(RawCounters& out) override;
+  bool is_unwritten(std::size_t engine, std::uint32_t function) override {
+    return driver_->is_unwritten(engine, function);
+  }
   Result<std::vector<RawClient>> clients() override;
   Sensors* sensors() override { return sensors_.get(); }
   std::string_view source(Quantity quantity) override;

@@ -140,7 +140,12 @@ Sweep Session::sweep(Card& card) {
   std::shared_lock call{calling_};
   auto sweep = card.watch.sweep();
   const bool bound = sweep.vf_count.result == ZE_RESULT_SUCCESS;
-  card.counters = bound ? engine_names(card).size() * (sweep.vf_count.value + 1) : 0;
+  const auto counters = bound ? engine_names(card).size() * (sweep.vf_count.value + 1) : 0;
+  const auto discontinuities = card_facts(card).discontinuities;
+  const bool reopened = card.counters.exchange(counters) != counters ||
+                        std::exchange(card.discontinuities, discontinuities) != discontinuities;
+  if (reopened || sweep.totals.result != ZE_RESULT_SUCCESS)
+    card.opened = std::chrono::steady_clock::now();
   call.unlock();
   check_descriptors(card.watch);
   ++card.sweeps;
@@ -152,9 +157,17 @@ void Session::check_descriptors(Watch& watch) {
   const std::unique_lock no_calls{calling_, std::try_to_lock};
   if (!no_calls) return;
   std::size_t needed = 0;
-  for (const auto& [name, card] : cards_) needed += card.counters * card.kinds;
+  for (const auto& [name, card] : cards_) {
+    needed += card.counters * (card.kinds + (card.may_check_rate() ? 1 : 0));
+  }
   const auto held = count_descriptors() - descriptors_at_start_;
   if (held > needed) watch.add_fault(fmt::format("a leak: {} descriptors for {}", held, needed));
+}
+
+zes_shim_device_t Session::card_facts(const Card& card) const {
+  zes_shim_device_t facts{sizeof facts};
+  extension<zes_shim_get_device_fn>("zesShimGetDevice")(&card.address, &facts);
+  return facts;
 }
 
 std::vector<std::string> Session::engine_names(const Card& card) const {

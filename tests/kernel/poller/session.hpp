@@ -29,11 +29,18 @@ class Session {
   struct Card {
     Card(zes_device_handle_t device, zes_pci_address_t place) : address{place}, watch{device} {}
 
+    // Between its first reads, the library holds some more to check the tick rate.
+    bool may_check_rate() const {
+      return std::chrono::steady_clock::now() < opened.load() + std::chrono::milliseconds{500};
+    }
+
     zes_pci_address_t address;
     std::atomic<unsigned> sweeps{0};
     // The descriptors that it may hold: for each engine and function, one of each kind.
     std::atomic<std::size_t> counters{0};
     std::atomic<std::size_t> kinds{1};
+    std::atomic<std::chrono::steady_clock::time_point> opened;  // its counters, at the latest
+    std::uint64_t discontinuities = 0;
     std::mutex mutex;  // for `watch`
     Watch watch;
     std::jthread poller;
@@ -48,6 +55,7 @@ class Session {
   Sweep sweep(Card& card);
   void check_descriptors(Watch& watch);
 
+  zes_shim_device_t card_facts(const Card& card) const;
   std::vector<std::string> engine_names(const Card& card) const;
   nlohmann::json measure(Card& card);
   nlohmann::json explain(const Card& card, zes_shim_topic_t topic);

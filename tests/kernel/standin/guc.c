@@ -34,12 +34,14 @@ u64 guc_ticks(const struct guc* guc, u64 ns) {
   return mul_u64_u32_div(ns, frequency_hz(guc), NSEC_PER_SEC);
 }
 
-// Without rounds a load is smooth, and always running. With them it is one burst at the end of
-// each, and GuC writes only as that starts and stops.
-static struct progress progress_of(const struct meter* meter, s64 round_ns, ktime_t now) {
+// Without rounds a load is smooth, and always running. With them it is one burst in each, and GuC
+// writes only as that starts and stops. Functions take turns: a burst ends `early_ns` before its
+// round.
+static struct progress progress_of(const struct meter* meter, s64 round_ns, s64 early_ns,
+                                   ktime_t now) {
   if (!round_ns) return (struct progress){meter_busy_ns(meter, now), meter->permille ? now : 0};
 
-  const ktime_t end = now - now % round_ns + round_ns;
+  const ktime_t end = now - (now + early_ns) % round_ns + round_ns;
   const u64 done_ns = meter_busy_ns(meter, max(end - round_ns, meter->since));
   const ktime_t start = end - (meter_busy_ns(meter, end) - done_ns);
 
@@ -72,7 +74,12 @@ static void write_record(struct guc* guc, struct guc_buffer* buffer, u32 functio
   record->quanta_ratio = firmware_quanta_ratio(&guc->card->firmware, function);
   if (extent == IDLE_RATIO_ONLY) return;
 
-  const struct progress progress = progress_of(&meter, unknowns->round_us * NSEC_PER_USEC, now);
+  const s64 round_ns = unknowns->round_us * NSEC_PER_USEC;
+  s64 early_ns = 0;
+  for (u32 other = 0; round_ns && other < index; other++) {
+    early_ns += round_ns * firmware_meter(&guc->card->firmware, other, engine).permille / FULL_LOAD;
+  }
+  const struct progress progress = progress_of(&meter, round_ns, early_ns, now);
   record->active_ticks = guc_ticks(guc, progress.busy_ns);
   record->last_update_tick = progress.running_since ? stamp(guc, progress.running_since) : 0;
   record->change_num = (u16)guc->writes ?: 1;

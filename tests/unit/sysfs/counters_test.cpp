@@ -52,6 +52,7 @@ TEST_F(SysfsRead, KeepsCardsApart) {
 
 TEST_F(SysfsRead, OpensGroupsOfWholeEnginesOnFirstUse) {
   const auto card = start(b60, 40);
+  tree.remove(b60.pmu_dir() + "/events/engine-total-ticks");  // so the tick rate is not checked
   const auto before = open_descriptors();
   ASSERT_TRUE(card->engines() && card->check_vf_counters());
   EXPECT_EQ(open_descriptors(), before);
@@ -108,6 +109,7 @@ TEST_F(SysfsRead, FollowsThePmusOwnDescription) {
   tree.write(b60.pmu_dir() + "/format/gt", "config2:4\n");
   tree.write(b60.pmu_dir() + "/format/edge", "config:40\n");
   tree.write(b60.pmu_dir() + "/events/engine-active-ticks", "event=0x1a,edge\n");
+  tree.remove(b60.pmu_dir() + "/events/engine-total-ticks");
   ASSERT_TRUE(card->read(raw));
   const auto event = kernel->groups.back().events.at(1);
   EXPECT_EQ(event.type, 77U);
@@ -198,9 +200,9 @@ TEST_F(SysfsRead, NeverGuessesAtAGarbledPmu) {
 }
 
 // N9
-TEST_F(SysfsRead, WithoutAClockRateIsUnsupported) {
+TEST_F(SysfsRead, WithoutAClockRateIsUnavailable) {
   b60.gts[1].clock_hz = 0;
-  EXPECT_TRUE(fails(start(b60)->read(raw), Cause::unsupported, "no clock rate for GT 1"));
+  EXPECT_TRUE(fails(start(b60)->read(raw), Cause::unavailable, "no clock rate for GT 1"));
 }
 
 // N9

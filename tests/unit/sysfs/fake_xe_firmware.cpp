@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 namespace zes::test {
 namespace {
@@ -46,10 +47,14 @@ int FakeXeFirmware::perf_event_open(const perf_event_attr& attr, pid_t pid, int 
 ssize_t FakeXeFirmware::read(int fd, void* buffer, std::size_t bytes) {
   const auto size = kernel_->read(fd, buffer, bytes);
   if (size < 0) return size;
-  const std::chrono::duration<double> age = Clock::now() - start_;
+  const auto now = Clock::now();
   auto* value = static_cast<std::uint64_t*>(buffer);
   for (const auto config : configs_of_leader_.at(fd)) {
-    *++value += static_cast<std::uint64_t>(age.count() * ticks_per_second(config));
+    auto& count = counts_.try_emplace(config, Count{.read = start_}).first->second;
+    const std::chrono::duration<double> age = now - std::exchange(count.read, now);
+    const bool gains = XeConfig{config}.is_total && vfs != 0;
+    count.ticks += (age.count() + (gains ? gain_s : 0)) * ticks_per_second(config);
+    *++value += static_cast<std::uint64_t>(count.ticks);
   }
   after_read();
   return size;
@@ -57,7 +62,9 @@ ssize_t FakeXeFirmware::read(int fd, void* buffer, std::size_t bytes) {
 
 double FakeXeFirmware::ticks_per_second(std::uint64_t config) const {
   const XeConfig counter{config};
-  const double hz = std::ranges::find(kernel_->cards.at(0).gts, counter.gt, &FakeGt::id)->clock_hz;
+  if (!has_written) return 0;
+  const double hz =
+      tick_rate * std::ranges::find(kernel_->cards.at(0).gts, counter.gt, &FakeGt::id)->clock_hz;
   const bool whole_device = vfs == 0 || refusing_gts.contains(counter.gt);
   if (!whole_device && counter.function > vfs) return 0;
   if (!counter.is_total) return pf_is_idle && counter.function == 0 ? 0 : hz * load;

@@ -24,6 +24,10 @@ class FakeXeFirmware final : public sysfs::Syscalls {
   std::optional<double> entitlement;     // of each enabled function; by default an equal part
   double load = 0;                       // of each function, on top of the kernel's fixed counts
   bool pf_is_idle = false;
+  double tick_rate = 1;  // over the reference clock
+  bool has_written = true;
+  // xe's gain at each read of a total under a fractional entitlement; it is 33 µs at most.
+  double gain_s = 0;
   std::function<void()> after_read = [] {};
 
   int perf_event_open(const perf_event_attr& attr, pid_t pid, int cpu, int group_fd,
@@ -38,6 +42,11 @@ class FakeXeFirmware final : public sysfs::Syscalls {
 
   std::shared_ptr<FakeKernel> kernel_;
   std::map<int, std::vector<std::uint64_t>> configs_of_leader_;
+  struct Count {
+    double ticks = 0;
+    Time read;
+  };
+  std::map<std::uint64_t, Count> counts_;  // by config, shared by all events as in xe
   Time start_ = Clock::now();
 };
 

@@ -39,7 +39,7 @@ TEST_F(XeDescriptors, ActivityFitsUnder1024AndOutlivesEntitlementThatDoesNot) {
   EXPECT_TRUE(fails(card->read_entitled(raw), Cause::exhausted, "limit of 1024"));
   ASSERT_TRUE(card->read(raw));
   EXPECT_EQ(raw.epoch, epoch);
-  EXPECT_EQ(open_descriptors() - before, 576U);
+  expect_to_settle_at(before + 576);
 }
 
 TEST_F(XeDescriptors, TheLastOnesAreNeverTakenAndAHigherLimitNeedsNoRestart) {
@@ -57,7 +57,7 @@ TEST_F(XeDescriptors, TheLastOnesAreNeverTakenAndAHigherLimitNeedsNoRestart) {
 
 TEST_F(XeEntitlement, OpensWhenAskedAndHasItsOwnEpoch) {
   start_with(2);
-  ASSERT_TRUE(card->read(raw));
+  expect_to_settle_at(open_descriptors() + 15);
   const auto active_epoch = raw.epoch;
   const auto before = open_descriptors();
   ASSERT_TRUE(card->read_entitled(raw));
@@ -67,6 +67,7 @@ TEST_F(XeEntitlement, OpensWhenAskedAndHasItsOwnEpoch) {
 
   const auto epoch = raw.epoch;
   kernel->read_error = EIO;
+  std::this_thread::sleep_for(sysfs::least_rate_window);
   EXPECT_TRUE(fails(card->read_entitled(raw), Cause::failed, "cannot read"));
   EXPECT_EQ(open_descriptors(), before);
   kernel->read_error = 0;
@@ -125,7 +126,7 @@ TEST_F(XeWithoutANode, ThePmuGivesEnginesTilesAndClocks) {
   EXPECT_EQ(card->engines().value(), expected);
   ASSERT_TRUE(card->read(raw));
   EXPECT_EQ(raw.ticks_per_second, (std::vector{24e6, 25e6, 25e6, 12.5e6, 19.2e6}));
-  EXPECT_EQ(open_descriptors() - before, 15U);
+  expect_to_settle_at(before + 15);
 }
 
 TEST_F(XeWithoutANode, AnUnknownClockIsTakenAsMeasured) {

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <thread>
+
 #include <fmt/core.h>
 
+#include "backend/sysfs/perf/rate_gauge.hpp"
+#include "support/wait.hpp"
 #include "unit/sysfs/fake_xe_firmware.hpp"
 #include "unit/sysfs/machine.hpp"
 
@@ -19,6 +23,20 @@ struct XeMachine : Machine {
   void change_vfs(unsigned vfs) {
     firmware->vfs = vfs;
     tree.set_vfs(b60, vfs);
+  }
+
+  // Reads until the check of the tick rate has had its window, and a sharp one.
+  void read_on() {
+    for (int read = 0; read < 5; ++read) {
+      ASSERT_TRUE(card->read(raw));
+      std::this_thread::sleep_for(sysfs::least_rate_window);
+    }
+  }
+
+  // The check of the tick rate holds more until it has had a sharp window.
+  void expect_to_settle_at(std::size_t descriptors) {
+    EXPECT_NO_THROW(
+        wait_until([&] { return card->read(raw) && open_descriptors() == descriptors; }));
   }
 
   std::string profile_file(unsigned function, std::string_view name) const {

@@ -1,65 +1,55 @@
 #include "zes-top/doctor/xe_checks.hpp"
 
-#include <cmath>
 #include <map>
 #include <numeric>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
-#include "backend/sysfs/perf/rate_gauge.hpp"
-#include "backend/sysfs/xe/xe_pmu.hpp"
+#include "backend/sysfs/xe/xe_tick_rate.hpp"
 #include "zes-top/doctor/upgrades.hpp"
 
 namespace zes::top::doctor {
 namespace {
 
-constexpr double clock_tolerance = 0.02;  // the closest two clocks that xe knows are 4% apart
-constexpr int gauge_rounds = 7;           // the last one watches for 82 ms
+constexpr std::chrono::milliseconds tick_window{100};
 
-Result<sysfs::Rate> measure_total_ticks(const sysfs::XePmu& pmu, const sysfs::XeEngine& engine,
-                                        std::uint32_t functions) {
-  std::vector<sysfs::XeCounter> wanted;
-  wanted.reserve(functions);
-  for (std::uint32_t function = 0; function < functions; ++function) {
-    wanted.push_back({sysfs::XeTicks::total, engine, function});
-  }
-  auto counters = pmu.open(wanted, functions);
-  if (!counters) return fail(counters.error());
-  sysfs::RateGauge gauge{std::move(*counters)};
-
-  Result<std::vector<sysfs::Rate>> rates;
-  for (int round = 0; round < gauge_rounds && rates; ++round) rates = gauge.measure();
-  return rates.map(
-      [](const auto& each) { return std::accumulate(each.begin(), each.end(), sysfs::Rate{}); });
-}
-
-Check check_gt(const sysfs::XePmu& pmu, const sysfs::XeEngine& engine, std::uint32_t functions) {
+Check check_gt(const sysfs::XePmu& pmu, const sysfs::PciFunction& pci,
+               const sysfs::XeEngine& engine, std::uint32_t functions) {
   const auto subject = fmt::format("GT {}", engine.gt);
-  const auto rate = measure_total_ticks(pmu, engine, functions);
+  const auto rate = pmu.gauge(sysfs::xe_counters_of(sysfs::XeTicks::total, engine, functions))
+                        .and_then([](auto&& gauge) { return gauge.measure(tick_window); })
+                        .map(sysfs::sum_of);
   if (!rate) return from_error(Verdict::note, subject, rate.error());
 
   const double clock_hz = engine.clock_hz;
   const double measured_hz = std::midpoint(rate->least, rate->most);
-  Check check{
-      Verdict::ok, subject,
-      fmt::format("clock {:.2f} MHz, total ticks {:.2f} MHz", clock_hz / 1e6, measured_hz / 1e6)};
+  auto finding =
+      fmt::format("clock {:.2f} MHz, total ticks {:.2f} MHz", clock_hz / 1e6, measured_hz / 1e6);
   if (functions > 1) {
-    check.finding += fmt::format("; the totals of {} functions add up to {:.1f}% of the time",
-                                 functions, 100 * measured_hz / clock_hz);
+    finding += fmt::format("; the totals of {} functions add up to {:.1f}% of the time", functions,
+                           100 * measured_hz / clock_hz);
   }
-  const double slack_hz = clock_tolerance * clock_hz;
-  if (rate->most < clock_hz - slack_hz || rate->least > clock_hz + slack_hz) {
-    check.verdict = Verdict::odd;
-    check.advice = fmt::format(
-        "these should agree, so {} may be wrong: please file a bug report with a capture",
-        functions > 1 ? "shares or entitlements" : "shares");
-    check.command = fmt::format("{} doctor --capture zes-capture.tar", this_program);
-  } else if (std::abs(measured_hz - clock_hz) > slack_hz) {
-    check.verdict = Verdict::note;
-    check.advice = "the machine was too busy for a sharp measurement; try again";
+  const auto oddity = [&](std::string_view meaning) {
+    return Check{Verdict::odd, subject, finding,
+                 fmt::format("{}: please file a bug report with a capture", meaning),
+                 fmt::format("{} doctor --capture zes-capture.tar", this_program)};
+  };
+  using enum sysfs::XeTickVerdict;
+  switch (sysfs::judge_xe_ticks(pmu, pci, engine, functions, *rate)) {
+    case agree: return {Verdict::ok, subject, finding};
+    case blurred:
+      return {Verdict::note, subject, finding,
+              "the machine was too busy for a sharp measurement; try again"};
+    case still:
+      return oddity(
+          "the clock cannot be checked, since the firmware has not written its counters yet "
+          "or entitles nobody to any time. If this stays while the card works");
+    case faster: return oddity("these should agree; shares go by the faster ticks");
+    default:
+      return oddity(fmt::format("these should agree; shares go by the clock, so {} may be wrong",
+                                functions > 1 ? "they or entitlements" : "they"));
   }
-  return check;
 }
 
 Check check_without_clock(const Error& error) {
@@ -113,7 +103,8 @@ std::vector<Check> check_xe_ticks(const sysfs::Host& host, const sysfs::PciFunct
   for (const auto& engine : *engines) first_of_gt.try_emplace(engine.gt, engine);
   std::vector<Check> checks;
   checks.reserve(first_of_gt.size());
-  for (const auto& [gt, engine] : first_of_gt) checks.push_back(check_gt(*pmu, engine, functions));
+  for (const auto& [gt, engine] : first_of_gt)
+    checks.push_back(check_gt(*pmu, pci, engine, functions));
   return checks;
 }
 

@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "backend/sysfs/perf/gt_rates.hpp"
-#include "backend/sysfs/perf/rate_gauge.hpp"
 #include "backend/sysfs/render_node.hpp"
 
 namespace zes::sysfs {
@@ -24,17 +23,6 @@ Result<double> ask_i915_clock_hz(const RenderNode& node) {
   return hz;
 }
 
-// Bounds that are tighter than the gaps between the known rates admit only one.
-std::optional<double> i915_clock_within(const Rate& rate) {
-  constexpr double tightest_needed = 1.02;
-  constexpr double drift = 1.002;  // of the system's clock against the card's
-  if (rate.most > rate.least * tightest_needed) return std::nullopt;
-  for (const double hz : gt_rates_hz) {
-    if (rate.least <= hz * drift && hz <= rate.most * drift) return hz;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Result<double> find_i915_clock_hz(const Host& host, const PciFunction& function, const I915Pmu& pmu,
@@ -43,15 +31,15 @@ Result<double> find_i915_clock_hz(const Host& host, const PciFunction& function,
   if (asked || asked.error().cause == Cause::exhausted) return asked;
 
   // The whole device is entitled to all the time. Its count can stand still until its first work.
-  auto counters = pmu.open(I915Sample::entitled_ticks, {&engine, 1});
-  if (!counters) return fail(counters.error());
-  RateGauge gauge{std::move(*counters)};
-  constexpr int most_tries = 6;
-  for (int i = 0; i < most_tries; ++i) {
-    const auto rates = gauge.measure();
-    if (!rates) return fail(rates.error());
-    if (const auto hz = i915_clock_within(rates->front())) return *hz;
-    if (rates->front().most == 0) break;
+  auto gauge = pmu.open(I915Sample::entitled_ticks, {&engine, 1}).and_then(RateGauge::start);
+  if (!gauge) return fail(gauge.error());
+  const auto moves = gauge->sees_movement();
+  if (!moves) return fail(moves.error());
+  constexpr int most_windows = 5;
+  for (int window = 0; *moves && window < most_windows; ++window) {
+    const auto rate = gauge->measure(least_rate_window).map(sum_of);
+    if (!rate) return fail(rate.error());
+    if (const auto hz = gt_rate_near(*rate)) return *hz;
   }
   asked.error().reason = "the rate of i915's ticks is unknown: " + asked.error().reason;
   return asked;

@@ -2,6 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+
+#include "backend/sysfs/perf/rate_gauge.hpp"
 
 namespace zes::sysfs {
 
@@ -12,5 +15,19 @@ inline constexpr std::array<std::uint32_t, 13> gt_rates_hz{
     25'000'000, 12'500'000, 6'250'000, 3'125'000,             //
     38'400'000, 19'200'000, 9'600'000, 4'800'000, 2'400'000,  // 19.2 MHz is a crystal too
 };
+
+inline constexpr std::uint32_t fastest_gt_rate_hz = 38'400'000;
+inline constexpr double gt_rate_tolerance = 0.02;
+
+inline bool is_near(Rate rate, double hz) {
+  return rate.least > hz * (1 - gt_rate_tolerance) && rate.most < hz * (1 + gt_rate_tolerance);
+}
+
+inline std::optional<std::uint32_t> gt_rate_near(Rate rate) {
+  for (const auto hz : gt_rates_hz) {
+    if (is_near(rate, hz)) return hz;
+  }
+  return std::nullopt;
+}
 
 }  // namespace zes::sysfs

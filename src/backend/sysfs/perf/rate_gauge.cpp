@@ -17,26 +17,54 @@ void wait_out(Time end) {
 
 }  // namespace
 
-Result<std::vector<Rate>> RateGauge::measure() {
-  std::vector<std::uint64_t> first(counters_.size());
-  std::vector<std::uint64_t> last(counters_.size());
-  const auto before_first = Clock::now();
-  if (auto done = counters_.read(first); !done) return fail(done.error());
-  const auto after_first = Clock::now();
-  wait_out(after_first + std::exchange(window_, 4 * window_));
-  const auto before_last = Clock::now();
-  if (auto done = counters_.read(last); !done) return fail(done.error());
-  const std::chrono::duration<double> longest = Clock::now() - before_first;
-  const std::chrono::duration<double> shortest = before_last - after_first;
+Rate sum_of(std::span<const Rate> rates) {
+  Rate sum;
+  for (const auto& rate : rates) sum = {sum.least + rate.least, sum.most + rate.most};
+  return sum;
+}
 
-  std::vector<Rate> rates(first.size());
-  std::ranges::transform(first, last, rates.begin(), [&](std::uint64_t from, std::uint64_t to) {
+Result<RateGauge> RateGauge::start(PerfCounters counters) {
+  RateGauge gauge{std::move(counters)};
+  return gauge.read().map([&](Reading&& first) {
+    gauge.last_ = std::move(first);
+    return std::move(gauge);
+  });
+}
+
+Result<std::vector<Rate>> RateGauge::measure(Clock::duration window) {
+  wait_out(last_.after + window);
+  auto end = read();
+  if (!end) return fail(end.error());
+  const auto begin = std::exchange(last_, std::move(*end));
+  const std::chrono::duration<double> longest = last_.after - begin.before;
+  const std::chrono::duration<double> shortest = last_.before - begin.after;
+
+  std::vector<Rate> rates(begin.ticks.size());
+  std::ranges::transform(begin.ticks, last_.ticks, rates.begin(), [&](auto from, auto to) {
     const auto ticks = static_cast<double>(static_cast<std::int64_t>(to - from));
     if (ticks <= 0) return Rate{};
     // Both readings were cut to whole ticks.
     return Rate{(ticks - 1) / longest.count(), (ticks + 1) / shortest.count()};
   });
   return rates;
+}
+
+Result<bool> RateGauge::sees_movement() {
+  using namespace std::chrono_literals;
+  for (const auto window : {20us, 2000us}) {
+    auto moves = measure(window).map([](const auto& rates) { return sum_of(rates).moves(); });
+    if (moves != false) return moves;
+  }
+  return false;
+}
+
+Result<RateGauge::Reading> RateGauge::read() const {
+  Reading reading{.ticks = std::vector<std::uint64_t>(counters_.size())};
+  reading.before = Clock::now();
+  return counters_.read(reading.ticks).map([&] {
+    reading.after = Clock::now();
+    return std::move(reading);
+  });
 }
 
 }  // namespace zes::sysfs

@@ -43,6 +43,7 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   Result<std::optional<Owner>> owner(std::uint32_t n) override { return card_->owner(n); }
   Result<MemoryUse> memory_use(std::uint32_t n) override { return card_->memory_use(n); }
   Schedule schedule(std::uint32_t n) override { return card_->schedule(n); }
+  bool is_unwritten(std::size_t e, std::uint32_t n) override { return card_->is_unwritten(e, n); }
   Sensors* sensors() override { return this; }
 
   Result<std::uint32_t> check_binding() override {

@@ -1,5 +1,7 @@
 #include "backend/sysfs/xe/xe.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <map>
 
@@ -9,8 +11,11 @@
 #include "backend/sysfs/perf/descriptor_claim.hpp"
 #include "backend/sysfs/xe/xe_counters.hpp"
 #include "backend/sysfs/xe/xe_engines.hpp"
+#include "backend/sysfs/xe/xe_entitlements.hpp"
 #include "backend/sysfs/xe/xe_mirror.hpp"
 #include "backend/sysfs/xe/xe_profile.hpp"
+#include "backend/sysfs/xe/xe_tick_rate.hpp"
+#include "support/log.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -52,24 +57,38 @@ class XeDriver final : public KernelDriver {
 
   [[gnu::hot]] Result<> read(std::uint32_t vfs, RawCounters& out) override {
     if (auto opened = open_active(vfs); !opened) return opened;
+    if (rate_check_->is_due()) {
+      if (auto checked = check_tick_rates(vfs); !checked) return checked;
+    }
+    copy_tick_rates(out);
     return active_->read(out);
   }
 
   Result<> read_entitled(std::uint32_t vfs, RawCounters& out) override {
     if (!entitled_) {
       // Activity has the first claim on descriptors.
-      auto opened = open_active(vfs).and_then([&] { return open(XeTicks::total, vfs, entitled_); });
-      if (!opened) return opened;
+      auto opened = open_active(vfs).and_then([&] { return open(XeTicks::total, vfs); });
+      if (!opened) return fail(opened.error());
+      entitled_.emplace(std::move(*opened));
     }
+    copy_tick_rates(out);
     auto done = entitled_->read(out);
     if (!done) entitled_.reset();
     return done;
   }
 
+  // A function's total ticks run by a ratio in the same record as its activity. With a limited
+  // quantum that ratio is 0 only until the firmware first writes the record.
+  bool is_unwritten(std::size_t engine, std::uint32_t function) override {
+    if (!active_) return false;
+    const XeCounter total{XeTicks::total, survey_->rows.at(engine).engine, function};
+    auto gauge = pmu_->gauge(std::array{total});
+    return gauge && read_xe_schedule(pci_, function).quantum_ms.value_or(0) != 0 &&
+           gauge->sees_movement() == false;
+  }
+
   void close_counters() override {
-    entitled_.reset();
-    active_.reset();
-    survey_.reset();
+    forget_survey();
     pmu_.reset();
   }
 
@@ -113,10 +132,9 @@ class XeDriver final : public KernelDriver {
     for (auto& [engine, functions] : survey.rows) {
       if (functions <= 1) continue;
       if (!gt_mirrors.contains(engine.gt)) {
-        const auto mirrors = xe_gt_mirrors(*pmu_, pci_, engine, vfs);
-        if (!mirrors) return fail(mirrors.error());
-        gt_mirrors[engine.gt] = *mirrors;
-        survey.mirrored |= *mirrors;
+        const auto mirroring = find_xe_mirroring(*pmu_, pci_, engine, vfs);
+        if (!mirroring) return fail(mirroring.error());
+        survey.mirrored |= gt_mirrors[engine.gt] = *mirroring == XeMirroring::found;
       }
       if (gt_mirrors[engine.gt]) functions = 1;
     }
@@ -124,34 +142,63 @@ class XeDriver final : public KernelDriver {
     return {};
   }
 
-  // Probes take few descriptors, so their error would ask for too low a limit.
-  Result<> whole_need(std::uint32_t vfs, const Result<>& otherwise) {
-    const auto ids = engines_.ids();
-    if (!ids) return otherwise;
-    const DescriptorClaim claim{ids->size() * function_count(vfs)};
-    return claim.check("the perf counters of " + pmu_->name()).and_then([&] { return otherwise; });
+  void forget_survey() {
+    rate_check_.reset();
+    entitled_.reset();
+    active_.reset();
+    survey_.reset();
   }
 
-  Result<> open(XeTicks ticks, std::uint32_t vfs, std::optional<XeCounters>& counters) {
-    auto ready =
-        load_survey(vfs).and_then([&] { return engines_.fill_clocks(*pmu_, survey_->rows); });
-    if (!ready) return ready.error().cause == Cause::exhausted ? whole_need(vfs, ready) : ready;
+  // Probes take few descriptors, so their error would ask for too low a limit.
+  Error whole_need(std::uint32_t vfs, const Error& otherwise) {
+    const auto ids = engines_.ids();
+    if (!ids || otherwise.cause != Cause::exhausted) return otherwise;
+    const DescriptorClaim claim{ids->size() * function_count(vfs)};
+    const auto fits = claim.check("the perf counters of " + pmu_->name());
+    return fits ? otherwise : fits.error();
+  }
+
+  Result<XeCounters> open(XeTicks ticks, std::uint32_t vfs) {
+    const auto measured = load_survey(vfs).and_then(
+        [&] { return measure_xe_tick_rates(*pmu_, pci_, survey_->rows); });
+    if (!measured) return fail(whole_need(vfs, measured.error()));
+    engines_.set_tick_rates(*measured, survey_->rows);
     const auto functions = survey_->mirrored ? 1 : function_count(vfs);
-    return XeCounters::open(*pmu_, ticks, survey_->rows, functions).map([&](auto opened) {
-      counters = std::move(opened);
-    });
+    return XeCounters::open(*pmu_, ticks, survey_->rows, functions);
   }
 
   Result<> open_active(std::uint32_t vfs) {
     if (active_) return {};
     if (auto loaded = load_pmu(); !loaded) return loaded;
-    auto opened = open(XeTicks::active, vfs, active_);
-    if (opened || !came_from(opened.error(), ENOENT)) return opened;
-
+    auto opened = open(XeTicks::active, vfs);
     // A write to ccs_mode takes engines away without a rebind.
-    if (!engines_.look_again()) return opened;
-    survey_.reset();
-    return open(XeTicks::active, vfs, active_);
+    if (!opened && came_from(opened.error(), ENOENT) && engines_.look_again()) {
+      survey_.reset();
+      opened = open(XeTicks::active, vfs);
+    }
+    if (!opened) return fail(opened.error());
+    active_ = std::move(*opened);
+    rate_check_.emplace(survey_->mirrored ? std::span<const XeRow>{} : survey_->rows);
+    return {};
+  }
+
+  // Before the read, so that a new rate counts for the interval that showed it.
+  [[gnu::cold]] Result<> check_tick_rates(std::uint32_t vfs) {
+    const auto findings = rate_check_->advance(*pmu_, pci_);
+    engines_.set_tick_rates(findings.rates_hz, survey_->rows);
+    for (const auto& [gt, hz] : findings.rates_hz) {
+      log::warn(fmt::format("the ticks of GT {} of {} are now taken to run at {} Hz", gt,
+                            pci_.address().str(), hz));
+    }
+    if (!findings.mirrored) return {};
+    forget_survey();
+    return open_active(vfs);
+  }
+
+  [[gnu::hot]] void copy_tick_rates(RawCounters& out) const {
+    out.ticks_per_second.resize(survey_->rows.size());
+    std::ranges::transform(survey_->rows, out.ticks_per_second.begin(),
+                           [](const XeRow& row) { return row.engine.clock_hz; });
   }
 
   Host host_;
@@ -160,7 +207,8 @@ class XeDriver final : public KernelDriver {
   std::optional<XePmu> pmu_;
   std::optional<Survey> survey_;
   std::optional<XeCounters> active_;
-  std::optional<XeCounters> entitled_;
+  std::optional<XeTickRateCheck> rate_check_;  // as long as `active_`
+  std::optional<XeEntitlements> entitled_;
 };
 
 }  // namespace

@@ -8,9 +8,7 @@ Result<XeCounters> XeCounters::open(const XePmu& pmu, XeTicks ticks, std::span<c
                                     std::uint32_t functions) {
   std::vector<XeCounter> wanted;
   for (const auto& row : rows) {
-    for (std::uint32_t function = 0; function < row.functions; ++function) {
-      wanted.push_back({ticks, row.engine, function});
-    }
+    std::ranges::copy(xe_counters_of(ticks, row.engine, row.functions), back_inserter(wanted));
   }
   auto counters = pmu.open(wanted, functions);
   if (!counters) return fail(counters.error());
@@ -25,9 +23,6 @@ XeCounters::XeCounters(PerfCounters counters, std::span<const XeRow> rows, std::
 
 [[gnu::hot]] Result<> XeCounters::read(RawCounters& out) {
   out.functions = functions_;
-  out.ticks_per_second.resize(rows_.size());
-  std::ranges::transform(rows_, out.ticks_per_second.begin(),
-                         [](const XeRow& row) { return row.engine.clock_hz; });
   out.ticks.resize(rows_.size() * functions_);
   if (uneven_.empty()) return counters_.read(out.ticks);
 

@@ -22,6 +22,7 @@ class XeCounters {
   static Result<XeCounters> open(const XePmu& pmu, XeTicks ticks, std::span<const XeRow> rows,
                                  std::uint32_t functions);
 
+  // Fills `functions` and `ticks`.
   Result<> read(RawCounters& out);
 
  private:

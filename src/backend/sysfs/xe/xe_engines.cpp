@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
+#include "backend/sysfs/perf/gt_rates.hpp"
 #include "backend/sysfs/xe/xe_probe.hpp"
 #include "support/log.hpp"
 
@@ -32,7 +33,7 @@ Result<std::vector<XeRow>> XeEngines::rows(std::uint32_t functions) {
   for (const auto& id : *ids_) {
     const auto found = std::ranges::find(current_, id, &XeEngine::id);
     rows.push_back(found != current_.end() ? XeRow{*found, functions}
-                                           : XeRow{{.id = id, .clock_hz = fastest_xe_clock_hz}});
+                                           : XeRow{{.id = id, .clock_hz = fastest_gt_rate_hz}});
   }
   if (std::ranges::none_of(rows, &XeRow::functions)) {
     return fail(Cause::unsupported,
@@ -42,19 +43,13 @@ Result<std::vector<XeRow>> XeEngines::rows(std::uint32_t functions) {
   return rows;
 }
 
-Result<> XeEngines::fill_clocks(const XePmu& pmu, std::span<XeRow> rows) {
-  for (auto& row : rows) {
-    if (row.engine.clock_hz != 0) continue;
-    // The first engine of a GT keeps the rate for all of them.
-    auto& first = *std::ranges::find(current_, row.engine.gt, &XeEngine::gt);
-    if (first.clock_hz == 0) {
-      const auto hz = measure_xe_clock_hz(pmu, pci_, first, row.functions);
-      if (!hz) return fail(hz.error());
-      first.clock_hz = *hz;
-    }
-    row.engine.clock_hz = first.clock_hz;
-  }
-  return {};
+void XeEngines::set_tick_rates(const std::map<std::uint16_t, std::uint32_t>& hz_by_gt,
+                               std::span<XeRow> rows) {
+  const auto set = [&](XeEngine& engine) {
+    if (hz_by_gt.contains(engine.gt)) engine.clock_hz = hz_by_gt.at(engine.gt);
+  };
+  std::ranges::for_each(current_, set);
+  std::ranges::for_each(rows, set, &XeRow::engine);
 }
 
 bool XeEngines::look_again() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,8 +21,9 @@ class XeEngines {
   // A row for each of `ids`, with `functions` if the card still has that engine.
   Result<std::vector<XeRow>> rows(std::uint32_t functions);
 
-  // Measures the clock rates that the render node did not give.
-  Result<> fill_clocks(const XePmu& pmu, std::span<XeRow> rows);
+  // For `rows`, and for all that are made until the next rebind.
+  void set_tick_rates(const std::map<std::uint16_t, std::uint32_t>& hz_by_gt,
+                      std::span<XeRow> rows);
 
   // Asks the card again, as after a rebind. True if it now has more or fewer engines.
   bool look_again();

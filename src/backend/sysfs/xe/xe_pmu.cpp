@@ -19,6 +19,13 @@ Error no_xe_pmu(const Host& host, const PciFunction& pci) {
 
 }  // namespace
 
+std::vector<XeCounter> xe_counters_of(XeTicks ticks, const XeEngine& engine,
+                                      std::uint32_t functions) {
+  std::vector<XeCounter> counters(functions, {ticks, engine});
+  for (std::uint32_t function = 0; auto& counter : counters) counter.function = function++;
+  return counters;
+}
+
 std::string xe_pmu_name(const PciFunction& pci) { return Pmu::name_for("xe", pci.address()); }
 
 Result<XePmu> XePmu::find(const Host& host, const PciFunction& pci) {

@@ -4,10 +4,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backend/sysfs/host.hpp"
 #include "backend/sysfs/pci_function.hpp"
-#include "backend/sysfs/perf/perf_counters.hpp"
+#include "backend/sysfs/perf/rate_gauge.hpp"
 #include "backend/sysfs/xe/xe_query.hpp"
 
 namespace zes::sysfs {
@@ -25,6 +26,10 @@ struct XeCounter {
   std::uint32_t function = 0;
 };
 
+// Of the functions from 0 to `functions` - 1.
+std::vector<XeCounter> xe_counters_of(XeTicks ticks, const XeEngine& engine,
+                                      std::uint32_t functions);
+
 std::string xe_pmu_name(const PciFunction& pci);
 
 // The engine events of xe's PMU (xe_pmu.c). Good for one binding.
@@ -38,6 +43,11 @@ class XePmu {
 
   // A counter that the PMU does not have is `unsupported`. `per_engine` is PerfCounters'.
   Result<PerfCounters> open(std::span<const XeCounter> counters, std::size_t per_engine) const;
+
+  // Opens counters that are read at one moment, and begins to measure them.
+  Result<RateGauge> gauge(std::span<const XeCounter> counters) const {
+    return open(counters, counters.size()).and_then(RateGauge::start);
+  }
 
  private:
   XePmu(Host host, std::string name) : host_{std::move(host)}, name_{std::move(name)} {}

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cmath>
-#include <numeric>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/errno_match.hpp"
-#include "backend/sysfs/perf/gt_rates.hpp"
-#include "backend/sysfs/perf/rate_gauge.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -47,14 +43,6 @@ bool is_media_engine(const XeEngine& engine) {
          engine.id.engine_class == EngineClass::video_enhance;
 }
 
-std::optional<std::uint32_t> known_clock_around(Rate rate) {
-  constexpr double tolerance = 0.02;
-  for (const auto hz : gt_rates_hz) {
-    if (rate.least > hz * (1 - tolerance) && rate.most < hz * (1 + tolerance)) return hz;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Result<std::vector<XeEngine>> probe_xe_engines(const XePmu& pmu, const PciFunction& pci) {
@@ -74,38 +62,6 @@ Result<std::vector<XeEngine>> probe_xe_engines(const XePmu& pmu, const PciFuncti
   }
   number_xe_engines(engines);
   return engines;
-}
-
-Result<std::uint32_t> measure_xe_clock_hz(const XePmu& pmu, const PciFunction& pci,
-                                          const XeEngine& engine, std::uint32_t functions) {
-  std::vector<XeCounter> wanted;
-  wanted.reserve(functions);
-  for (std::uint32_t function = 0; function < functions; ++function) {
-    wanted.push_back({XeTicks::total, engine, function});
-  }
-  auto counters = pmu.open(wanted, functions);
-  if (!counters) return fail(counters.error());
-  RateGauge gauge{std::move(*counters)};
-
-  constexpr int most_rounds = 7;  // 110 ms in all
-  constexpr double precision = 0.002;
-  Rate rate;
-  for (int round = 0; round < most_rounds; ++round) {
-    const auto rates = gauge.measure();
-    if (!rates) return fail(rates.error());
-    rate = std::accumulate(rates->begin(), rates->end(), Rate{});
-    if (const auto known = known_clock_around(rate)) return *known;
-    if (rate.most - rate.least <= precision * rate.least) break;
-  }
-
-  const double hz = std::round((rate.least + rate.most) / 2);
-  constexpr double slowest_hz = 1e6;
-  constexpr double fastest_hz = 1e9;
-  if (hz > slowest_hz && hz < fastest_hz) return static_cast<std::uint32_t>(hz);
-  return fail(Cause::unsupported,
-              fmt::format("xe gives no clock rate for GT {} of {}, nor do its total ticks",
-                          engine.gt, pci.address().str()),
-              "allow access to the card's render node, or give a function a quantum other than 0");
 }
 
 }  // namespace zes::sysfs

@@ -45,6 +45,13 @@ Schedule read_xe_schedule(const PciFunction& pci, std::uint32_t function) {
           .priority = profile.read("sched_priority", parse_xe_priority).map_error(explain)};
 }
 
+bool xe_quanta_are_limited(const PciFunction& pci, std::uint32_t functions) {
+  for (std::uint32_t function = 0; function < functions; ++function) {
+    if (read_xe_schedule(pci, function).quantum_ms.value_or(0) == 0) return false;
+  }
+  return true;
+}
+
 Result<std::optional<std::uint64_t>> read_xe_vram_quota_bytes(const PciFunction& pci,
                                                               std::uint32_t function) {
   if (function == 0) return std::nullopt;
