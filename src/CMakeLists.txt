@@ -24,6 +24,7 @@ add_library(zes_core STATIC
   engine/engine.cpp
   engine/ledger.cpp
   engine/meter.cpp
+  engine/stuck_watch.cpp
   vf/entitlements.cpp
   vf/function.cpp)
 target_link_libraries(zes_core PUBLIC zes_log level_zero_headers Threads::Threads)

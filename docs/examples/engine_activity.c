@@ -41,11 +41,11 @@ static void show_engine(uint32_t index, zes_engine_handle_t engine) {
   zes_engine_stats_t* before = allocate(count, sizeof *before);
   zes_engine_stats_t* after = allocate(count, sizeof *after);
   CHECK(zesEngineGetActivityExt(engine, &count, before));
-  /* Relayed values move only with each of the publisher's samples. */
-  for (int tries = 0; tries < 50; ++tries) {
-    thrd_sleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+  /* Long enough for every function to have had turns. Relayed values can take longer to move. */
+  for (int tries = 0, moved = 0; tries < 20 && !moved; ++tries) {
+    thrd_sleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
     CHECK(zesEngineGetActivityExt(engine, &count, after));
-    if (after[0].timestamp != before[0].timestamp) break;
+    for (uint32_t i = 0; i < count; ++i) moved |= after[i].timestamp != before[i].timestamp;
   }
 
   for (uint32_t i = 0; i < count; ++i) {

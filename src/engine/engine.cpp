@@ -56,9 +56,22 @@ Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place pl
 
 [[gnu::hot]] zes_engine_stats_t Engine::activity(const Ledger& ledger,
                                                  std::uint32_t function) const {
-  std::uint64_t sum_us = 0;
-  for (auto member : members_) sum_us += ledger.active_us(member, function);
-  return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};
+  Sums now{.timestamp_us = ledger.timestamp_us()};
+  for (auto member : members_) {
+    now.active_us += ledger.active_us(member, function);
+    now.stuck_us += ledger.stuck_us(member, function);
+  }
+  if (members_.size() == 1) return {now.active_us, now.timestamp_us - now.stuck_us};
+
+  // The mean is unknown while any member is, so the time since the last call is left out whole.
+  if (function >= counted_.size()) counted_.resize(function + 1);
+  auto& [last, active_us, timestamp_us] = counted_[function];
+  if (last.timestamp_us == 0 || now.stuck_us == last.stuck_us) {
+    active_us += now.active_us - last.active_us;
+    timestamp_us += now.timestamp_us - last.timestamp_us;
+  }
+  last = now;
+  return {active_us / members_.size(), timestamp_us};
 }
 
 EngineSet::EngineSet(Binding& binding, Meter& meter, std::vector<EngineId> ids)

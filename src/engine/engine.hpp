@@ -29,14 +29,29 @@ class Engine {
 
   // Of all functions together.
   zes_engine_stats_t activity(const Ledger& ledger) const;
+  // Both counters stand still while the function's is stuck (N1).
   zes_engine_stats_t activity(const Ledger& ledger, std::uint32_t function) const;
 
  private:
+  // Of one function, over the members.
+  struct Sums {
+    std::uint64_t active_us = 0;
+    std::uint64_t stuck_us = 0;
+    std::uint64_t timestamp_us = 0;
+  };
+
+  struct Counted {
+    Sums last;
+    std::uint64_t active_us = 0;
+    std::uint64_t timestamp_us = 0;
+  };
+
   Binding* binding_;
   Meter* meter_;
   zes_engine_group_t type_;
   Place place_;
   std::vector<std::uint32_t> members_;
+  mutable std::vector<Counted> counted_;  // of a group, by function; under the ledger's lock
 };
 
 // A card's engines in the order of their handles: the physical ones, then each tile's groups.

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/lateness.hpp"
 #include "engine/rising.hpp"
 
 namespace zes {
 namespace {
 
-// How far a counter may run ahead of, or fall behind, what has been reported.
-constexpr double balance_limit_us = 100'000;
+constexpr double balance_limit_us = lateness_limit_us;
 constexpr std::uint64_t debt_life_us = 100'000;
 // N6 allows one second, of which a late lump may already have used the balance limit.
 constexpr double credit_life_us = 1'000'000 - balance_limit_us;
@@ -18,9 +18,22 @@ constexpr double clock_tolerance = 1.001;
 // Payments are rounded to whole microseconds, which leaves up to this much either way.
 constexpr double rounding_us = 0.5;
 
+// xe takes the time since a running function's last update in 32 bits. That part wraps after some
+// minutes without an update, and at once if the firmware's stamp is ahead of the clock.
+std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us) {
+  constexpr std::int64_t wrap = std::int64_t{1} << 32;
+  const auto is_possible = [&](std::int64_t ticks) {
+    return is_possible_step(static_cast<double>(ticks) * us_per_tick, interval_us);
+  };
+  if (is_possible(step)) [[likely]]
+    return step;
+  const auto other = step < 0 ? step + wrap : step - wrap;
+  return is_possible(other) ? other : step;
+}
+
 }  // namespace
 
-[[gnu::hot]] Ledger::Finding Ledger::post(const RawCounters& raw) {
+[[gnu::hot]] Ledger::Finding Ledger::post(const RawCounters& raw, Card& card) {
   if (raw.settled != nullptr) return adopt(raw, *raw.settled);
 
   const auto now_us = std::max(timestamp_us_, to_us(raw.taken - raw.unobserved));
@@ -32,16 +45,33 @@ constexpr double rounding_us = 0.5;
     return Finding::ordinary;
   }
 
-  Steps steps;
+  const auto length_us = static_cast<double>(interval.length_us);
+  bool moved = false;
+  bool dropped = false;
+  auto ticks = raw.ticks.begin();
   for (std::size_t engine = 0; engine < books_.size(); ++engine) {
-    const auto accounts = std::span{books_[engine].accounts}.first(functions_);
-    const auto ticks = std::span{raw.ticks}.subspan(engine * functions_, functions_);
-    take_steps(accounts, ticks, 1e6 / raw.ticks_per_second[engine], interval, steps);
-    books_[engine].paid_us += pay_out(accounts, interval);
+    auto& book = books_[engine];
+    const auto accounts = std::span{book.accounts}.first(functions_);
+    const double us_per_tick = 1e6 / raw.ticks_per_second[engine];
+    double largest_us = 0;
+    for (auto step_us = steps_us_.begin(); auto& account : accounts) {
+      // Signed, so that a wrap of the counter is an ordinary step.
+      const auto step = static_cast<std::int64_t>(*ticks - account.ticks);
+      account.ticks = *ticks++;
+      moved |= step != 0;
+      *step_us = static_cast<double>(unwrapped(step, us_per_tick, length_us * clock_tolerance)) *
+                 us_per_tick;
+      largest_us = std::max(largest_us, *step_us++);
+    }
+    if (functions_ > 1 && interval.length_us > 0 && book.watch.must_review(largest_us, length_us)) {
+      set_stuck_aside(engine, interval, card);
+    }
+    dropped |= drop_impossible_steps(accounts, interval);
+    book.paid_us += pay_out(accounts, interval);
   }
 
-  const bool was_moving = std::exchange(moving_, steps.moved);
-  if (steps.dropped) {
+  const bool was_moving = std::exchange(moving_, moved);
+  if (dropped) {
     ++discontinuities_;
     return Finding::dropped_step;
   }
@@ -53,10 +83,14 @@ constexpr double rounding_us = 0.5;
   discontinuities_ = settled.discontinuities;
   books_.resize(settled.engine_us.size());
   auto ticks = raw.ticks.begin();
+  auto stuck = settled.stuck_us.begin();
   for (auto engine_us = settled.engine_us.begin(); auto& book : books_) {
     book.paid_us = *engine_us++;
     if (book.accounts.size() < raw.functions) book.accounts.resize(raw.functions);
-    for (auto& account : std::span{book.accounts}.first(raw.functions)) account.paid_us = *ticks++;
+    for (std::uint32_t function = 0; function < raw.functions; ++function) {
+      book.accounts[function].paid_us = *ticks++;
+      add_stuck_time(book, function, *stuck++ - stuck_us(&book - books_.data(), function));
+    }
   }
   return Finding::ordinary;
 }
@@ -67,8 +101,10 @@ void Ledger::restart(const RawCounters& raw) {
   epoch_ = raw.epoch;
   functions_ = raw.functions;
   books_.resize(raw.ticks_per_second.size());
+  steps_us_.resize(functions_);
   auto ticks = raw.ticks.begin();
   for (auto& book : books_) {
+    book.watch.restart(functions_);
     if (book.accounts.size() < functions_) book.accounts.resize(functions_);
     for (auto& account : std::span{book.accounts}.first(functions_)) {
       account = {.ticks = *ticks++, .paid_us = account.paid_us};
@@ -76,54 +112,59 @@ void Ledger::restart(const RawCounters& raw) {
   }
 }
 
-// Sets each account's step, and drops those that would leave a balance beyond the limit.
-[[gnu::hot]] void Ledger::take_steps(std::span<Account> accounts,
-                                     std::span<const std::uint64_t> ticks, double us_per_tick,
-                                     Interval interval, Steps& steps) {
-  const auto elapsed_us = static_cast<double>(interval.length_us) * clock_tolerance;
-  const auto drop = [&](Account& account) {
-    // A counter that falls takes back what it claimed. After a change of VF count, xe can claim a
-    // whole engine for each function until then, and paying that off would take seconds.
-    if (account.step_us < 0) account.balance_us = std::min(account.balance_us, 0.0);
-    account.step_us = 0;
-    steps.dropped = true;
+// A stuck counter also loses what it had claimed and was not yet paid.
+[[gnu::cold]] void Ledger::set_stuck_aside(std::size_t engine, Interval interval, Card& card) {
+  auto& book = books_[engine];
+  const auto is_unwritten = [&](std::uint32_t function) {
+    return card.is_unwritten(engine, function);
   };
-
-  double claimed_us = 0;
-  for (std::size_t function = 0; function < accounts.size(); ++function) {
-    auto& account = accounts[function];
-    // Signed, so that a wrap of the counter is an ordinary step.
-    const auto step_ticks = static_cast<std::int64_t>(ticks[function] - account.ticks);
-    account.ticks = ticks[function];
-    account.step_us = static_cast<double>(step_ticks) * us_per_tick;
-    steps.moved |= step_ticks != 0;
-    if (account.step_us > elapsed_us + balance_limit_us ||
-        account.balance_us + account.step_us < -balance_limit_us) {
-      drop(account);
-    }
-    claimed_us += std::max(account.step_us, 0.0);
-  }
-
-  // Steps that are possible one by one may still be impossible together.
-  if (claimed_us <= elapsed_us + balance_limit_us) return;
-  // First in doubt are those that fill the interval: xe extrapolates from a stale "running" flag.
-  for (auto& account : accounts) {
-    if (account.step_us < elapsed_us * 0.99 || account.step_us <= balance_limit_us) continue;
-    claimed_us -= account.step_us;
-    drop(account);
-  }
-  if (claimed_us <= elapsed_us) return;
-  const double unpayable = 1 - elapsed_us / claimed_us;
-  for (auto& account : accounts) {
-    if (account.step_us * unpayable > balance_limit_us) drop(account);
+  const StuckWatch::Interval steps{steps_us_, static_cast<double>(interval.start_us),
+                                   static_cast<double>(interval.length_us)};
+  for (const auto function : book.watch.review(steps, is_unwritten, reset_us_)) {
+    steps_us_[function] = 0;
+    book.accounts[function].balance_us = 0;
+    add_stuck_time(book, function, interval.length_us);
   }
 }
 
+void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us) const {
+  if (time_us == 0) return;
+  book.stuck.resize(book.accounts.size());
+  book.stuck[function] = {book.stuck[function].total_us + time_us, timestamp_us_};
+}
+
+// Drops the steps that would leave a balance beyond the limit, and tells whether there was one.
+[[gnu::hot]] bool Ledger::drop_impossible_steps(std::span<Account> accounts, Interval interval) {
+  const auto elapsed_us = static_cast<double>(interval.length_us) * clock_tolerance;
+  bool dropped = false;
+  double claimed_us = 0;
+  for (auto account = accounts.begin(); auto& step_us : steps_us_) {
+    auto& balance_us = account++->balance_us;
+    if (step_us > elapsed_us + balance_limit_us || balance_us + step_us < -balance_limit_us) {
+      // A counter that falls takes back what it claimed.
+      if (step_us < 0) balance_us = std::min(balance_us, 0.0);
+      step_us = 0;
+      dropped = true;
+    }
+    claimed_us += std::max(step_us, 0.0);
+  }
+
+  // Steps that are possible one by one may still be impossible together.
+  if (claimed_us <= elapsed_us + balance_limit_us) return dropped;
+  const double unpayable = 1 - elapsed_us / claimed_us;
+  for (auto& step_us : steps_us_) {
+    if (step_us * unpayable <= balance_limit_us) continue;
+    step_us = 0;
+    dropped = true;
+  }
+  return dropped;
+}
+
 // Pays what is due, scaled down together so that the sum fits into the interval; returns that sum.
-[[gnu::hot]] std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) {
+[[gnu::hot]] std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) const {
   std::uint64_t due_us = 0;
-  for (auto& account : accounts) {
-    account.book_step(interval);
+  for (auto step_us = steps_us_.begin(); auto& account : accounts) {
+    account.book_step(*step_us++, interval);
     due_us += account.due_us();
   }
   if (due_us <= interval.length_us) {
@@ -144,7 +185,7 @@ void Ledger::restart(const RawCounters& raw) {
   return paid_us;
 }
 
-[[gnu::hot]] void Ledger::Account::book_step(Interval interval) {
+[[gnu::hot]] void Ledger::Account::book_step(double step_us, Interval interval) {
   balance_us += step_us;
 
   const auto start_us = static_cast<double>(interval.start_us);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "engine/stuck_watch.hpp"
 
 namespace zes {
 
@@ -23,18 +24,30 @@ class Ledger {
     fell_silent,   // all counters stopped at once, as they also do when the driver is unbound
   };
 
-  Finding post(const RawCounters& raw);
+  // `card` gave the reading, and may be asked about a counter.
+  Finding post(const RawCounters& raw, Card& card);
 
   std::uint64_t timestamp_us() const { return timestamp_us_; }
   std::uint64_t discontinuities() const { return discontinuities_; }
 
-  // Includes the time of functions that are gone.
+  // Includes the time of functions that are gone, and none of a stuck counter.
   std::uint64_t active_us(std::size_t engine) const { return books_[engine].paid_us; }
 
   // A function that was never enabled has 0.
   std::uint64_t active_us(std::size_t engine, std::uint32_t function) const {
     const auto& accounts = books_[engine].accounts;
     return function < accounts.size() ? accounts[function].paid_us : 0;
+  }
+
+  // All the time so far that a function's `active_us` leaves out, since its counter was stuck.
+  std::uint64_t stuck_us(std::size_t engine, std::uint32_t function) const {
+    return function < books_[engine].stuck.size() ? books_[engine].stuck[function].total_us : 0;
+  }
+
+  // In the latest interval.
+  bool is_stuck(std::size_t engine, std::uint32_t function) const {
+    const auto& stuck = books_[engine].stuck;
+    return function < stuck.size() && stuck[function].last_us == timestamp_us_;
   }
 
  private:
@@ -47,34 +60,38 @@ class Ledger {
   struct Account {
     std::uint64_t ticks = 0;
     std::uint64_t paid_us = 0;
-    double step_us = 0;  // of the reading that is being posted
     double balance_us = 0;
     double worked_until_us = 0;          // at least, going by the size of its last step
     std::uint64_t in_debt_since_us = 0;  // 0: not in debt
 
-    void book_step(Interval interval);
+    void book_step(double step_us, Interval interval);
     std::uint64_t due_us() const;
     void pay(std::uint64_t amount_us);
+  };
+
+  struct StuckTime {
+    std::uint64_t total_us = 0;
+    std::uint64_t last_us = 0;  // the timestamp at which it last grew
   };
 
   // One engine.
   struct Book {
     std::vector<Account> accounts;
     std::uint64_t paid_us = 0;
-  };
-
-  struct Steps {
-    bool moved = false;
-    bool dropped = false;
+    std::vector<StuckTime> stuck;  // by function; empty until one is
+    StuckWatch watch;
   };
 
   Finding adopt(const RawCounters& raw, const Settled& settled);
   void restart(const RawCounters& raw);
-  static void take_steps(std::span<Account> accounts, std::span<const std::uint64_t> ticks,
-                         double us_per_tick, Interval interval, Steps& steps);
-  static std::uint64_t pay_out(std::span<Account> accounts, Interval interval);
+  void set_stuck_aside(std::size_t engine, Interval interval, Card& card);
+  void add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us) const;
+  bool drop_impossible_steps(std::span<Account> accounts, Interval interval);
+  std::uint64_t pay_out(std::span<Account> accounts, Interval interval) const;
 
   std::vector<Book> books_;
+  std::vector<double> steps_us_;    // of the engine that is being posted, by function
+  std::optional<double> reset_us_;  // StuckWatch's
   std::optional<std::uint64_t> epoch_;
   std::uint32_t functions_ = 0;
   std::uint64_t timestamp_us_ = 1;  // N1: never 0

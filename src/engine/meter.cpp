@@ -48,7 +48,7 @@ Result<std::uint32_t> Meter::count_functions() {
 // wait for the next regular check.
 [[gnu::hot]] Result<> Meter::update(Binding::Turn& turn) {
   const auto post = [&] {
-    const auto finding = ledger_.post(raw_);
+    const auto finding = ledger_.post(raw_, *turn.card);
     discontinuities_.store(ledger_.discontinuities(), std::memory_order_relaxed);
     unobserved_us_.store(to_us(raw_.unobserved), std::memory_order_relaxed);
     return finding;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "support/stuck_counter.hpp"
+
 namespace zes::icd {
 namespace {
 
@@ -16,6 +18,17 @@ template <typename Read>
 Result<> try_counters(Device& device, Read read) {
   return device.engines().and_then(
       [&](const EngineSet* /*engines*/) { return outcome_of(read()); });
+}
+
+Result<> try_function(Device& device, std::uint32_t function) {
+  const auto engines = device.engines();
+  if (!engines) return fail(engines.error());
+  return device.meter().read_functions().and_then([&](const Meter::Reading& reading) -> Result<> {
+    for (std::size_t engine = 0; const auto& id : (*engines)->ids()) {
+      if (reading.ledger->is_stuck(engine++, function)) return fail(stuck_counter(function, id));
+    }
+    return {};
+  });
 }
 
 template <typename Handle>
@@ -62,6 +75,8 @@ Result<Explanation> explain(Device& device, zes_shim_topic_t topic, std::uint32_
       return from(Quantity::activity, try_counters(device, [&] { return meter.read(); }));
     case ZES_SHIM_TOPIC_VF_ACTIVITY:
       return from(Quantity::activity, try_counters(device, [&] { return meter.read_functions(); }));
+    case ZES_SHIM_TOPIC_FUNCTION_ACTIVITY:
+      return from(Quantity::activity, try_function(device, index));
     case ZES_SHIM_TOPIC_ENTITLEMENT:
       return from(Quantity::activity,
                   try_counters(device, [&] { return device.entitlements().read(0, 0); }));

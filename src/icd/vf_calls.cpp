@@ -36,8 +36,9 @@ Result<> get_vf_engines(const DeviceFunction& vf, uint32_t& count, zes_vf_util_e
   return meter.read_functions().and_then([&](const Meter::Reading& reading) {
     return count_or_fill(count, out, engines.size(), [&](auto& row, uint32_t index) {
       row.vfEngineType = engines[index].type();
-      row.activeCounterValue = reading.ledger->active_us(index, vf.function.number());
-      row.samplingCounterValue = reading.ledger->timestamp_us();
+      const auto stats = engines[index].activity(*reading.ledger, vf.function.number());
+      row.activeCounterValue = stats.activeTime;
+      row.samplingCounterValue = stats.timestamp;
     });
   });
 }

@@ -22,9 +22,12 @@ add_executable(kernel_tests
   product_test.cpp
   rights_test.cpp
   stand_in.cpp
-  stand_in_test.cpp)
+  stand_in_test.cpp
+  stuck_test.cpp
+  tick_rate_test.cpp)
 target_link_libraries(kernel_tests PRIVATE
-  zes_backend_sysfs zes_public_headers zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
+  zes_backend_sysfs zes_core
+  zes_public_headers zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(kernel_tests PRIVATE
   ZES_COUNTING_CLIENT="$<TARGET_FILE:counting_client>"
   ZES_ENGINE_ACTIVITY="$<TARGET_FILE:engine_activity>"

@@ -92,6 +92,28 @@ TEST_F(Streamed, GivesTheProgrammedLoadAtAnyPollingRate) {
   EXPECT_EQ(device().meter().discontinuities(), 0);
 }
 
+// N1, N5
+TEST_F(Streamed, AStuckFunctionsTimestampStandsStillInAnyStream) {
+  const auto pf_after = [&](std::uint64_t n, std::uint64_t stuck_s, const char* stream) {
+    auto snapshot = load_at(n, stream);
+    snapshot.cards[0].totals->stuck_us = {{0, 0}, {stuck_s * second_us, 0}};
+    feed(snapshot);
+    const auto& ccs0 = device().engines().value()->physical()[1];
+    const auto reading = device().meter().read_functions().value();
+    const auto stats = ccs0.activity(*reading.ledger, 0);
+    return Counts{stats.activeTime, stats.timestamp, reading.ledger->is_stuck(1, 0)};
+  };
+  const auto first = pf_after(0, 0, "a");
+  EXPECT_EQ(minus(pf_after(2, 2, "a"), first), (Counts{0, 0, 1}));
+  EXPECT_EQ(minus(pf_after(3, 2, "a"), first), (Counts{second_us / 10, second_us, 0}));
+  EXPECT_EQ(minus(pf_after(9, 7, "b"), first), (Counts{second_us / 10, second_us, 0}));
+
+  auto damaged = load_at(0);
+  damaged.cards[0].totals->stuck_us = {{0, 0}, {damaged.cards[0].totals->timestamp_us, 0}};
+  EXPECT_EQ(reason_of(decode(encode(damaged))),
+            "a snapshot is damaged: 'stuck_us' is more than all the time");
+}
+
 // Between two polls, VF 1 and a VF 2 come and go.
 TEST_F(Streamed, KeepsSharesThroughChangesOfVfs) {
   const auto with = [](std::uint64_t n, std::uint64_t total, const Counts& functions) {

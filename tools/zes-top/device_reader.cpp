@@ -15,16 +15,16 @@ bool is_physical(zes_engine_group_t type) {
          type == ZES_ENGINE_GROUP_COMPUTE_SINGLE;
 }
 
-// Whether all counters are of one of the library's readings (N7), with no discontinuity around it,
-// which would spoil the next interval as well as this one.
-bool is_of_one_moment(const DeviceReading& reading) {
-  if (reading.discontinuities_before != reading.discontinuities_after) return false;
-  if (!reading.by_function || reading.totals->empty() || reading.by_function->back().empty())
-    return true;
-  return reading.totals->front().timestamp == reading.by_function->back().front().timestamp;
-}
-
 }  // namespace
+
+bool was_stuck(const DeviceReading& before, const DeviceReading& after, std::size_t engine,
+               std::size_t function) {
+  if (!before.by_function || !after.by_function) return false;
+  const auto &from = (*before.by_function)[engine], &to = (*after.by_function)[engine];
+  return function < std::min(from.size(), to.size()) &&
+         from[function].timestamp == to[function].timestamp &&
+         (*before.totals)[engine].timestamp < (*after.totals)[engine].timestamp;
+}
 
 DeviceReader::DeviceReader(const Sysman& sysman, zes_device_handle_t handle,
                            const zes_pci_address_t& address, Extras extras)
@@ -75,6 +75,20 @@ void DeviceReader::open_entitlements(DeviceReading& reading, const std::optional
   entitled_discontinuities_ = reading.discontinuities_after;
   reading.entitlements = reading.by_function.and_then(
       [&](const auto& /*rows*/) { return shortage ? fail(*shortage) : read_entitlements(count); });
+}
+
+// Whether all counters are of one of the library's readings (N7), with no discontinuity around it,
+// which would spoil the next interval as well as this one.
+bool DeviceReader::is_of_one_moment(const DeviceReading& reading) const {
+  if (reading.discontinuities_before != reading.discontinuities_after) return false;
+  if (!reading.by_function || reading.totals->empty() || reading.by_function->back().empty())
+    return true;
+  const auto first_us = reading.totals->front().timestamp;
+  if (reading.by_function->back().front().timestamp == first_us) return true;
+  // That of a function falls behind when its counter is stuck.
+  zes_engine_stats_t now{};
+  link_.api().Engine.pfnGetActivity(engines_.front(), &now);
+  return now.timestamp == first_us;
 }
 
 DeviceReading DeviceReader::read_once() {

@@ -46,6 +46,10 @@ struct DeviceReading {
   CardInfo card;
 };
 
+// Whether the timestamp of a function stood still on an engine, while the engine's advanced (N1).
+bool was_stuck(const DeviceReading& before, const DeviceReading& after, std::size_t engine,
+               std::size_t function);
+
 // Makes the Sysman calls for one device. What never changes is asked only once.
 class DeviceReader {
  public:
@@ -72,6 +76,7 @@ class DeviceReader {
   void identify();
   Result<> list_engines();
   DeviceReading read_once();
+  bool is_of_one_moment(const DeviceReading& reading) const;
   Result<std::vector<zes_engine_stats_t>> read_totals();
   Result<std::vector<std::vector<zes_engine_stats_t>>> read_functions(std::size_t count);
   Result<EntitlementTable> read_entitlements(std::size_t count);

@@ -75,6 +75,7 @@ struct FunctionSample {
   std::vector<Share> entitlement_use;
   Profile profile;
   std::optional<Mark> mark;
+  std::vector<std::size_t> stuck_engines;  // on which its counter was stuck
 };
 
 struct ClockSample {

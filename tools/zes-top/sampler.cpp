@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "support/stuck_counter.hpp"
 #include "support/text.hpp"
 #include "zes-top/marks.hpp"
 #include "zes-top/process_shares.hpp"
@@ -119,8 +120,16 @@ DeviceSample sample_between(const std::optional<DeviceReading>& before,
 
   const auto no_functions = obstacle(before, after, &DeviceReading::by_function);
   for (const auto& identity : after.functions) {
-    auto& busy = sample.functions.emplace_back(FunctionSample{.identity = identity}).busy;
+    auto& function = sample.functions.emplace_back(FunctionSample{.identity = identity});
+    auto& busy = function.busy;
     for (std::size_t engine = 0; engine < engines; ++engine) {
+      if (before && was_stuck(*before, after, engine, identity.number)) {
+        function.stuck_engines.push_back(engine);
+        busy.emplace_back(fail(stuck_counter(identity.number, after.identity.engines[engine])));
+        // Nothing is known of an engine that has no other function, as in a guest.
+        if (after.functions.size() == 1) sample.busy[engine] = busy.back();
+        continue;
+      }
       busy.push_back(no_functions ? fail(*no_functions)
                                   : function_share((*before->by_function)[engine],
                                                    (*after.by_function)[engine], identity.number));

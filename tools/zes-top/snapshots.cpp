@@ -1,6 +1,7 @@
 #include "zes-top/snapshots.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "backend/stream/codec.hpp"
 
@@ -20,6 +21,20 @@ Result<stream::FunctionTimes> function_times(const Result<std::vector<std::vecto
   return times;
 }
 
+// Empty if no function's timestamp is behind.
+stream::FunctionTimes stuck_times(const std::vector<std::vector<zes_engine_stats_t>>& rows,
+                                  std::uint64_t timestamp_us) {
+  const auto is_behind = [&](const auto& stats) { return stats.timestamp < timestamp_us; };
+  stream::FunctionTimes times;
+  if (std::ranges::none_of(rows | std::views::join, is_behind)) return times;
+  for (const auto& row : rows) {
+    auto& cells = times.emplace_back();
+    for (const auto& stats : row)
+      cells.push_back(is_behind(stats) ? timestamp_us - stats.timestamp : 0);
+  }
+  return times;
+}
+
 Result<stream::Totals> totals_state(const DeviceReading& reading) {
   if (!reading.totals) return fail(reading.totals.error());
   stream::Totals totals;
@@ -30,6 +45,8 @@ Result<stream::Totals> totals_state(const DeviceReading& reading) {
   const auto count = reading.functions.size();
   totals.function_busy_us =
       function_times(reading.by_function, count, &zes_engine_stats_t::activeTime);
+  if (totals.function_busy_us)
+    totals.stuck_us = stuck_times(*reading.by_function, totals.timestamp_us);
   totals.entitled_us =
       reading.entitlements
           ? function_times(*reading.entitlements, count, &zes_shim_entitlement_t::entitled_us)
@@ -138,6 +155,7 @@ stream::CardState card_state(const DeviceSample& device, const DeviceReading& re
   if (card.engines->empty() && reading.problem) card.engines = fail(*reading.problem);
   if (!card.functions && card.totals) {
     card.totals->function_busy_us = card.totals->entitled_us = fail(card.functions.error());
+    card.totals->stuck_us.clear();
   }
   if (reading.state == DeviceState::asleep) card.power = PowerState::asleep;
   if (reading.state == DeviceState::unobserved) card.power = PowerState::unobserved;

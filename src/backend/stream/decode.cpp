@@ -300,10 +300,16 @@ class Decoder {
         return row.list_like(card.functions, "does not match the functions", &Node::count);
       });
     };
-    return {.timestamp_us = node["timestamp_us"].count(),
-            .busy_us = by_engine(node["busy_us"], &Node::count),
-            .function_busy_us = result(node["function_busy_us"], by_engine_and_function),
-            .entitled_us = result(node["entitled_us"], by_engine_and_function)};
+    Totals totals{.timestamp_us = node["timestamp_us"].count(),
+                  .busy_us = by_engine(node["busy_us"], &Node::count),
+                  .function_busy_us = result(node["function_busy_us"], by_engine_and_function),
+                  .entitled_us = result(node["entitled_us"], by_engine_and_function)};
+    const auto stuck = node["stuck_us"];
+    if (!stuck.is_null()) totals.stuck_us = by_engine_and_function(stuck);
+    for (const auto& row : totals.stuck_us) {
+      stuck.require(std::ranges::max(row) < totals.timestamp_us, "is more than all the time");
+    }
+    return totals;
   }
 
   SensorStates sensors(Node card, const CardInfo& info) {

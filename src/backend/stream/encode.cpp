@@ -155,6 +155,7 @@ class Encoder {
       put("busy_us", totals.busy_us);
       put("function_busy_us", totals.function_busy_us);
       put("entitled_us", totals.entitled_us);
+      put_if_set("stuck_us", totals.stuck_us);
     });
   }
 

@@ -21,6 +21,8 @@ struct Totals {
   std::vector<std::uint64_t> busy_us;  // [engine], with the time of VFs that are gone
   Result<FunctionTimes> function_busy_us;
   Result<FunctionTimes> entitled_us;
+  // What `function_busy_us` leaves out, since a counter was stuck. Empty if none ever was.
+  FunctionTimes stuck_us;
 };
 
 struct FunctionState {

@@ -79,19 +79,24 @@ void Splice::post_totals(const CardState& card, const Totals& totals) {
   }
 
   function_count_ = 0;
-  if (totals.function_busy_us) post_functions(*totals.function_busy_us);
+  if (totals.function_busy_us) post_functions(*totals.function_busy_us, totals.stuck_us);
 }
 
-void Splice::post_functions(const FunctionTimes& times) {
+void Splice::post_functions(const FunctionTimes& times, const FunctionTimes& stuck_us) {
   const auto now_us = settled_.timestamp_us;
   const auto elapsed_us = now_us - std::exchange(functions_posted_us_, now_us);
   functions_.resize(times.size());
+  settled_.stuck_us.clear();
   for (std::size_t engine = 0; engine < times.size(); ++engine) {
     auto& counters = functions_[engine];
     function_count_ = static_cast<std::uint32_t>(times[engine].size());
     if (counters.size() < function_count_) counters.resize(function_count_);
     for (std::size_t function = 0; function < function_count_; ++function) {
-      counters[function].post(times[engine][function], run_, elapsed_us);
+      auto& [busy, stuck] = counters[function];
+      const auto unknown_us =
+          stuck.post(stuck_us.empty() ? 0 : stuck_us[engine][function], run_, elapsed_us);
+      busy.post(times[engine][function], run_, elapsed_us - unknown_us);
+      settled_.stuck_us.push_back(std::min(stuck.sum(), now_us - 1));
     }
   }
 }
@@ -131,7 +136,7 @@ void Splice::read(RawCounters& out) const {
   out.ticks.clear();
   for (const auto& counters : functions_) {
     for (std::size_t function = 0; function < function_count_; ++function) {
-      out.ticks.push_back(counters[function].sum());
+      out.ticks.push_back(counters[function].busy_us.sum());
     }
   }
 }

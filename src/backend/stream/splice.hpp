@@ -40,6 +40,11 @@ class Splice {
     std::uint64_t sum_ = 0;
   };
 
+  struct FunctionCounters {
+    Counter busy_us;
+    Counter stuck_us;
+  };
+
   struct Meter {
     EnergyCount sum;
     EnergyCount recorded;
@@ -55,7 +60,7 @@ class Splice {
 
   void post_clock(const CardState& card);
   void post_totals(const CardState& card, const Totals& totals);
-  void post_functions(const FunctionTimes& times);
+  void post_functions(const FunctionTimes& times, const FunctionTimes& stuck_us);
   void post_energy(const CardState& card, bool simulated);
   std::uint64_t shifted(std::uint64_t recorded_us) const;
 
@@ -71,8 +76,8 @@ class Splice {
   std::vector<Counter> engines_;
   Settled settled_;
 
-  std::vector<std::vector<Counter>> functions_;  // [engine][function]; it never shrinks
-  std::uint32_t function_count_ = 0;             // 0 while they cannot be told apart
+  std::vector<std::vector<FunctionCounters>> functions_;  // [engine][function]; it never shrinks
+  std::uint32_t function_count_ = 0;                      // 0 while they cannot be told apart
   std::uint64_t functions_posted_us_ = 0;
 
   std::vector<Meter> meters_;

@@ -9,6 +9,7 @@ zes_test(core_tests
     processes_test.cpp
     promises_test.cpp
     sensors_test.cpp
+    stuck_test.cpp
     support_test.cpp
   LIBRARIES zes_core rapidcheck)
 # locks_test.cpp counts locks.

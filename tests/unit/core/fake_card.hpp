@@ -50,6 +50,11 @@ class FakeCard : public Card {
     return {};
   }
 
+  bool is_unwritten(std::size_t /*engine*/, std::uint32_t function) override {
+    ++probes;
+    return function == unwritten_function;
+  }
+
   Result<std::vector<RawClient>> clients() override { return raw_clients; }
 
   Result<FunctionInfo> function_info(std::uint32_t /*function*/) override { return {}; }
@@ -64,6 +69,8 @@ class FakeCard : public Card {
   Time time{std::chrono::hours{1}};
   std::uint64_t change_count = 0;
   std::optional<Error> engines_error, binding_error, vf_counters_error, read_error;
+  std::optional<std::uint32_t> unwritten_function;
+  int probes = 0;
   int checks = 0;
   int reads = 0;
 

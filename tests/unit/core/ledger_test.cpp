@@ -20,7 +20,7 @@ class LedgerTest : public testing::Test {
     for (std::uint32_t f = 0; f <= card.vfs; ++f) card.add_busy_us(0, f, steps_ms.at(f) * 1000);
     RawCounters raw;
     EXPECT_TRUE(card.read(raw));
-    finding = ledger.post(raw);
+    finding = ledger.post(raw, card);
     std::vector<std::uint64_t> paid_us;
     paid_us.reserve(3);
     for (std::uint32_t f = 0; f < 3; ++f) {
@@ -43,8 +43,8 @@ TEST_F(LedgerTest, SteadyLoadIsExact) {
 }
 
 TEST_F(LedgerTest, LumpsArePaidInProportionAsTimeAllows) {
-  EXPECT_THAT(pass(10, {10, 30, 0}), ElementsAre(2500, 7500, 0));
-  EXPECT_THAT(pass(100, {}), ElementsAre(7500, 22'500, 0));
+  EXPECT_THAT(pass(10, {20, 60, 0}), ElementsAre(2500, 7500, 0));
+  EXPECT_THAT(pass(100, {}), ElementsAre(17'500, 52'500, 0));
 }
 
 TEST_F(LedgerTest, StepBackIsMadeUpBeforeAnythingIsPaid) {
@@ -65,8 +65,16 @@ TEST_F(LedgerTest, JumpOrResetCostsOnlyItsOwnFunctionOneInterval) {
   EXPECT_EQ(ledger.discontinuities(), 1U);
 }
 
+TEST_F(LedgerTest, AWrapOfXesExtrapolationIsNoJump) {
+  card.raw.ticks[1] += std::uint64_t{1} << 32;
+  EXPECT_THAT(pass(1000, {0, 400, 0}), ElementsAre(0, 400'000, 0));
+  card.raw.ticks[1] -= std::uint64_t{1} << 32;
+  EXPECT_THAT(pass(1000, {0, 300, 0}), ElementsAre(0, 300'000, 0));
+  EXPECT_EQ(ledger.discontinuities(), 0U);
+}
+
 TEST_F(LedgerTest, CounterThatFallsTakesItsUnpaidClaimWithIt) {
-  for (int poll = 0; poll < 20; ++poll) pass(20, {20, 20, 0});
+  for (int poll = 0; poll < 20; ++poll) pass(20, {16, 16, 0});
   EXPECT_THAT(pass(20, {-5000, -5000, 0}), ElementsAre(0, 0, 0));
   EXPECT_THAT(pass(20, {8, 10, 0}), ElementsAre(8000, 10'000, 0));
 }

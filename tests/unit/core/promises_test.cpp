@@ -47,12 +47,16 @@ void check_every_interval(Check check) {
 TEST(Promises, N3FunctionsAddUpToTheTotal) {
   check_every_interval([](const Sweep& before, const Sweep& after, std::size_t handle) {
     std::int64_t sum_us = 0;
+    bool any_stuck = false;
     for (std::uint32_t function = 0; function <= history_max_vfs; ++function) {
-      sum_us +=
-          active_between(before.functions[handle][function], after.functions[handle][function]);
+      const auto from = before.functions[handle][function], to = after.functions[handle][function];
+      sum_us += active_between(from, to);
+      any_stuck |= from.timestamp == to.timestamp;
     }
-    const auto total_us = active_between(before.totals[handle], after.totals[handle]);
-    RC_ASSERT(std::abs(sum_us - total_us) <= std::int64_t{history_max_vfs + 1});
+    auto excess_us = sum_us - active_between(before.totals[handle], after.totals[handle]);
+    // A group's total keeps a stuck function's time on the other engines.
+    if (any_stuck && handle >= media_all) excess_us = std::max<std::int64_t>(excess_us, 0);
+    RC_ASSERT(std::abs(excess_us) <= std::int64_t{history_max_vfs + 1});
   });
 }
 

@@ -93,7 +93,7 @@ void capture_settings(Tar& tar, const sysfs::Dir& root) {
 
 std::string list_answers(const sysfs::Host& host, const Patient& card) {
   if (!card.answers) return "";
-  const auto& [identity, functions, activity, vf_activity] = *card.answers;
+  const auto& identity = card.answers->identity;
   auto text = fmt::format("{}: {}, {} VFs\n  engines:", card.address.str(), identity.driver,
                           card.answers->vfs());
   for (const auto& id : identity.engines) text += fmt::format(" {}:{}", id.tile, id.name());

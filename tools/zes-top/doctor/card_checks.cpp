@@ -88,6 +88,8 @@ Section check_card(const Sysman& sysman, const sysfs::Host& host, const Patient&
   const bool explained = section.has(Verdict::gap);
   checks.push_back(check_engines(answers, explained));
   if (!explained) checks.push_back(check_vfs(host, card));
+  for (const auto& why : answers.lost_shares)
+    checks.push_back(from_error(Verdict::gap, "shares", why));
   if (is_xe && answers.activity) {
     const auto functions = answers.vf_activity ? answers.vfs() + 1 : 1;
     std::ranges::move(check_xe_ticks(host, *card.pci, functions), back_inserter(checks));

@@ -1,10 +1,11 @@
 #include "zes-top/doctor/patient.hpp"
 
 #include <map>
+#include <thread>
 
 #include "backend/sysfs/discovery.hpp"
 #include "support/text.hpp"
-#include "zes-top/device_reader.hpp"
+#include "zes-top/sampler.hpp"
 
 namespace zes::top::doctor {
 namespace {
@@ -50,11 +51,34 @@ Result<std::string> ask_for_source(const Sysman& sysman, const Candidate& card,
   return printable(status.source);
 }
 
+// Only a pair of readings shows a counter that is stuck, or that claims more than the time.
+std::vector<Error> watch_shares(DeviceReader& reader, DeviceReading before) {
+  constexpr int most_intervals = 3;  // a jump, as at the firmware's first write, spoils one
+  for (int interval = 0; interval < most_intervals; ++interval) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{250});
+    auto after = reader.read();
+    if (after.discontinuities_after != before.discontinuities_before) {
+      before = std::move(after);
+      continue;
+    }
+    std::vector<Error> stuck;
+    for (const auto& function : sample_between(before, after).functions) {
+      for (const auto engine : function.stuck_engines)
+        stuck.push_back(function.busy[engine].error());
+    }
+    return stuck;
+  }
+  return {{Cause::failed, "the counters keep jumping, or claim more than all the time",
+           "please file a bug report with a capture"}};
+}
+
 Answers ask(const Sysman& sysman, const Candidate& card) {
-  auto reading = DeviceReader{sysman, card.handle, card.address}.read();
-  return {std::move(reading.identity), std::move(reading.functions),
+  DeviceReader reader{sysman, card.handle, card.address};
+  const auto reading = reader.read();
+  auto lost = card.pci && reading.totals ? watch_shares(reader, reading) : std::vector<Error>{};
+  return {reading.identity, reading.functions,
           ask_for_source(sysman, card, ZES_SHIM_TOPIC_ENGINE_ACTIVITY),
-          ask_for_source(sysman, card, ZES_SHIM_TOPIC_VF_ACTIVITY)};
+          ask_for_source(sysman, card, ZES_SHIM_TOPIC_VF_ACTIVITY), std::move(lost)};
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ struct Answers {
   std::vector<FunctionIdentity> functions;  // the PF, then each VF
   Result<std::string> activity;             // its source
   Result<std::string> vf_activity;
+  std::vector<Error> lost_shares;  // why some are missing, although the counters can be read
 
   std::uint32_t vfs() const { return static_cast<std::uint32_t>(functions.size()) - 1; }
 };
@@ -29,7 +30,9 @@ struct Patient {
   std::optional<sysfs::PciFunction> pci;  // none if it is not measured on this machine
   std::optional<Answers> answers;         // none if the library does not list it
 
-  bool has_data() const { return answers && answers->activity && answers->vf_activity; }
+  bool has_data() const {
+    return answers && answers->activity && answers->vf_activity && answers->lost_shares.empty();
+  }
 };
 
 // In order of address. `root` is none if no card is measured here, and the VFs of `ports` are not.

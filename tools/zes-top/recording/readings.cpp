@@ -60,6 +60,9 @@ void add_totals(DeviceReading& reading, const Result<stream::Totals>& totals) {
     reading.totals = stamped(totals->busy_us);
     if (const auto& rows = totals->function_busy_us) {
       for (const auto& row : *rows) reading.by_function->push_back(stamped(row));
+      for (auto stats = reading.by_function->begin(); const auto& row : totals->stuck_us) {
+        for (auto cell = stats++->begin(); const auto stuck_us : row) cell++->timestamp -= stuck_us;
+      }
     } else {
       reading.by_function = fail(shown(rows.error()));
     }

@@ -163,6 +163,9 @@ void UsageCounter::add(Sample sample, std::span<const DeviceReading* const> read
     } else {
       card.reason = reading.by_function.error();
     }
+    for (const auto& function : device.functions) {
+      for (const auto engine : function.stuck_engines) card.reason = function.busy[engine].error();
+    }
     card.add_times(device, totals[index]);
     card.add_peaks(device);
   }

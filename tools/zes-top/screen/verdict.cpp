@@ -100,7 +100,11 @@ Text mark_word(MarkKind kind) {
 std::optional<Error> load_problem(const DeviceSample& device) {
   if (device.problem) return device.problem;
   if (auto error = first_error(device.busy)) return error;
-  return device.functions.empty() ? std::nullopt : first_error(device.functions.front().busy);
+  for (const auto& function : device.functions) {
+    if (function.identity.number != 0 && function.stuck_engines.empty()) continue;
+    if (auto error = first_error(function.busy)) return error;
+  }
+  return std::nullopt;
 }
 
 Text condition_text(const DeviceSample& device) {

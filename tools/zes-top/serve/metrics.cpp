@@ -142,18 +142,26 @@ void add_health(Families& out, const Labels& device, const DeviceSample& sample,
   if (totals.function_busy_us && !totals.entitled_us) {
     add_warning(out, device, "entitlement", totals.entitled_us.error());
   }
+  for (const auto& function : sample.functions) {
+    for (const auto engine : function.stuck_engines) {
+      add_warning(out, device, "stuck", function.busy[engine].error());
+    }
+  }
 }
 
-void add_engine_times(Families& out, const Labels& device, const std::vector<EngineId>& engines,
+void add_engine_times(Families& out, const Labels& device, const DeviceSample& sample,
                       const DeviceTotals& totals) {
+  const auto& engines = sample.identity.engines;
   for (std::size_t index = 0; index < engines.size(); ++index) {
     const auto& id = engines[index];
     const auto engine =
         device + tile_label(id.tile) + Labels{{"engine", id.name()}} + class_label(id.engine_class);
     const auto add_row = [&](const Metric& metric, const Result<TimeTable>& table) {
       if (!table || table->empty()) return;
-      for (std::size_t function = 0; const auto time_us : (*table)[index]) {
-        out.add(metric, engine + function_label(function++), from_micro(time_us));
+      for (std::size_t function = 0; function < (*table)[index].size(); ++function) {
+        // A sum that stood still would read as idle.
+        if (std::ranges::count(sample.functions[function].stuck_engines, index) != 0) continue;
+        out.add(metric, engine + function_label(function), from_micro((*table)[index][function]));
       }
     };
     if (totals.busy_us) out.add(engine_busy, engine, from_micro((*totals.busy_us)[index]));
@@ -257,7 +265,7 @@ std::string metrics_page(const Report& report) {
     const auto& totals = report.totals[index];
     const Labels device{{"device", card.identity.address.str()}};
     add_health(out, device, card, totals);
-    add_engine_times(out, device, card.identity.engines, totals);
+    add_engine_times(out, device, card, totals);
     for (const auto& function : card.functions) add_function(out, device, function);
     add_sensors(out, device, card.sensors, totals);
   }

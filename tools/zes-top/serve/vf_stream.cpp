@@ -40,6 +40,7 @@ Result<stream::Totals> totals_of(const stream::CardState& card, std::size_t func
     if (function >= engine.size()) return reworded({});
     totals.busy_us.push_back(engine[function]);
   }
+  for (const auto& engine : card.totals->stuck_us) totals.stuck_us.push_back({engine[function]});
   return totals;
 }
 
@@ -152,6 +153,14 @@ stream::Snapshot VfStream::next(const VfWatch& watch) {
         busy_bases_[engine] + since(origin.busy_us.at(engine), totals.busy_us[engine]);
     totals.function_busy_us->push_back({totals.busy_us[engine]});
   }
+  // Even the key would tell that a neighbour's counter has been stuck.
+  bool was_stuck = false;
+  for (std::size_t engine = 0; auto& row : totals.stuck_us) {
+    const auto start_us = origin.stuck_us.empty() ? 0 : origin.stuck_us.at(engine++).front();
+    row.front() = std::min(since(start_us, row.front()), totals.timestamp_us - timestamp_base_);
+    was_stuck |= row.front() != 0;
+  }
+  if (!was_stuck) totals.stuck_us.clear();
   return snapshot;
 }
 
