@@ -5,54 +5,41 @@ target_link_libraries(zes_public_headers INTERFACE level_zero_headers)
 # A sweep runs on cold caches, where every page that it touches counts.
 add_compile_options(-fno-plt)
 
+# zes_library(NAME FOLDER...): a static library of all the sources under those folders.
+function(zes_library name)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} STATIC ${sources})
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(backend/mock)
-add_subdirectory(backend/stream)
-add_subdirectory(backend/stream/relay)
-add_subdirectory(backend/sysfs)
+
+zes_library(zes_snapshot snapshot)
+target_link_libraries(zes_snapshot PUBLIC zes_support PRIVATE zes_json nlohmann_json::nlohmann_json)
+# The driver only reads, and would otherwise be linked with the encoder.
+set_source_files_properties(snapshot/encode.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+zes_library(zes_backend_sysfs backend/sysfs)
+target_link_libraries(zes_backend_sysfs PUBLIC zes_support PRIVATE zes_log drm_headers)
+
+zes_library(zes_backend_stream backend/stream)
+target_link_libraries(zes_backend_stream PUBLIC zes_snapshot PRIVATE Threads::Threads)
+
+zes_library(zes_backend_relay backend/relay)
+target_link_libraries(zes_backend_relay PUBLIC zes_backend_stream zes_backend_sysfs PRIVATE zes_log)
 
 # Everything between the backends and the C boundary.
-add_library(zes_core STATIC
-  device/device.cpp
-  device/driver.cpp
-  device/energy_tally.cpp
-  device/identity.cpp
-  device/pci_names.cpp
-  device/processes.cpp
-  device/sensor_sets.cpp
-  engine/binding.cpp
-  engine/engine.cpp
-  engine/ledger.cpp
-  engine/meter.cpp
-  engine/stuck_watch.cpp
-  vf/entitlements.cpp
-  vf/function.cpp)
+zes_library(zes_core device engine vf)
 target_link_libraries(zes_core PUBLIC zes_log level_zero_headers Threads::Threads)
 if(ZES_SHIM_LIBPCI)
   target_compile_definitions(zes_core PUBLIC ZES_SHIM_LIBPCI)
   target_link_libraries(zes_core PRIVATE PkgConfig::libpci)
 endif()
 
-add_library(zes_shim SHARED
-  backend/choice.cpp
-  icd/abi.cpp
-  icd/chain.cpp
-  icd/core_calls.cpp
-  icd/device_calls.cpp
-  icd/driver_calls.cpp
-  icd/engine_calls.cpp
-  icd/entry.cpp
-  icd/exports.cpp
-  icd/explain.cpp
-  icd/instance.cpp
-  icd/overlay/init_calls.cpp
-  icd/overlay/list_calls.cpp
-  icd/overlay/overlay.cpp
-  icd/overlay/routed_calls.cpp
-  icd/sensor_calls.cpp
-  icd/shim_calls.cpp
-  icd/stubs.cpp
-  icd/vf_calls.cpp)
+file(GLOB choice_sources CONFIGURE_DEPENDS backend/*.cpp)
+file(GLOB_RECURSE icd_sources CONFIGURE_DEPENDS icd/*.cpp)
+add_library(zes_shim SHARED ${choice_sources} ${icd_sources})
 target_compile_definitions(zes_shim PRIVATE ZES_SHIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zes_shim
   PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_relay)

@@ -9,36 +9,16 @@
 #include <vector>
 
 #include "backend/clients.hpp"
-#include "backend/sensors.hpp"
+#include "support/card.hpp"
+#include "support/clock.hpp"
 #include "support/engine_id.hpp"
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
+#include "support/sensors.hpp"
 
 // The one interface that backends implement. They report raw counters; src/engine turns those
 // into time that keeps the promises of docs/api.md.
 namespace zes {
-
-using Clock = std::chrono::steady_clock;
-using Time = Clock::time_point;
-
-// The fastest that the link can run; 0 is unknown.
-struct PciLink {
-  std::uint32_t generation = 0;
-  std::uint32_t width = 0;
-};
-
-// What never changes about a card.
-struct CardInfo {
-  PciAddress address;
-  std::uint16_t vendor_id = 0;
-  std::uint16_t device_id = 0;
-  std::uint16_t revision = 0;
-  std::string driver;  // the kernel's name: "xe"
-  std::string name;    // empty: look it up by the ids
-  bool integrated = false;
-  std::uint32_t tiles = 1;
-  PciLink link;
-};
 
 // What comes with counters that another ledger has already made into time.
 struct Settled {
@@ -67,29 +47,9 @@ struct RawCounters {
   const Settled* settled = nullptr;
 };
 
-// Who holds a function. The name is text from outside and may hold any bytes.
-struct Owner {
-  std::string kind;  // "vm", "pod", "container" or "process"
-  std::string name;
-
-  bool operator==(const Owner&) const = default;
-};
-
 struct FunctionInfo {
   PciAddress address;
   std::optional<std::uint64_t> vram_quota_bytes;
-};
-
-// How a function takes turns on the engines.
-struct Schedule {
-  Result<std::uint32_t> quantum_ms;  // 0 is unlimited
-  Result<std::string> priority;      // "low", "normal" or "high"
-};
-
-enum class PowerState : std::uint8_t {
-  observed,    // nothing is held back for the sake of sleep
-  asleep,      // suspended, and so idle
-  unobserved,  // awake, but left alone so that it can suspend
 };
 
 // What a card can be asked for, to name the source of each.

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "backend/mock/mock_backend.hpp"
-#include "backend/stream/relay/relay_backend.hpp"
+#include "backend/relay/relay_backend.hpp"
 #include "backend/stream/replay.hpp"
 #include "backend/sysfs/sysfs_backend.hpp"
 #include "support/setting.hpp"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "backend/sensors.hpp"
+#include "support/sensors.hpp"
 
 namespace zes {
 

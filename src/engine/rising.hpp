@@ -7,12 +7,6 @@
 
 namespace zes {
 
-inline std::uint64_t to_us(Clock::duration duration) {
-  return std::chrono::floor<std::chrono::microseconds>(duration).count();
-}
-
-inline std::uint64_t to_us(Time time) { return to_us(time.time_since_epoch()); }
-
 // The sum of a raw counter's sound steps, for counters that need no balance: it never falls, and
 // passes over resets and jumps.
 class Rising {

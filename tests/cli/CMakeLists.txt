@@ -2,7 +2,7 @@ zes_test(cli_test
   SOURCES accounts_test.cpp command_test.cpp doctor_test.cpp intel_gpu_top_test.cpp manual_test.cpp
     monitor_test.cpp output_test.cpp owner_detection_test.cpp owner_map_test.cpp process_test.cpp
     power_test.cpp released_formats_test.cpp sample_test.cpp sampler_test.cpp serve_test.cpp
-  LIBRARIES zes_top zes_top_doctor zes_top_intel_gpu_top zes_top_serve zes_fake_machine
+  LIBRARIES zes_top_commands zes_fake_machine
     nlohmann_json::nlohmann_json)
 find_program(JSON_VALIDATOR jsonschema HINTS /usr/bin REQUIRED)
 add_dependencies(cli_test zes-top old_loader)

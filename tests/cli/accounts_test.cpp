@@ -1,12 +1,12 @@
 // The exporter's sums and bills, from readings that the tests make up.
 
-#include "zes-top/serve/accounts.hpp"
+#include "zes-top/model/accounts.hpp"
 
 #include <array>
 
 #include "cli/metrics_page.hpp"
-#include "zes-top/sampler.hpp"
-#include "zes-top/serve/metrics.hpp"
+#include "zes-top/output/metrics.hpp"
+#include "zes-top/source/sampler.hpp"
 
 namespace zes::test {
 namespace {
@@ -43,7 +43,7 @@ class Billing : public testing::Test {
 
   void sample(std::chrono::seconds later = std::chrono::seconds{10}) {
     now += later;
-    top::serve::Report report{.sample = {.devices = {top::sample_between({}, reading)}}};
+    top::Report report{.sample = {.devices = {top::sample_between({}, reading)}}};
     report.totals = accounts.update(report.sample, std::array{&std::as_const(reading)}, now);
     page = parse_metrics(metrics_page(report));
   }
@@ -65,8 +65,8 @@ class Billing : public testing::Test {
   }
 
   top::DeviceReading reading;
-  top::serve::Accounts accounts;
-  top::serve::Accounts::Time now;
+  top::Accounts accounts;
+  top::Accounts::Time now;
   Series page;
 };
 

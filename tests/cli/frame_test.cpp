@@ -19,7 +19,7 @@ DeviceSample contended_card(std::uint32_t bus, std::uint32_t vfs) {
                     .busy = {0.0, 1.0}};
   for (std::uint32_t number = 0; number <= vfs; ++number) {
     card.functions.push_back(
-        {.identity = {number, {}, FunctionOwner{"vm", "vm-" + std::to_string(number)}},
+        {.identity = {number, {}, Owner{"vm", "vm-" + std::to_string(number)}},
          .busy = {0.0, 0.0},
          .entitlement_use = {0.0, 0.0}});
   }

@@ -3,7 +3,7 @@
 
 #include "top_fixture.hpp"
 #include "unit/sysfs/fake_tree.hpp"
-#include "zes-top/views/csv.hpp"
+#include "zes-top/output/csv.hpp"
 
 namespace zes::test {
 namespace {

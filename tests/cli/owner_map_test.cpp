@@ -1,5 +1,5 @@
 // --owners, `zes-top list`, and -d with a DRM node.
-#include "zes-top/owner_map.hpp"
+#include "zes-top/source/owner_map.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -15,14 +15,14 @@ using ListCommand = TopFixture;
 
 const std::string frozen_map = CLI_DATA_DIR "/owners-v1.toml";
 
-std::string name_of_vf_1(const top::OwnerMap& map) {
+std::string name_of_vf_1(const OwnerMap& map) {
   top::DeviceSample device{.functions = {{.identity = {1, PciAddress{0, 3, 0, 1}}}}};
   map.apply(device);
-  return device.functions[0].identity.owner.value_or(top::FunctionOwner{}).name;
+  return device.functions[0].identity.owner.value_or(Owner{}).name;
 }
 
 TEST(ParseOwnerNames, ReadsTheFrozenVersion1) {
-  const top::OwnerNames names{{{0, 3, 0, 1}, "build-7"},
+  const OwnerNames names{{{0, 3, 0, 1}, "build-7"},
                               {{0, 3, 0, 2}, "Zoë, \"CAD\""},
                               {{0, 3, 0, 3}, "no quotes"},
                               {{0, 10, 0, 1}, "upper case"}};
@@ -31,7 +31,7 @@ TEST(ParseOwnerNames, ReadsTheFrozenVersion1) {
 
 TEST(ParseOwnerNames, TakesAWindowsFileAndCleansNames) {
   EXPECT_EQ(top::parse_owner_names("\xef\xbb\xbf 03:00.1=\"a\\u001b[2J\"\r\n", "map").value(),
-            (top::OwnerNames{{{0, 3, 0, 1}, "a\uFFFD[2J"}}));
+            (OwnerNames{{{0, 3, 0, 1}, "a\uFFFD[2J"}}));
 }
 
 TEST(ParseOwnerNames, AnErrorNamesTheFileTheLineAndTheCause) {
@@ -51,7 +51,7 @@ TEST(ParseOwnerNames, AnErrorNamesTheFileTheLineAndTheCause) {
 
 TEST(OwnerMap, FollowsItsFileAndKeepsTheLastGoodNames) {
   const TempDir dir;
-  auto map = top::OwnerMap::open(dir.write("map", "03:00.1 = 'first'")).value();
+  auto map = OwnerMap::open(dir.write("map", "03:00.1 = 'first'")).value();
   dir.write("map", "03:00.1 = 'broken");
   EXPECT_FALSE(map.refresh());
   EXPECT_FALSE(map.refresh());

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "zes-top/intel_gpu_top/formats.hpp"
-#include "zes-top/sampler.hpp"
-#include "zes-top/serve/accounts.hpp"
+#include "zes-top/model/accounts.hpp"
+#include "zes-top/output/intel_gpu_top_formats.hpp"
+#include "zes-top/source/sampler.hpp"
 
 namespace zes::test {
 namespace {
@@ -30,7 +30,7 @@ TEST(UnknownPower, HasAReasonAlsoInARecordingThatHoldsTheMetersFault) {
 }
 
 TEST(UnknownPower, LeavesTheMetricOutSoThatItsRateIsNotZero) {
-  top::serve::Accounts accounts;
+  top::Accounts accounts;
   const auto is_exported = [&](const top::DeviceReading& reading) {
     const auto totals =
         accounts.update({.devices = {top::sample_between({}, reading)}}, std::array{&reading}, {});

@@ -4,12 +4,12 @@
 #include <gmock/gmock.h>
 
 #include "support/temp_dir.hpp"
-#include "zes-top/monitor.hpp"
-#include "zes-top/privileges.hpp"
-#include "zes-top/sampler.hpp"
-#include "zes-top/views/columns.hpp"
-#include "zes-top/views/json.hpp"
-#include "zes-top/views/table.hpp"
+#include "zes-top/commands/monitor.hpp"
+#include "zes-top/os/privileges.hpp"
+#include "zes-top/output/columns.hpp"
+#include "zes-top/output/json.hpp"
+#include "zes-top/output/table.hpp"
+#include "zes-top/source/sampler.hpp"
 
 namespace zes::top {
 namespace {

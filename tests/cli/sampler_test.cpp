@@ -1,5 +1,5 @@
 // Marks, and what sampling costs: calls, descriptors and a card's sleep.
-#include "zes-top/sampler.hpp"
+#include "zes-top/source/sampler.hpp"
 
 #include <dlfcn.h>
 
@@ -8,7 +8,7 @@
 
 #include "top_fixture.hpp"
 #include "unit/sysfs/fake_tree.hpp"
-#include "zes-top/marks.hpp"
+#include "zes-top/model/marks.hpp"
 
 namespace zes::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "zes-top/owner_map.hpp"
+#include "zes-top/source/owner_map.hpp"
 
 #include "fuzzer.hpp"
 #include "support/text.hpp"

@@ -1,16 +1,16 @@
 // The input is a stream of lines. What decodes is read through the backend as a program would.
 #include <map>
 
-#include "backend/stream/codec.hpp"
-#include "backend/stream/lines.hpp"
 #include "backend/stream/stream_backend.hpp"
 #include "device/driver.hpp"
 #include "fuzzer.hpp"
+#include "snapshot/codec.hpp"
+#include "snapshot/lines.hpp"
 
 namespace zes::test {
 namespace {
 
-using Shown = std::shared_ptr<const stream::Snapshot>;
+using Shown = std::shared_ptr<const Snapshot>;
 // The timestamp, then each engine's total.
 using Counts = std::vector<std::uint64_t>;
 
@@ -65,17 +65,17 @@ void fuzz(std::string_view input) {
   Driver driver{stream::make_backend("fuzz", std::make_unique<ShownFeed>(shown))};
   std::map<Device*, Counts> devices;
 
-  stream::LineSplitter lines;
+  LineSplitter lines;
   lines.add(input);
   while (const auto line = lines.next()) {
     const auto text = line->value_or("");
-    stream::peek(text);
-    auto snapshot = stream::decode(text);
+    peek(text);
+    auto snapshot = decode(text);
     if (!snapshot) continue;
-    const auto written = stream::encode(*snapshot);
-    require(stream::decode(written).map(stream::encode) == written, "what is written reads back");
+    const auto written = encode(*snapshot);
+    require(decode(written).map(encode) == written, "what is written reads back");
 
-    shown = std::make_shared<stream::Snapshot>(std::move(*snapshot));
+    shown = std::make_shared<Snapshot>(std::move(*snapshot));
     const auto listed = driver.devices();
     for (auto* device : *listed) devices.try_emplace(device);
     for (auto& [device, counts] : devices) {

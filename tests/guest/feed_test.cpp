@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "backend/stream/relay/relay_feed.hpp"
+#include "backend/relay/relay_feed.hpp"
 #include "guest/lines.hpp"
 #include "support/temp_dir.hpp"
 
@@ -44,7 +44,7 @@ class World final : public relay::RelayClock {
     made.stream = stream;
     made.elapsed = elapsed;
     made.time = wall() + skew;
-    return stream::encode(made);
+    return encode(made);
   }
 
   // It skips a reader that has not taken the last line, and unlike zes-top does not make up for it.
@@ -150,7 +150,7 @@ TEST_F(RelayFeed, BadInputIsNamed) {
 }
 
 TEST_F(RelayFeed, GrowingFileGivesItsLastWholeLine) {
-  auto text = std::string(3 * stream::max_line_bytes, 'x') + "\n" + world->line();
+  auto text = std::string(3 * max_line_bytes, 'x') + "\n" + world->line();
   world->pass(10s);
   publish_file(text + world->line() + "{\"zes_snap");
   EXPECT_TRUE(is_fresh());

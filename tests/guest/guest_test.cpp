@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/stream/relay/relay_backend.hpp"
+#include "backend/relay/relay_backend.hpp"
 #include "guest/lines.hpp"
 #include "support/process.hpp"
 #include "unit/sysfs/fake_tree.hpp"
@@ -42,7 +42,7 @@ class Guest : public testing::Test {
       line.cards.front().info.name = name;
       for (const auto start = Clock::now(); !stop.stop_requested();) {
         line.elapsed = floor<std::chrono::microseconds>(Clock::now() - start);
-        const auto text = stream::encode(line);
+        const auto text = encode(line);
         std::ignore = ::write(out.get(), text.data(), text.size());
         std::this_thread::sleep_for(line.interval);
       }
@@ -53,7 +53,7 @@ class Guest : public testing::Test {
     auto line = vf_line(address, 1h);
     line.time = std::chrono::system_clock::now();
     line.cards.front().info.name = "service";
-    tree.write("run/zes-shim-guest/relay.jsonl", stream::encode(line));
+    tree.write("run/zes-shim-guest/relay.jsonl", encode(line));
   }
 
   std::unique_ptr<Backend> open_auto() {

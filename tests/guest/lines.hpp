@@ -5,20 +5,20 @@
 
 #include <gtest/gtest.h>
 
-#include "backend/stream/codec.hpp"
+#include "snapshot/codec.hpp"
 #include "support/unique_fd.hpp"
 
 namespace zes::test {
 
 // A line of a VF's stream.
-inline stream::Snapshot vf_line(const std::string& address, std::chrono::milliseconds interval) {
+inline Snapshot vf_line(const std::string& address, std::chrono::milliseconds interval) {
   const auto pci = PciAddress::parse(address).value();
   const auto none = fail(Cause::unsupported, "none");
-  stream::CardState card;
+  CardState card;
   card.info = {.address = pci, .vendor_id = intel_vendor_id, .device_id = 0xe211, .driver = "xe"};
   card.engines = std::vector{EngineId{}};
-  card.functions = std::vector{stream::FunctionState{.address = pci}};
-  card.totals = stream::Totals{1, {0}, stream::FunctionTimes{{0}}, none};
+  card.functions = std::vector{FunctionState{.address = pci}};
+  card.totals = Totals{1, {0}, FunctionTimes{{0}}, none};
   return {.stream = "first", .interval = interval, .backend = "sysfs", .cards = {card}};
 }
 

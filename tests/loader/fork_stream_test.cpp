@@ -5,10 +5,10 @@
 #include <array>
 #include <thread>
 
-#include "backend/stream/recording.hpp"
-#include "backend/stream/relay/source.hpp"
+#include "backend/relay/source.hpp"
 #include "guest/lines.hpp"
 #include "loader/child.hpp"
+#include "snapshot/recording.hpp"
 #include "support/temp_dir.hpp"
 
 namespace zes::test {
@@ -121,8 +121,8 @@ TEST_F(ForkedReader, TakesOverASocketThatItCouldNotOpenAgain) {
 
 TEST_F(ForkedReader, LeavesARecordingsPipeToItsParentUntilThatExits) {
   const auto pipe = connect_port(path);
-  std::optional<stream::Recording> recording;
-  const auto open = [&] { recording = stream::Recording::open(path, O_NONBLOCK).value(); };
+  std::optional<Recording> recording;
+  const auto open = [&] { recording = Recording::open(path, O_NONBLOCK).value(); };
   const auto gets_line = [&] { return recording->next_line().value() == "line"; };
   send_text(pipe, "line\n");
   EXPECT_TRUE(holds_in_daemon(open, gets_line));
@@ -134,7 +134,7 @@ TEST_F(ForkedReader, LeavesARecordingsPipeToItsParentUntilThatExits) {
 }
 
 TEST_F(ForkedReader, HasItsOwnPlaceInARecordingsFile) {
-  auto recording = stream::Recording::open(folder.write("file", "line\n")).value();
+  auto recording = Recording::open(folder.write("file", "line\n")).value();
   const auto gets_line = [&] { return recording.next_line().value() == "line"; };
   EXPECT_EQ(in_child(gets_line), 1);
   EXPECT_TRUE(gets_line());

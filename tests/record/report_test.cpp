@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 class Report : public RecordFixture {
  protected:
-  void sum_up(const std::vector<stream::Snapshot>& snapshots) {
+  void sum_up(const std::vector<Snapshot>& snapshots) {
     save(encoded(snapshots));
     const auto outcome = top({"report", "--json", file});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
@@ -38,7 +38,7 @@ class Report : public RecordFixture {
     EXPECT_NEAR(found.at("peak"), peak, 1e-4);
   }
 
-  static std::vector<stream::Snapshot> first_seconds(int seconds) {
+  static std::vector<Snapshot> first_seconds(int seconds) {
     return {story().snapshots.begin(), story().snapshots.begin() + seconds + 1};
   }
 

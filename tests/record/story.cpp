@@ -4,11 +4,11 @@
 
 #include <zes/mock.h>
 
-#include "backend/stream/codec.hpp"
-#include "zes-top/monitor.hpp"
-#include "zes-top/sampler.hpp"
-#include "zes-top/snapshots.hpp"
-#include "zes-top/views/json.hpp"
+#include "snapshot/codec.hpp"
+#include "zes-top/commands/monitor.hpp"
+#include "zes-top/output/json.hpp"
+#include "zes-top/source/sampler.hpp"
+#include "zes-top/source/snapshots.hpp"
 
 namespace zes::test {
 namespace {
@@ -70,9 +70,9 @@ const Story& story() {
   return told;
 }
 
-std::string RecordFixture::encoded(const std::vector<stream::Snapshot>& snapshots) {
+std::string RecordFixture::encoded(const std::vector<Snapshot>& snapshots) {
   std::string text;
-  for (const auto& snapshot : snapshots) text += stream::encode(snapshot);
+  for (const auto& snapshot : snapshots) text += encode(snapshot);
   return text;
 }
 

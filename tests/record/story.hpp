@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/stream/snapshot.hpp"
 #include "cli/top_fixture.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace zes::test {
 
@@ -17,8 +17,8 @@ namespace zes::test {
 //   VF 3, nobody's       30% of bcs0; enabled at 4.5 s
 // The card is lost from 7.5 s to 8.5 s. So the intervals that end at 5, 8 and 9 s are unknown.
 struct Story {
-  std::vector<stream::Snapshot> snapshots;  // 11, from 2026-01-01T00:00:00Z
-  std::vector<nlohmann::json> live;         // what --json gave for each interval
+  std::vector<Snapshot> snapshots;   // 11, from 2026-01-01T00:00:00Z
+  std::vector<nlohmann::json> live;  // what --json gave for each interval
 };
 
 inline constexpr const char* formula_vm = "=SUM(A1),\"x\"";
@@ -27,7 +27,7 @@ const Story& story();
 
 class RecordFixture : public TopFixture {
  protected:
-  static std::string encoded(const std::vector<stream::Snapshot>& snapshots);
+  static std::string encoded(const std::vector<Snapshot>& snapshots);
   static std::vector<nlohmann::json> json_lines(const std::string& text);
 
   // Makes `file`.

@@ -56,7 +56,7 @@ TEST_F(Paths, ASecondPublisherIsRefusedAndADeadOneReplaced) {
 }
 
 TEST_F(Paths, WhatIsNotOursStays) {
-  const auto line = stream::encode({.stream = "a", .interval = std::chrono::seconds{1}});
+  const auto line = encode({.stream = "a", .interval = std::chrono::seconds{1}});
   dir.write("notes", "precious\n");
   dir.write("recording", line + line);
   dir.write("snapshot", line);

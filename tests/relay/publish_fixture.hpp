@@ -10,25 +10,21 @@
 #include <memory>
 #include <thread>
 
-#include "backend/stream/codec.hpp"
 #include "cli/top_fixture.hpp"
+#include "snapshot/codec.hpp"
 #include "support/unique_fd.hpp"
 #include "support/wait.hpp"
 
 namespace zes::test {
 
-using stream::Snapshot;
-
 inline Snapshot decoded(const std::string& line) {
-  auto snapshot = stream::decode(line.substr(0, line.find('\n')));
+  auto snapshot = decode(line.substr(0, line.find('\n')));
   if (!snapshot) throw std::runtime_error{snapshot.error().reason + ": " + line};
   return *snapshot;
 }
 
 inline bool has_totals(const Snapshot& line) { return !line.cards.empty() && line.cards[0].totals; }
-inline const stream::Totals& totals(const Snapshot& line) {
-  return line.cards.at(0).totals.value();
-}
+inline const Totals& totals(const Snapshot& line) { return line.cards.at(0).totals.value(); }
 
 // A socket's reader.
 struct Client {

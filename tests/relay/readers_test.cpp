@@ -3,7 +3,7 @@
 #include <array>
 
 #include "relay/publish_fixture.hpp"
-#include "zes-top/serve/connection.hpp"
+#include "zes-top/publish/connection.hpp"
 
 namespace zes::test {
 namespace {
@@ -77,12 +77,10 @@ TEST_F(Readers, TheLongestStalledGivesUpItsSeat) {
 TEST(Connection, FinishesALongLineAndThenSkipsToTheLatest) {
   std::array<int, 2> ends{};
   ASSERT_EQ(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
-  top::serve::Connection connection{UniqueFd{ends[0]}};
+  top::Connection connection{UniqueFd{ends[0]}};
   const UniqueFd reader{ends[1]};
-  const auto line_of = [](char letter) {
-    return std::string(stream::max_line_bytes, letter) + '\n';
-  };
-  top::serve::Content content;
+  const auto line_of = [](char letter) { return std::string(max_line_bytes, letter) + '\n'; };
+  top::Content content;
   for (const char letter : {'a', 'b', 'c'}) {
     content.host_line = std::make_shared<std::string>(line_of(letter));
     connection.offer(content);

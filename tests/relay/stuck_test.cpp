@@ -4,10 +4,10 @@
 
 #include "relay/publish_fixture.hpp"
 #include "stream/load.hpp"
-#include "zes-top/recording/readings.hpp"
-#include "zes-top/sampler.hpp"
-#include "zes-top/serve/metrics.hpp"
-#include "zes-top/serve/vf_stream.hpp"
+#include "zes-top/output/metrics.hpp"
+#include "zes-top/publish/vf_stream.hpp"
+#include "zes-top/source/readings.hpp"
+#include "zes-top/source/sampler.hpp"
 
 namespace zes::test {
 namespace {
@@ -39,11 +39,10 @@ TEST_F(StuckCounter, IsUnknownInAReplayAndNamedInItsReport) {
 }
 
 TEST_F(StuckCounter, HasAWarningInPlaceOfItsSeries) {
-  const auto reading = top::recording::reading_of(stuck_at(1).cards[0]);
-  top::serve::Report report{
-      .sample = {.devices = {top::sample_between(top::recording::reading_of(stuck_at(0).cards[0]),
-                                                 reading)}}};
-  report.totals = top::serve::Accounts{}.update(report.sample, std::array{&reading}, {});
+  const auto reading = top::reading_of(stuck_at(1).cards[0]);
+  top::Report report{
+      .sample = {.devices = {top::sample_between(top::reading_of(stuck_at(0).cards[0]), reading)}}};
+  report.totals = top::Accounts{}.update(report.sample, std::array{&reading}, {});
   const auto page = metrics_page(report);
   EXPECT_THAT(page, HasSubstr(R"(topic="stuck",reason="the kernel's counter of the PF on ccs0)"));
   EXPECT_THAT(page, HasSubstr(R"(engine="ccs0",class="compute",function="1")"));
@@ -51,8 +50,8 @@ TEST_F(StuckCounter, HasAWarningInPlaceOfItsSeries) {
 }
 
 TEST_F(StuckCounter, ShowsInAVfsStreamOnlyIfItIsItsOwn) {
-  top::serve::VfWatch watch{{0, 3, 0, 1}};
-  top::serve::VfStream vf;
+  top::VfWatch watch{{0, 3, 0, 1}};
+  top::VfStream vf;
   const auto stuck_us = [&](Snapshot host, std::uint64_t own_us) {
     host.cards[0].totals->stuck_us[1][1] = own_us;
     watch.update(host, {});
@@ -60,7 +59,7 @@ TEST_F(StuckCounter, ShowsInAVfsStreamOnlyIfItIsItsOwn) {
   };
   EXPECT_THAT(stuck_us(stuck_at(1), 700), testing::IsEmpty());
   EXPECT_THAT(stuck_us(stuck_at(2), 700), testing::IsEmpty());
-  EXPECT_EQ(stuck_us(stuck_at(3), 1'000'700), (stream::FunctionTimes{{0}, {1'000'000}}));
+  EXPECT_EQ(stuck_us(stuck_at(3), 1'000'700), (FunctionTimes{{0}, {1'000'000}}));
 }
 
 }  // namespace

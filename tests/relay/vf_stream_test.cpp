@@ -1,6 +1,6 @@
 // What the stream of one VF holds, and what it must not.
 
-#include "zes-top/serve/vf_stream.hpp"
+#include "zes-top/publish/vf_stream.hpp"
 
 #include "relay/publish_fixture.hpp"
 
@@ -135,22 +135,22 @@ class VfSteps : public testing::Test {
   static constexpr PciAddress vf{0, 3, 0, 1};
 
   Snapshot step(std::uint64_t time_us, std::uint64_t busy_us) {
-    card.totals = {time_us, {busy_us + 9}, stream::FunctionTimes{{9, busy_us}}};
+    card.totals = {time_us, {busy_us + 9}, FunctionTimes{{9, busy_us}}};
     return again();
   }
 
   Snapshot again() {
     watch.update({.interval = std::chrono::seconds{1}, .cards = {card}},
                  std::array<const top::DeviceReading*, 1>{&reading});
-    return decoded(bytes = stream::encode(reader.next(watch)));
+    return decoded(bytes = encode(reader.next(watch)));
   }
 
-  stream::CardState card{.info = {.address = {0, 3, 0, 0}},
-                         .engines = std::vector<EngineId>(1),
-                         .functions = std::vector<stream::FunctionState>{{}, {.address = vf}}};
+  CardState card{.info = {.address = {0, 3, 0, 0}},
+                 .engines = std::vector<EngineId>(1),
+                 .functions = std::vector<FunctionState>{{}, {.address = vf}}};
   top::DeviceReading reading{.functions = {{}, {.number = 1, .address = vf}}};
-  top::serve::VfWatch watch{vf};
-  top::serve::VfStream reader;
+  top::VfWatch watch{vf};
+  top::VfStream reader;
   std::string bytes;
 };
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "backend/stream/lines.hpp"
 #include "load.hpp"
+#include "snapshot/lines.hpp"
 #include "support/temp_dir.hpp"
 
 namespace zes::stream {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backend/stream/codec.hpp"
+#include "snapshot/codec.hpp"
 
 namespace zes::stream {
 

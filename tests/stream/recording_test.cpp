@@ -1,4 +1,4 @@
-#include "backend/stream/recording.hpp"
+#include "snapshot/recording.hpp"
 
 #include <gtest/gtest.h>
 

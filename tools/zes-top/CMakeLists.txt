@@ -1,54 +1,36 @@
 include(GNUInstallDirs)
 file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 
-# What needs neither Sysman nor a view.
-add_library(zes_top_base STATIC owner_map.cpp privileges.cpp sample.cpp views/columns.cpp)
-target_include_directories(zes_top_base PUBLIC "${PROJECT_SOURCE_DIR}/tools")
-target_link_libraries(zes_top_base PUBLIC zes_support PRIVATE zes_toml)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
+# prometheus-cpp's CMake package would also demand libcurl's headers and civetweb's program.
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
-add_subdirectory(screen)
+# zes_top_part(FOLDER [PUBLIC ...] [PRIVATE ...]): the library zes_top_FOLDER, and what it uses.
+function(zes_top_part folder)
+  zes_library(zes_top_${folder} ${folder})
+  target_include_directories(zes_top_${folder} PUBLIC "${PROJECT_SOURCE_DIR}/tools")
+  target_compile_definitions(zes_top_${folder} PRIVATE
+    ZES_TOP_LIBDIR="${libdir_from_bindir}" ZES_TOP_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(zes_top_${folder} PUBLIC zes_support ${ARGN})
+endfunction()
 
-# All but main, so that tests can call it.
-add_library(zes_top STATIC
-  console.cpp
-  device_choice.cpp
-  device_link.cpp
-  device_reader.cpp
-  device_track.cpp
-  drm_node.cpp
-  exec.cpp
-  function_reader.cpp
-  library_path.cpp
-  list.cpp
-  listen_address.cpp
-  marks.cpp
-  monitor.cpp
-  options.cpp
-  process_shares.cpp
-  sampler.cpp
-  sensor_reader.cpp
-  shared_options.cpp
-  snapshots.cpp
-  subcommands.cpp
-  sysman.cpp
-  views/csv.cpp
-  views/json.cpp
-  views/list_table.cpp
-  views/process_table.cpp
-  views/table.cpp
-  views/utc_time.cpp)
-target_link_libraries(zes_top
-  PUBLIC zes_json zes_public_headers zes_snapshot zes_top_base zes_top_screen
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_compile_definitions(zes_top PRIVATE ZES_TOP_LIBDIR="${libdir_from_bindir}")
-
-add_subdirectory(doctor)
-add_subdirectory(intel_gpu_top)
-add_subdirectory(recording)
-add_subdirectory(serve)
+# Each part uses only those above it.
+zes_top_part(os)
+zes_top_part(model PUBLIC zes_snapshot zes_public_headers)
+zes_top_part(output PUBLIC zes_top_model zes_json
+  PRIVATE PkgConfig::prometheus nlohmann_json::nlohmann_json)
+zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw)
+zes_top_part(source PUBLIC zes_public_headers zes_top_model zes_top_os
+  PRIVATE zes_toml ${CMAKE_DL_LIBS})
+zes_top_part(publish PUBLIC zes_top_model zes_top_os PRIVATE "${CIVETWEB_LIBRARY}" Threads::Threads)
+zes_top_part(doctor PUBLIC zes_top_source PRIVATE zes_backend_relay zes_backend_sysfs)
+zes_top_part(cli PUBLIC zes_top_output zes_top_publish zes_top_source PRIVATE CLI11::CLI11)
+zes_top_part(commands PUBLIC zes_top_cli zes_top_doctor zes_top_screen)
+target_link_libraries(zes_top_model PUBLIC zes_top_source)
 
 add_executable(zes-top main.cpp)
-target_link_libraries(zes-top PRIVATE zes_top zes_top_doctor zes_top_intel_gpu_top zes_top_recording
-  zes_top_serve)
+target_link_libraries(zes-top PRIVATE zes_top_commands)
 target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")
 add_dependencies(zes-top zes_shim)

@@ -3,16 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "zes-top/console.hpp"
-#include "zes-top/doctor/doctor.hpp"
-#include "zes-top/exec.hpp"
-#include "zes-top/intel_gpu_top/command.hpp"
-#include "zes-top/list.hpp"
-#include "zes-top/monitor.hpp"
-#include "zes-top/options.hpp"
-#include "zes-top/recording/commands.hpp"
-#include "zes-top/serve/serve.hpp"
-#include "zes-top/sysman.hpp"
+#include "zes-top/cli/options.hpp"
+#include "zes-top/commands/commands.hpp"
+#include "zes-top/commands/intel_gpu_top.hpp"
+#include "zes-top/commands/monitor.hpp"
+#include "zes-top/os/console.hpp"
+#include "zes-top/source/sysman.hpp"
 
 namespace zes::top {
 namespace {

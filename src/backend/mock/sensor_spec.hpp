@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "backend/sensors.hpp"
+#include "support/sensors.hpp"
 
 namespace zes::mock {
 

@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "backend/stream/snapshot.hpp"
+#include "snapshot/snapshot.hpp"
+#include "support/clock.hpp"
 
 namespace zes::stream {
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "backend/stream/feed.hpp"
+#include "support/clock.hpp"
 
 namespace zes::stream {
 

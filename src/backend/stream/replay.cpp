@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "backend/stream/codec.hpp"
 #include "backend/stream/stream_backend.hpp"
+#include "snapshot/codec.hpp"
 
 namespace zes::stream {
 namespace {

@@ -3,8 +3,9 @@
 #include <functional>
 #include <memory>
 
+#include "backend/backend.hpp"
 #include "backend/stream/feed.hpp"
-#include "backend/stream/recording.hpp"
+#include "snapshot/recording.hpp"
 
 namespace zes::stream {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "backend/stream/codec.hpp"
+#include "snapshot/codec.hpp"
 
 namespace zes::stream {
 namespace {

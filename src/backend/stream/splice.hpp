@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/stream/snapshot.hpp"
+#include "backend/backend.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace zes::stream {
 

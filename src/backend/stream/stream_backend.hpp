@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "backend/backend.hpp"
 #include "backend/stream/feed.hpp"
 
 namespace zes::stream {

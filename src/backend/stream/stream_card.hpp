@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "backend/backend.hpp"
 #include "backend/stream/receiver.hpp"
 #include "backend/stream/splice.hpp"
 #include "support/latest.hpp"

@@ -15,8 +15,8 @@
 #include "backend/sysfs/proc/proc_dir.hpp"
 #include "zes-top/doctor/capabilities.hpp"
 #include "zes-top/doctor/upgrades.hpp"
-#include "zes-top/library_path.hpp"
-#include "zes-top/privileges.hpp"
+#include "zes-top/os/privileges.hpp"
+#include "zes-top/source/library_path.hpp"
 
 namespace zes::top::doctor {
 namespace {

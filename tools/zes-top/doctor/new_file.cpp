@@ -10,7 +10,7 @@
 #include <filesystem>
 
 #include "support/unique_fd.hpp"
-#include "zes-top/privileges.hpp"
+#include "zes-top/os/privileges.hpp"
 
 namespace zes::top::doctor {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "backend/sysfs/discovery.hpp"
 #include "support/text.hpp"
-#include "zes-top/sampler.hpp"
+#include "zes-top/source/sampler.hpp"
 
 namespace zes::top::doctor {
 namespace {

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "backend/stream/relay/ports.hpp"
+#include "backend/relay/ports.hpp"
 #include "backend/sysfs/pci_function.hpp"
-#include "zes-top/device_choice.hpp"
-#include "zes-top/sample.hpp"
-#include "zes-top/sysman.hpp"
+#include "zes-top/model/sample.hpp"
+#include "zes-top/source/device_choice.hpp"
+#include "zes-top/source/sysman.hpp"
 
 namespace zes::top::doctor {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/stream/relay/ports.hpp"
+#include "backend/relay/ports.hpp"
 #include "zes-top/doctor/checklist.hpp"
 #include "zes-top/doctor/patient.hpp"
 

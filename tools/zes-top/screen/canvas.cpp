@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "zes-top/views/columns.hpp"
+#include "zes-top/output/columns.hpp"
 
 namespace zes::top::screen {
 namespace {

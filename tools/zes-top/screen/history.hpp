@@ -5,7 +5,7 @@
 #include <functional>
 #include <limits>
 
-#include "zes-top/sample.hpp"
+#include "zes-top/model/sample.hpp"
 
 namespace zes::top::screen {
 

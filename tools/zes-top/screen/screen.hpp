@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 
-#include "zes-top/sample.hpp"
+#include "zes-top/model/sample.hpp"
 
 // The full-screen view.
 namespace zes::top::screen {

@@ -8,7 +8,7 @@
 #include <clocale>
 #include <cstdlib>
 
-#include "zes-top/privileges.hpp"
+#include "zes-top/os/privileges.hpp"
 
 #define NCURSES_NOMACROS
 #include <curses.h>

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "zes-top/marks.hpp"
+#include "zes-top/model/marks.hpp"
 
 namespace zes::top::screen {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "zes-top/views/columns.hpp"
+#include "zes-top/output/columns.hpp"
 
 namespace zes::top::screen {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "zes-top/sample.hpp"
+#include "zes-top/model/sample.hpp"
 #include "zes-top/screen/canvas.hpp"
 
 // Small parts that the panels share.

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "backend/sensors.hpp"
 #include "backend/sysfs/pci_function.hpp"
+#include "support/sensors.hpp"
 
 // One clock for each GT, in the order of the GTs.
 namespace zes::sysfs {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "backend/sensors.hpp"
 #include "backend/sysfs/host.hpp"
 #include "backend/sysfs/pci_function.hpp"
+#include "support/sensors.hpp"
 
 namespace zes::sysfs {
 

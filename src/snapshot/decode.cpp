@@ -1,0 +1,384 @@
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "snapshot/codec.hpp"
+#include "snapshot/words.hpp"
+#include "support/text.hpp"
+
+namespace zes {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t max_cards = 256;
+constexpr std::uint32_t max_tiles = 16;
+constexpr std::size_t max_engines = 256;
+constexpr std::size_t max_functions = 256;
+constexpr std::size_t max_sensors = 64;
+constexpr std::size_t max_processes = 16384;
+constexpr std::size_t max_text_bytes = 1024;
+constexpr std::uint64_t max_interval_ms = max_count / 1000;
+
+// Ends the decoding of a line, and never leaves this file.
+struct Damage : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+// Counts brackets as a parser would meet them, so that none has to be started.
+bool nests_too_deeply(std::string_view line) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < line.size() && depth <= max_depth; ++at) {
+    const char c = line[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      if (c == '\\') ++at;
+    } else if (c == '[' || c == '{') {
+      ++depth;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    }
+  }
+  return depth > max_depth;
+}
+
+// A value and the key that it stands under. One that is left out is null.
+class Node {
+ public:
+  Node(const Json* json, std::string_view key) : json_{json}, key_{key} {}
+
+  bool is_null() const { return json_ == nullptr || json_->is_null(); }
+  bool has(std::string_view key) const { return !is_null() && json_->contains(key); }
+
+  void require(bool holds, std::string_view complaint) const {
+    if (holds) return;
+    throw Damage{fmt::format("'{}' {}", key_, is_null() ? "is missing" : complaint)};
+  }
+
+  Node operator[](std::string_view key) const {
+    require(!is_null() && json_->is_object(), "is not an object");
+    const auto member = json_->find(key);
+    return {member == json_->end() ? nullptr : &*member, key};
+  }
+
+  template <std::unsigned_integral T = std::uint64_t>
+  T whole(T max = std::numeric_limits<T>::max()) const {
+    require(!is_null() && json_->is_number_unsigned(), "is not a whole number");
+    require(json_->get<std::uint64_t>() <= max, "is too large");
+    return json_->get<T>();
+  }
+
+  template <std::unsigned_integral T = std::uint64_t>
+  T whole_or_zero(T max = std::numeric_limits<T>::max()) const {
+    return is_null() ? T{} : whole(max);
+  }
+
+  std::uint64_t count() const { return whole(max_count); }
+
+  double real() const {
+    require(!is_null() && json_->is_number(), "is not a number");
+    return json_->get<double>();
+  }
+
+  bool flag() const {
+    require(is_null() || json_->is_boolean(), "is neither true nor false");
+    return !is_null() && json_->get<bool>();
+  }
+
+  std::string text() const {
+    if (is_null()) return {};
+    require(json_->is_string(), "is not a string");
+    return std::string{utf8_prefix(json_->get_ref<const std::string&>(), max_text_bytes)};
+  }
+
+  template <typename T>
+  T parsed() const {
+    const auto value = T::parse(text());
+    require(value.has_value(), "is malformed");
+    return value.value_or(T{});
+  }
+
+  template <typename Enum>
+  Enum word(const auto& words, std::optional<Enum> otherwise = {}) const {
+    const auto found = std::ranges::find(words, text());
+    if (found != words.end()) return static_cast<Enum>(found - words.begin());
+    require(otherwise.has_value(), "is an unknown word");
+    return otherwise.value_or(Enum{});
+  }
+
+  template <typename Read>
+  auto maybe(Read read) const -> std::optional<std::invoke_result_t<Read, Node>> {
+    if (is_null()) return std::nullopt;
+    return std::invoke(read, *this);
+  }
+
+  template <typename Read>
+  auto list(std::size_t max_size, Read read) const {
+    require(!is_null() && json_->is_array(), "is not a list");
+    require(json_->size() <= max_size, "is too long");
+    std::vector<std::invoke_result_t<Read, Node>> items;
+    for (const auto& item : *json_) items.push_back(std::invoke(read, Node{&item, key_}));
+    return items;
+  }
+
+  // One item for each of those in the Result `other`.
+  template <typename Read>
+  auto list_like(const auto& other, std::string_view complaint, Read read) const {
+    auto items = list(std::max(max_engines, max_functions), read);
+    require(other && items.size() == other->size(), complaint);
+    return items;
+  }
+
+  template <typename Read, typename Key>
+  auto sorted_list(std::size_t max_size, Read read, Key key) const {
+    auto items = list(max_size, read);
+    require(std::ranges::adjacent_find(items, std::greater_equal{}, key) == items.end(),
+            "is not in ascending order");
+    return items;
+  }
+
+ private:
+  const Json* json_;
+  std::string_view key_;
+};
+
+std::uint64_t any_whole(Node node) { return node.whole(); }
+
+std::uint32_t tile_of(Node node, std::uint32_t tile, const CardInfo& info) {
+  node.require(tile < info.tiles, "names a tile that the card lacks");
+  return tile;
+}
+
+CardInfo decode_info(Node card) {
+  const auto tiles = card["tiles"];
+  const auto tile_count = tiles.is_null() ? 1 : tiles.whole(max_tiles);
+  tiles.require(tile_count > 0, "is 0");
+  return {.address = card["address"].parsed<PciAddress>(),
+          .vendor_id = card["vendor_id"].whole<std::uint16_t>(),
+          .device_id = card["device_id"].whole<std::uint16_t>(),
+          .revision = card["revision"].whole_or_zero<std::uint16_t>(),
+          .driver = card["driver"].text(),
+          .name = card["name"].text(),
+          .integrated = card["integrated"].flag(),
+          .tiles = tile_count,
+          .link = {.generation = card["link_generation"].whole_or_zero<std::uint32_t>(),
+                   .width = card["link_width"].whole_or_zero<std::uint32_t>()}};
+}
+
+ClockFacts decode_clock_facts(Node clock) {
+  return {.media = clock["media"].flag(),
+          .min_mhz = clock["min_mhz"].maybe(&Node::real),
+          .max_mhz = clock["max_mhz"].maybe(&Node::real)};
+}
+
+ClockState decode_clock_state(Node value) {
+  ClockState state{.actual_mhz = value["actual_mhz"].maybe(&Node::real),
+                   .requested_mhz = value["requested_mhz"].maybe(&Node::real),
+                   .efficient_mhz = value["efficient_mhz"].maybe(&Node::real)};
+  if (value["throttle"].is_null()) return state;
+  const auto reasons = value["throttle"].list(max_sensors, &Node::text);
+  for (const auto& [word, member] : throttle_words) {
+    state.throttle.*member = std::ranges::find(reasons, word) != reasons.end();
+  }
+  return state;
+}
+
+MemoryFacts decode_memory_facts(Node memory) {
+  return {.on_device = memory["on_device"].flag(), .size_bytes = memory["size_bytes"].whole()};
+}
+
+EnergyCount decode_energy(Node value) {
+  return {.microjoules = value["microjoules"].whole(),
+          .timestamp_us = value["timestamp_us"].count()};
+}
+
+ProcessState decode_process(Node node) {
+  ProcessState process{.pid = node["pid"].whole<std::uint32_t>(),
+                       .name = node["name"].text(),
+                       .memory_bytes = node["memory_bytes"].maybe(any_whole),
+                       .since_us = node["since_us"].count(),
+                       .timestamp_us = node["timestamp_us"].count()};
+  const auto busy_us =
+      node["busy_us"].list(max_engines, [](Node busy) { return busy.maybe(&Node::count); });
+  std::copy_n(busy_us.begin(), std::min(busy_us.size(), process.busy_us.size()),
+              process.busy_us.begin());
+  return process;
+}
+
+Error decode_error(Node node) {
+  return {node["cause"].word<Cause>(cause_words, Cause::failed), node["reason"].text(),
+          node["remedy"].text()};
+}
+
+// All that may stand for one of the line's errors.
+class Decoder {
+ public:
+  Snapshot snapshot(Node root) && {
+    using std::chrono::microseconds;
+    if (!root["errors"].is_null()) errors_ = root["errors"].list(max_line_bytes, decode_error);
+    root["stream"].require(!root["stream"].is_null(), {});
+    return {.stream = root["stream"].text(),
+            .time = std::chrono::system_clock::time_point{microseconds{root["time_us"].count()}},
+            .elapsed = microseconds{root["elapsed_us"].count()},
+            .interval = std::chrono::milliseconds{root["interval_ms"].whole(max_interval_ms)},
+            .backend = root["backend"].text(),
+            .simulated = root["simulated"].flag(),
+            .cards = root["cards"].sorted_list(
+                max_cards, [&](Node node) { return card(node); },
+                [](const CardState& state) { return state.info.address; }),
+            .absence = root["absence"].maybe([&](Node node) { return error(node); })};
+  }
+
+ private:
+  Error error(Node node) {
+    const auto index = node["error"].whole();
+    node["error"].require(index < errors_.size(), "is not in the list of errors");
+    copied_bytes_ += errors_[index].reason.size() + errors_[index].remedy.size();
+    node["error"].require(copied_bytes_ <= 4 * max_line_bytes, "repeats too much text");
+    return errors_[index];
+  }
+
+  template <typename Read>
+  auto result(Node node, Read read) -> Result<std::invoke_result_t<Read, Node>> {
+    if (node.is_null()) return fail(Cause::unsupported, "not recorded");
+    if (node.has("error")) return fail(error(node));
+    return std::invoke(read, node);
+  }
+
+  CardState card(Node node) {
+    CardState card{.info = decode_info(node),
+                   .generation = node["generation"].whole_or_zero(),
+                   .power = node["power"].word<PowerState>(power_words, PowerState::observed),
+                   .discontinuities = node["discontinuities"].whole_or_zero(max_count),
+                   .unobserved_us = node["unobserved_us"].whole_or_zero(max_count),
+                   .source = node["source"].text()};
+    const auto engine = [&](Node name) {
+      const auto id = name.parsed<EngineId>();
+      tile_of(name, id.tile, card.info);
+      return id;
+    };
+    card.engines = result(node["engines"], [&](Node list) {
+      return list.sorted_list(max_engines, engine, std::identity{});
+    });
+    card.functions = result(node["functions"], [&](Node list) {
+      auto functions = list.list(max_functions, [&](Node item) { return function(item); });
+      list.require(!functions.empty(), "lacks the PF");
+      return functions;
+    });
+    card.totals = result(node["totals"], [&](Node value) { return totals(value, card); });
+    card.sensors = sensors(node, card.info);
+    card.processes = result(node["processes"], [](Node list) {
+      return list.sorted_list(max_processes, decode_process, &ProcessState::pid);
+    });
+    return card;
+  }
+
+  FunctionState function(Node node) {
+    FunctionState state{
+        .address = node["address"].maybe(&Node::parsed<PciAddress>),
+        .schedule = {.quantum_ms = result(node["quantum_ms"],
+                                          [](Node ms) { return ms.whole<std::uint32_t>(); }),
+                     .priority = result(node["priority"], &Node::text)},
+        .vram_quota_bytes = result(node["vram_quota_bytes"], any_whole)};
+    if (node["owner"].is_null()) return state;
+    state.owner = result(node["owner"], [](Node owner) {
+      return std::optional{Owner{owner["kind"].text(), owner["name"].text()}};
+    });
+    return state;
+  }
+
+  Totals totals(Node node, const CardState& card) {
+    const auto by_engine = [&](Node list, auto read) {
+      return list.list_like(card.engines, "does not match the engines", read);
+    };
+    const auto by_engine_and_function = [&](Node rows) {
+      return by_engine(rows, [&](Node row) {
+        return row.list_like(card.functions, "does not match the functions", &Node::count);
+      });
+    };
+    Totals totals{.timestamp_us = node["timestamp_us"].count(),
+                  .busy_us = by_engine(node["busy_us"], &Node::count),
+                  .function_busy_us = result(node["function_busy_us"], by_engine_and_function),
+                  .entitled_us = result(node["entitled_us"], by_engine_and_function)};
+    const auto stuck = node["stuck_us"];
+    if (!stuck.is_null()) totals.stuck_us = by_engine_and_function(stuck);
+    for (const auto& row : totals.stuck_us) {
+      stuck.require(std::ranges::max(row) < totals.timestamp_us, "is more than all the time");
+    }
+    return totals;
+  }
+
+  SensorStates sensors(Node card, const CardInfo& info) {
+    const auto kind = [&]<typename ReadFacts, typename ReadValue>(Node node, ReadFacts read_facts,
+                                                                  ReadValue read_value) {
+      using State =
+          SensorState<std::invoke_result_t<ReadFacts, Node>, std::invoke_result_t<ReadValue, Node>>;
+      const auto tile = [&](Node at) { return tile_of(at, at.whole<std::uint32_t>(), info); };
+      const auto sensor = [&](Node item) {
+        return State{item["tile"].maybe(tile), read_facts(item), result(item["value"], read_value)};
+      };
+      return result(node, [&](Node list) { return list.list(max_sensors, sensor); });
+    };
+    const auto scope = [](Node meter) { return meter["scope"].word<EnergyScope>(scope_words); };
+    const auto site = [](Node meter) { return meter["site"].word<TemperatureSite>(site_words); };
+    return {.clocks = kind(card["clocks"], decode_clock_facts, decode_clock_state),
+            .memories = kind(card["memories"], decode_memory_facts, any_whole),
+            .energy_meters = kind(card["energy_meters"], scope, decode_energy),
+            .thermometers = kind(card["thermometers"], site, &Node::real)};
+  }
+
+  std::vector<Error> errors_;
+  std::size_t copied_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<Snapshot> decode(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.size() > max_line_bytes) return fail(line_too_long());
+  if (nests_too_deeply(line)) {
+    return fail(Cause::invalid, fmt::format("a line is nested more than {} deep", max_depth));
+  }
+  const auto json = Json::parse(line, nullptr, false);
+  if (json.is_discarded()) return fail(Cause::invalid, "a line is cut short or is not JSON");
+  const Node root{&json, "line"};
+  if (!root.has("zes_snapshot")) return fail(Cause::invalid, "a line is not a zes-shim snapshot");
+  try {
+    const auto version = root["zes_snapshot"].whole();
+    root["zes_snapshot"].require(version > 0, "is 0");
+    if (version <= format_version) return Decoder{}.snapshot(root);
+    return fail(Cause::unsupported,
+                fmt::format("snapshot version {} is newer than version {}, which this build reads",
+                            version, format_version),
+                "update zes-shim");
+  } catch (const Damage& damage) {
+    return fail(Cause::invalid, fmt::format("a snapshot is damaged: {}", damage.what()));
+  }
+}
+
+std::optional<Stamp> peek(std::string_view line) {
+  const auto end = line.substr(0, max_text_bytes).find(R"(,"time_us":)");
+  if (!line.starts_with(line_start) || end == std::string_view::npos) return std::nullopt;
+  const auto head = std::string{line.substr(0, end)} + '}';
+  if (nests_too_deeply(head)) return std::nullopt;
+  const auto json = Json::parse(head, nullptr, false);
+  try {
+    const Node root{&json, "line"};
+    if (root["zes_snapshot"].whole() != format_version) return std::nullopt;
+    root["stream"].require(!root["stream"].is_null(), {});
+    return Stamp{root["stream"].text(), std::chrono::microseconds{root["elapsed_us"].count()},
+                 std::chrono::milliseconds{root["interval_ms"].whole(max_interval_ms)}};
+  } catch (const Damage&) {
+    return std::nullopt;
+  }
+}
+
+Error line_too_long() {
+  return {Cause::invalid, fmt::format("a line is longer than {} MiB", max_line_bytes >> 20)};
+}
+
+}  // namespace zes

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/card.hpp"
+#include "support/clock.hpp"
+#include "support/engine_id.hpp"
+#include "support/sensors.hpp"
+
+// What one line of a recording or a relay says: all that is known of a host's cards at one moment.
+// It needs no earlier line. Whatever could not be read keeps its cause and reason (N9).
+namespace zes {
+
+using FunctionTimes = std::vector<std::vector<std::uint64_t>>;  // microseconds, [engine][function]
+
+// Running totals as Sysman gave them, all of one reading.
+struct Totals {
+  std::uint64_t timestamp_us = 0;
+  std::vector<std::uint64_t> busy_us;  // [engine], with the time of VFs that are gone
+  Result<FunctionTimes> function_busy_us;
+  Result<FunctionTimes> entitled_us;
+  // What `function_busy_us` leaves out, since a counter was stuck. Empty if none ever was.
+  FunctionTimes stuck_us;
+};
+
+struct FunctionState {
+  std::optional<PciAddress> address;
+  Result<std::optional<Owner>> owner;
+  Schedule schedule;
+  Result<std::uint64_t> vram_quota_bytes;
+};
+
+template <typename Facts, typename Value>
+struct SensorState {
+  std::optional<std::uint32_t> tile;  // none: the whole card
+  Facts facts;
+  Result<Value> value;
+};
+
+struct EnergyCount {
+  std::uint64_t microjoules = 0;
+  std::uint64_t timestamp_us = 0;
+};
+
+// Each kind is in the order of its handles.
+struct SensorStates {
+  Result<std::vector<SensorState<ClockFacts, ClockState>>> clocks;
+  Result<std::vector<SensorState<MemoryFacts, std::uint64_t>>> memories;  // bytes in use
+  Result<std::vector<SensorState<EnergyScope, EnergyCount>>> energy_meters;
+  Result<std::vector<SensorState<TemperatureSite, double>>> thermometers;  // degrees Celsius
+};
+
+// As zes_shim_process_t.
+struct ProcessState {
+  std::uint32_t pid = 0;
+  std::string name;
+  std::optional<std::uint64_t> memory_bytes;
+  std::uint64_t since_us = 0;
+  std::uint64_t timestamp_us = 0;
+  std::array<std::optional<std::uint64_t>, engine_classes.size()> busy_us;
+};
+
+struct CardState {
+  CardInfo info;
+  // Moves when another card takes the address, whose totals are its own.
+  std::uint64_t generation = 0;
+  Result<std::vector<EngineId>> engines;         // sorted
+  Result<std::vector<FunctionState>> functions;  // the PF, then each enabled VF; `lost` if it is
+  PowerState power = PowerState::observed;
+  std::uint64_t discontinuities = 0;  // this and the next as in zes_shim_device_t
+  std::uint64_t unobserved_us = 0;
+  std::string source;  // of `totals`, or else of `processes`
+  Result<Totals> totals;
+  SensorStates sensors;
+  Result<std::vector<ProcessState>> processes;  // by pid
+};
+
+struct Snapshot {
+  // Totals and timestamps can be compared only within one stream.
+  std::string stream;
+  std::chrono::system_clock::time_point time;
+  std::chrono::microseconds elapsed{};   // since the stream began, on a monotonic clock
+  std::chrono::milliseconds interval{};  // at which lines are meant to come
+  std::string backend;                   // the one that first measured it
+  bool simulated = false;
+  std::vector<CardState> cards;  // by address
+  std::optional<Error> absence;  // why there is none
+};
+
+}  // namespace zes

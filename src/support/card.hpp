@@ -1,0 +1,52 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "support/error.hpp"
+#include "support/pci_address.hpp"
+
+// What backends, snapshots and zes-top all say of a card and its functions.
+namespace zes {
+
+// The fastest that the link can run; 0 is unknown.
+struct PciLink {
+  std::uint32_t generation = 0;
+  std::uint32_t width = 0;
+};
+
+// What never changes about a card.
+struct CardInfo {
+  PciAddress address;
+  std::uint16_t vendor_id = 0;
+  std::uint16_t device_id = 0;
+  std::uint16_t revision = 0;
+  std::string driver;  // the kernel's name: "xe"
+  std::string name;    // empty: look it up by the ids
+  bool integrated = false;
+  std::uint32_t tiles = 1;
+  PciLink link;
+};
+
+// Who holds a function. The name is text from outside and may hold any bytes.
+struct Owner {
+  std::string kind;  // "vm", "pod", "container", "process", or "map" from zes-top --owners
+  std::string name;
+
+  auto operator<=>(const Owner&) const = default;
+};
+
+// How a function takes turns on the engines.
+struct Schedule {
+  Result<std::uint32_t> quantum_ms;  // 0 is unlimited
+  Result<std::string> priority;      // "low", "normal" or "high"
+};
+
+enum class PowerState : std::uint8_t {
+  observed,    // nothing is held back for the sake of sleep
+  asleep,      // suspended, and so idle
+  unobserved,  // awake, but left alone so that it can suspend
+};
+
+}  // namespace zes

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/error.hpp"
+#include "zes-top/output/intel_gpu_top_formats.hpp"
+#include "zes-top/source/intel_gpu_top_filter.hpp"
+
+namespace zes::top::igt {
+
+struct Arguments {
+  bool help = false;
+  bool list = false;
+  bool physical = false;
+  Style style = Style::text;
+  std::chrono::milliseconds interval{1000};
+  std::optional<std::uint64_t> count;  // none: until stopped
+  std::string output = "-";
+  std::optional<Filter> filter;
+};
+
+// `words` begins with the command's name. Wrong usage is `invalid`.
+Result<Arguments> parse_arguments(std::span<char*> words);
+
+std::string_view usage();
+
+}  // namespace zes::top::igt

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "support/error.hpp"
+#include "zes-top/publish/listen_address.hpp"
+#include "zes-top/source/device_choice.hpp"
+
+namespace zes::top {
+
+enum class Format : std::uint8_t { table, json, csv };
+
+struct MonitorCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;   // the map's file
+  std::optional<std::uint64_t> count;  // none: until stopped
+  std::chrono::milliseconds interval{1000};
+  std::optional<Format> format;  // none: whatever suits stdout
+  bool exact = false;            // keep idle cards awake
+};
+
+struct ListCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;
+  bool json = false;
+};
+
+struct ServeCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;
+  std::chrono::milliseconds interval{};
+  std::optional<ListenAddress> listen;  // none: no HTTP
+  std::vector<std::string> publish;     // as typed
+};
+
+struct RecordCommand {
+  std::string file;  // "-" is stdout
+  bool force = false;
+  MonitorCommand sampling;
+};
+
+// What replay and report read.
+struct RecordingChoice {
+  std::string file;  // "-" is stdin
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> owners;
+};
+
+struct ReplayCommand {
+  RecordingChoice recording;
+  std::chrono::seconds from{};
+  std::optional<double> speed;
+  std::optional<std::uint64_t> count;
+  std::optional<Format> format;
+};
+
+struct ReportCommand {
+  RecordingChoice recording;
+  Format format = Format::table;
+};
+
+struct ExecCommand {
+  std::optional<std::string> backend;
+  std::vector<std::string> program;  // with its arguments; never empty
+  bool overlay = false;
+};
+
+struct DoctorCommand {
+  std::optional<std::string> backend;
+  std::optional<DeviceChoice> device;
+  std::optional<std::string> capture;  // the file to create
+};
+
+struct HelpCommand {
+  std::string text;
+};
+
+struct VersionCommand {};
+
+using Command =
+    std::variant<MonitorCommand, ListCommand, ServeCommand, RecordCommand, ReplayCommand,
+                 ReportCommand, ExecCommand, DoctorCommand, HelpCommand, VersionCommand>;
+
+// `arguments` lacks the program's own name. Wrong usage is `invalid`, and a DRM node
+// that is not there is `unavailable`.
+Result<Command> parse_command(const std::vector<std::string>& arguments);
+
+}  // namespace zes::top

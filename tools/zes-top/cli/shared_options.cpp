@@ -1,0 +1,118 @@
+#include "zes-top/cli/shared_options.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+#include "zes-top/cli/drm_node.hpp"
+
+namespace zes::top {
+namespace {
+
+constexpr std::uint64_t max_count = 1'000'000'000;
+constexpr std::uint64_t max_interval_ms = 3'600'000;
+
+constexpr const char* backend_forms = "auto, sysfs, mock[:PRESET|FILE], replay:FILE, relay:PATH";
+
+// CLI11 itself would read -1 as 2^64 - 1, and 010 as 8.
+std::uint64_t bounded_number(const char* option, const std::string& text, std::uint64_t max) {
+  const auto number = parse_number<std::uint64_t>(text);
+  if (number && *number >= 1 && *number <= max) return *number;
+  throw CLI::ValidationError{option,
+                             fmt::format("'{}' is not a whole number from 1 to {}", text, max)};
+}
+
+// The library would refuse these too, but in the name of a variable that the user never set.
+void check_backend(const std::string& spec) {
+  if (spec == "auto" || spec == "sysfs" || spec == "mock" || spec == "relay") return;
+  for (const char* kind : {"mock:", "replay:", "relay:"}) {
+    if (spec.starts_with(kind)) return;
+  }
+  if (spec.ends_with(".toml") && spec.find(':') == std::string::npos) {
+    throw CLI::ValidationError{"--backend", fmt::format("for a scenario, write mock:{}", spec)};
+  }
+  throw CLI::ValidationError{"--backend",
+                             fmt::format("'{}' is not one of {}", spec, backend_forms)};
+}
+
+DeviceChoice chosen_device(const std::string& text) {
+  if (const auto choice = parse_device_choice(text)) return *choice;
+  if (!names_drm_node(text)) {
+    throw CLI::ValidationError{
+        "--device",
+        fmt::format("'{}' is not a PCI address (03:00.0), a DRM node (card1) or an index (0)",
+                    text)};
+  }
+  const auto address = resolve_drm_node(text);
+  if (!address) throw NoSuchNode{address.error()};
+  return *address;
+}
+
+}  // namespace
+
+CLI::Option* add_value(CLI::App& app, const char* names, const char* value_name, const char* help,
+                       const std::function<void(const std::string&)>& take) {
+  return app.add_option_function<std::string>(names, take, help)->option_text(value_name);
+}
+
+void add_backend_options(CLI::App& app, std::optional<std::string>& backend) {
+  const auto choose = [&backend](const std::string& spec) {
+    check_backend(spec);
+    if (backend) throw CLI::ValidationError{"give only one of --backend and --demo"};
+    backend = spec;
+  };
+  add_value(app, "--backend", "SPEC", backend_forms, choose);
+  app.add_flag_callback(
+      "--demo", [choose] { choose("mock"); }, "Simulate a GPU: the same as --backend mock");
+}
+
+void add_device_option(CLI::App& app, std::optional<DeviceChoice>& device) {
+  add_value(app, "-d,--device", "DEVICE", "Only this GPU: an address, card1, /dev/dri/... or index",
+            [&device](const std::string& text) { device = chosen_device(text); });
+}
+
+void add_owners_option(CLI::App& app, MonitorCommand& monitor) {
+  add_value(app, "--owners", "FILE", "Name VFs by this TOML map from address to name",
+            [&monitor](const std::string& file) { monitor.owners = file; });
+}
+
+void add_interval_option(CLI::App& app, MonitorCommand& monitor) {
+  add_value(app, "-s,--interval", "MS", "Milliseconds in a sample (default: 1000)",
+            [&monitor](const std::string& text) {
+              monitor.interval =
+                  std::chrono::milliseconds{bounded_number("--interval", text, max_interval_ms)};
+            });
+}
+
+void add_count_option(CLI::App& app, MonitorCommand& monitor) {
+  add_value(app, "-n,--count", "COUNT", "Stop after this many samples",
+            [&monitor](const std::string& text) {
+              monitor.count = bounded_number("--count", text, max_count);
+            });
+}
+
+void add_format_option(CLI::App& app, MonitorCommand& monitor, Format format, const char* help) {
+  constexpr std::array names{"--table", "--json", "--csv"};
+  const auto choose = [&monitor, format] {
+    if (monitor.format) throw CLI::ValidationError{"give only one of --table, --json and --csv"};
+    monitor.format = format;
+  };
+  app.add_flag_callback(names.at(static_cast<std::size_t>(format)), choose, help);
+}
+
+void add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
+  add_device_option(app, monitor.device);
+  add_count_option(app, monitor);
+  add_interval_option(app, monitor);
+  add_owners_option(app, monitor);
+  add_format_option(app, monitor, Format::table, "Write a plain table for each sample");
+  add_format_option(app, monitor, Format::json, "Write one JSON object a line");
+  add_format_option(app, monitor, Format::csv, "Write a row for each function and engine");
+  app.add_flag_callback(
+      "--exact", [&monitor] { monitor.exact = true; },
+      "Keep idle GPUs awake, so that no work is missed");
+  add_backend_options(app, monitor.backend);
+}
+
+}  // namespace zes::top

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <utility>
+
+#include <CLI/App.hpp>
+
+#include "zes-top/cli/options.hpp"
+
+// The options that several commands take. A wrong value throws CLI::ValidationError.
+namespace zes::top {
+
+// Carries an error that is not one of usage out of CLI11.
+struct NoSuchNode : std::exception {
+  explicit NoSuchNode(Error cause) : error{std::move(cause)} {}
+  Error error;
+};
+
+CLI::Option* add_value(CLI::App& app, const char* names, const char* value_name, const char* help,
+                       const std::function<void(const std::string&)>& take);
+
+void add_backend_options(CLI::App& app, std::optional<std::string>& backend);
+void add_device_option(CLI::App& app, std::optional<DeviceChoice>& device);
+void add_owners_option(CLI::App& app, MonitorCommand& monitor);
+void add_interval_option(CLI::App& app, MonitorCommand& monitor);
+void add_count_option(CLI::App& app, MonitorCommand& monitor);
+void add_format_option(CLI::App& app, MonitorCommand& monitor, Format format, const char* help);
+
+// All that zes-top takes without a subcommand.
+void add_monitor_options(CLI::App& app, MonitorCommand& monitor);
+
+}  // namespace zes::top

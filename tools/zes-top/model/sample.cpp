@@ -1,0 +1,46 @@
+#include "zes-top/model/sample.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace zes::top {
+
+Result<double> elapsed_between(std::uint64_t before_us, std::uint64_t after_us) {
+  constexpr std::uint64_t least_us = 1000;
+  if (after_us < before_us + least_us) {
+    return fail(Cause::unavailable, "next to no time passed between readings");
+  }
+  return static_cast<double>(after_us - before_us);
+}
+
+Share share_between(BusyTime before, BusyTime after) {
+  return elapsed_between(before.timestamp_us, after.timestamp_us).map([&](double elapsed_us) {
+    return std::min(1.0, static_cast<double>(after.busy_us - before.busy_us) / elapsed_us);
+  });
+}
+
+std::string_view state_name(DeviceState state) {
+  constexpr std::array names{"observed", "asleep", "unobserved", "lost"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares) {
+  ClassShares means;
+  for (std::size_t index = 0; index < shares.size(); ++index) {
+    const auto engine_class = engines[index].engine_class;
+    const auto members = std::ranges::count(engines, engine_class, &EngineId::engine_class);
+    auto& mean = means.try_emplace(engine_class, 0.0).first->second;
+    if (!shares[index]) mean = shares[index];
+    if (mean) *mean += *shares[index] / static_cast<double>(members);
+  }
+  return means;
+}
+
+bool has_value(const Sample& sample) {
+  return std::ranges::any_of(sample.devices, [](const DeviceSample& device) {
+    return (device.partial && !device.processes->empty()) ||
+           std::ranges::any_of(device.busy, [](const Share& share) { return share.has_value(); });
+  });
+}
+
+}  // namespace zes::top

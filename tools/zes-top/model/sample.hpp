@@ -1,0 +1,165 @@
+#pragma once
+
+#include <chrono>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/card.hpp"
+#include "support/engine_id.hpp"
+#include "support/error.hpp"
+#include "support/pci_address.hpp"
+
+// What happened during one interval: all that a view gets. Every text in it is printable.
+namespace zes::top {
+
+// The part of an engine's time that was used, from 0 to 1, or why that is unknown (N9).
+using Share = Result<double>;
+
+// For each class that the kernel counts, the mean over its engines.
+using ClassShares = std::map<EngineClass, Share>;
+
+struct BusyTime {
+  std::uint64_t busy_us = 0;
+  std::uint64_t timestamp_us = 0;
+};
+
+// Fails for less than 1 ms, by which a reading may be late (N7).
+Result<double> elapsed_between(std::uint64_t before_us, std::uint64_t after_us);
+
+Share share_between(BusyTime before, BusyTime after);
+
+struct FunctionIdentity {
+  std::uint32_t number = 0;  // 0 is the PF
+  std::optional<PciAddress> address;
+  std::optional<Owner> owner;
+};
+
+struct DeviceIdentity {
+  PciAddress address;
+  std::string name;
+  std::string driver;
+  std::vector<EngineId> engines;  // the physical ones, sorted
+};
+
+// What a function has been given.
+struct Profile {
+  Result<std::uint64_t> quantum_ms;  // 0 is unlimited
+  Result<std::string> priority;
+  Result<std::uint64_t> vram_quota_bytes;
+};
+
+enum class MarkKind : std::uint8_t {
+  at_limit,    // it uses all of its entitlement, and the engine has no more to give
+  over_share,  // it takes far more than its entitlement of a full engine that others want too
+};
+
+struct Mark {
+  MarkKind kind = MarkKind::at_limit;
+  std::size_t engine = 0;  // where it shows most
+};
+
+struct FunctionSample {
+  FunctionIdentity identity;
+  std::vector<Share> busy;  // for each engine
+  // For each engine, busy time over entitled time, which may pass 1. Empty if it was not asked for.
+  std::vector<Share> entitlement_use;
+  Profile profile;
+  std::optional<Mark> mark;
+  std::vector<std::size_t> stuck_engines;  // on which its counter was stuck
+};
+
+struct ClockSample {
+  std::uint32_t tile = 0;
+  bool media = false;
+  Result<double> actual_mhz;
+  std::optional<double> requested_mhz;
+  std::optional<double> max_mhz;
+  std::vector<std::string> throttle;  // "power", "burst-power", "current", "thermal"
+  std::optional<double> min_mhz;
+  std::optional<double> efficient_mhz;
+  bool on_tile = false;  // here and below: `tile` is one of several
+};
+
+struct MemorySample {
+  std::uint32_t tile = 0;
+  bool on_device = true;
+  std::uint64_t size_bytes = 0;
+  Result<std::uint64_t> used_bytes;
+  bool on_tile = false;
+};
+
+struct PowerSample {
+  std::string domain;  // "card", "package" or "tile"
+  std::uint32_t tile = 0;
+  Result<double> watts;  // the mean over the interval
+  bool on_tile = false;
+};
+
+struct TemperatureSample {
+  std::string site;  // "gpu" or "memory"
+  Result<double> celsius;
+  std::uint32_t tile = 0;
+  bool on_tile = false;
+};
+
+// A kind of sensor that the device lacks is an error with the reason, not an empty list.
+struct SensorSamples {
+  Result<std::vector<ClockSample>> clocks;
+  Result<std::vector<MemorySample>> memories;
+  Result<std::vector<PowerSample>> powers;  // the widest domain first
+  Result<std::vector<TemperatureSample>> temperatures;
+};
+
+struct ProcessSample {
+  std::uint32_t pid = 0;
+  std::string name;
+  std::optional<std::uint64_t> memory_bytes;
+  ClassShares busy;
+};
+
+// Stands in for engine counters that cannot be read: a lower bound, from the visible processes.
+struct PartialSum {
+  ClassShares busy;
+  Error cause;
+};
+
+// Numbered as zes_shim_state_t.
+enum class DeviceState : std::uint8_t { observed, asleep, unobserved, lost };
+
+std::string_view state_name(DeviceState state);
+
+struct DeviceSample {
+  DeviceIdentity identity;
+  std::optional<Error> problem;  // why its engines or VFs could not be listed
+  std::vector<Share> busy;       // for each engine, all functions together
+  std::vector<FunctionSample> functions;
+  Result<std::vector<ProcessSample>> processes;  // by pid
+  SensorSamples sensors;
+  std::optional<PartialSum> partial;
+  std::string source;  // of `busy`, or else of `partial`; empty if there is neither
+  DeviceState state = DeviceState::observed;  // at the end of the interval
+  std::optional<Error> owners_problem;        // why a VF without an owner may have one
+};
+
+struct Sample {
+  std::chrono::system_clock::time_point time;  // the end of the interval
+  std::chrono::microseconds interval{};        // as measured
+  std::string backend;
+  bool simulated = false;
+  std::vector<DeviceSample> devices;
+  std::optional<Error> map_problem;             // why the file of --owners could not be read again
+  std::chrono::steady_clock::time_point taken;  // `time`, on a clock that never jumps
+  std::optional<Error> absence;                 // why a relay or a recording has no device
+};
+
+// The mean of `shares`, which has one for each of `engines`, over the engines of each class.
+ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares);
+
+// Whether it tells anything of how busy any device was. A sum over no process does not.
+bool has_value(const Sample& sample);
+
+}  // namespace zes::top

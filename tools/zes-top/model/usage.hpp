@@ -1,0 +1,99 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "zes-top/model/accounts.hpp"
+
+// Who used how much of a recording's cards. docs/recordings.md defines the figures.
+namespace zes::top {
+
+struct ClassUsage {
+  EngineClass engine_class = EngineClass::render;
+  std::optional<double> engine_s;  // each is empty if it was never measured
+  std::optional<double> mean;
+  std::optional<double> peak;
+};
+
+enum class RowKind : std::uint8_t { owner, pf, unowned, total };
+
+struct UsageRow {
+  RowKind kind = RowKind::owner;
+  Owner owner;  // empty for the other kinds
+  std::vector<ClassUsage> classes;
+};
+
+struct CardUsage {
+  DeviceIdentity identity;
+  double measured_s = 0;
+  double unknown_s = 0;
+  std::vector<UsageRow> rows;   // all but the last add up to the last
+  std::optional<Error> reason;  // the latest for a figure that was unknown
+};
+
+struct Usage {
+  std::chrono::system_clock::time_point start;
+  std::chrono::system_clock::time_point end;
+  double duration_s = 0;
+  std::string backend;
+  bool simulated = false;  // in any part
+  std::vector<CardUsage> cards;
+};
+
+// Sums up samples. It bills by the exporter's accounts, but forgets no owner.
+class UsageCounter {
+ public:
+  // As Playback::next and Playback::readings give them.
+  void add(Sample sample, std::span<const DeviceReading* const> readings);
+
+  Usage usage() const;
+
+ private:
+  struct Tally {
+    ClassTimes busy_us;
+    std::map<EngineClass, double> peaks;
+  };
+
+  // Where the latest known totals stood.
+  struct Milestone {
+    zes_device_handle_t handle = nullptr;
+    std::uint64_t discontinuities = 0;
+    std::uint64_t timestamp_us = 0;
+  };
+
+  // The time that some totals covered.
+  struct Coverage {
+    void extend(const DeviceReading& reading);
+
+    std::optional<Milestone> last;
+    std::uint64_t time_us = 0;
+    ClassTimes engine_time_us;  // times the engines of each class
+  };
+
+  struct Card {
+    void add_times(const DeviceSample& sample, const DeviceTotals& totals);
+    void add_peaks(const DeviceSample& sample);
+    CardUsage usage(double duration_s) const;
+
+    DeviceIdentity identity;
+    std::optional<Error> reason;
+    Coverage of_engines;
+    Coverage of_functions;
+    std::map<Owner, Tally> owners;
+    Tally unowned;  // only its peaks: its time is what the others leave
+    Tally total;
+    std::map<EngineId, std::uint64_t> engine_busy_us;
+    std::map<Owner, ClassTimes> billed_us;  // as the accounts last gave it
+    std::vector<FunctionIdentity> functions;        // at the start of the next interval
+  };
+
+  Accounts accounts_;
+  Accounts::Time now_;
+  std::optional<Usage> usage_;  // without its cards
+  std::map<PciAddress, Card> cards_;
+};
+
+}  // namespace zes::top

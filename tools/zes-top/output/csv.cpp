@@ -1,0 +1,86 @@
+#include "zes-top/output/csv.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+#include "zes-top/model/marks.hpp"
+#include "zes-top/output/utc_time.hpp"
+
+namespace zes::top {
+namespace {
+
+bool may_start_formula(char character) {
+  return std::string_view{"=+-@"}.find(character) != std::string_view::npos;
+}
+
+std::string share_cell(const Share& share) { return share ? fmt::format("{:.6f}", *share) : ""; }
+
+// The cells from `tile` on. `use` is null where there is no such thing.
+std::string engine_cells(const EngineId& engine, const Share& busy, const Share* use,
+                         std::optional<MarkKind> mark) {
+  const Share& first_unknown = busy && use != nullptr ? *use : busy;
+  return fmt::format("{},{},{},{},{},{},{}\r\n", engine.tile, engine.name(),
+                     class_name(engine.engine_class), share_cell(busy),
+                     use != nullptr ? share_cell(*use) : "", mark ? mark_name(*mark) : "",
+                     first_unknown ? "" : csv_text(first_unknown.error().reason));
+}
+
+std::string function_cells(const FunctionIdentity& function) {
+  const auto& [number, address, owner] = function;
+  return fmt::format("{},{},{},{},", number, address ? address->str() : "",
+                     owner ? csv_text(owner->kind) : "", owner ? csv_text(owner->name) : "");
+}
+
+// `lead` holds the cells up to `state`.
+std::string device_rows(const DeviceSample& device, const std::string& lead) {
+  const auto& engines = device.identity.engines;
+  std::string rows;
+  for (std::size_t index = 0; index < device.functions.size(); ++index) {
+    const auto& function = device.functions[index];
+    const auto start = lead + function_cells(function.identity);
+    for (std::size_t engine = 0; engine < engines.size(); ++engine) {
+      const auto* use =
+          function.entitlement_use.empty() ? nullptr : &function.entitlement_use[engine];
+      rows += start;
+      rows += engine_cells(engines[engine], function.busy[engine], use,
+                           mark_on_engine(device, index, engine));
+    }
+  }
+  const auto total = lead + "total,,,,";
+  for (std::size_t engine = 0; engine < engines.size(); ++engine) {
+    rows += total + engine_cells(engines[engine], device.busy[engine], nullptr, std::nullopt);
+  }
+  if (engines.empty() && device.problem) {
+    rows += fmt::format("{},,,,,,{}\r\n", total, csv_text(device.problem->reason));
+  }
+  return rows;
+}
+
+}  // namespace
+
+// A spreadsheet runs what starts with = + - or @, in quotes too, and may drop spaces and quotes
+// before it. In many locales it also starts a cell at each semicolon. An apostrophe makes it text.
+std::string csv_text(std::string_view raw) {
+  std::string cell;
+  bool at_start = true;
+  for (const char character : printable(raw)) {
+    if (at_start && may_start_formula(character)) cell += '\'';
+    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
+    cell.append(character == '"' ? 2 : 1, character);
+  }
+  return cell.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string csv_view(const Sample& sample) {
+  const auto lead =
+      fmt::format("{},{:.6f},{}", utc_time(sample.time),
+                  std::chrono::duration<double>{sample.interval}.count(), sample.simulated);
+  std::string rows;
+  for (const auto& device : sample.devices) {
+    rows += device_rows(device, fmt::format("{},{},{},", lead, device.identity.address.str(),
+                                            state_name(device.state)));
+  }
+  return rows;
+}
+
+}  // namespace zes::top

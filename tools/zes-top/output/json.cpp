@@ -1,0 +1,218 @@
+#include "zes-top/output/json.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "support/json_writer.hpp"
+#include "zes-top/model/marks.hpp"
+#include "zes-top/output/utc_time.hpp"
+
+// Each `add_` function writes members of the object that is open.
+namespace zes::top {
+namespace {
+
+constexpr unsigned schema_version = 1;
+
+void add_reason(JsonWriter& json, const Error& error, const std::string& prefix = {}) {
+  json.key(prefix + "reason").value(error.reason);
+  if (!error.remedy.empty()) json.key(prefix + "remedy").value(error.remedy);
+}
+
+// Six places are a microsecond in a second.
+void add_share(JsonWriter& json, std::string_view key, const Share& share) {
+  json.key(key);
+  share ? json.value(std::round(*share * 1e6) / 1e6) : json.null();
+}
+
+// The value, or null with the reason under keys that begin with its own.
+template <typename T>
+void add_result(JsonWriter& json, std::string_view key, const Result<T>& result) {
+  if (result) return json.key(key).value(*result);
+  json.key(key).null();
+  add_reason(json, result.error(), std::string{key} + '_');
+}
+
+// An array with an object for each item, which `add(json, item)` fills.
+void add_objects(JsonWriter& json, std::string_view key, const auto& items, auto add) {
+  json.key(key).array(items, [&](const auto& item) { json.object([&] { add(json, item); }); });
+}
+
+// As add_result, but an empty list stands in for null.
+template <typename T>
+void add_list(JsonWriter& json, std::string_view key, const Result<std::vector<T>>& list,
+              void (*add)(JsonWriter&, const T&)) {
+  if (list) return add_objects(json, key, *list, add);
+  add_objects(json, key, std::vector<T>{}, add);
+  add_reason(json, list.error(), std::string{key} + '_');
+}
+
+double to_thousandths(double value) { return std::round(value * 1e3) / 1e3; }
+
+void add_clock(JsonWriter& json, const ClockSample& clock) {
+  json.key("tile").value(clock.tile);
+  json.key("domain").value(clock.media ? "media" : "gpu");
+  add_result(json, "actual_mhz", clock.actual_mhz.map(to_thousandths));
+  json.key("requested_mhz").value(clock.requested_mhz);
+  json.key("max_mhz").value(clock.max_mhz);
+  json.key("throttle").array(clock.throttle, [&](const std::string& cause) { json.value(cause); });
+}
+
+void add_memory(JsonWriter& json, const MemorySample& memory) {
+  json.key("tile").value(memory.tile);
+  json.key("location").value(memory.on_device ? "device" : "system");
+  json.key("size_bytes").value(memory.size_bytes);
+  add_result(json, "used_bytes", memory.used_bytes);
+}
+
+void add_power(JsonWriter& json, const PowerSample& power) {
+  json.key("tile").value(power.tile);
+  json.key("domain").value(power.domain);
+  add_result(json, "watts", power.watts.map(to_thousandths));
+}
+
+void add_temperature(JsonWriter& json, const TemperatureSample& temperature) {
+  json.key("site").value(temperature.site);
+  add_result(json, "celsius", temperature.celsius.map(to_thousandths));
+}
+
+void add_classes(JsonWriter& json, const ClassShares& shares) {
+  json.key("classes").object([&] {
+    for (const auto& entry : shares) add_share(json, class_name(entry.first), entry.second);
+  });
+}
+
+void add_process(JsonWriter& json, const ProcessSample& process) {
+  json.key("pid").value(process.pid);
+  json.key("name").value(process.name);
+  add_classes(json, process.busy);
+  json.key("memory_bytes").value(process.memory_bytes);
+  const Error* error = nullptr;
+  for (const auto& [engine_class, share] : process.busy) {
+    if (!share) error = &share.error();
+  }
+  if (error != nullptr) add_reason(json, *error);
+}
+
+// `add_rest(index)` writes what follows an engine's name and tile.
+void add_engines(JsonWriter& json, const std::vector<EngineId>& engines, auto add_rest) {
+  std::size_t index = 0;
+  add_objects(json, "engines", engines, [&](JsonWriter& /*json*/, const EngineId& engine) {
+    json.key("name").value(engine.name());
+    json.key("tile").value(engine.tile);
+    add_rest(index++);
+  });
+}
+
+void add_busy(JsonWriter& json, const Share& busy) {
+  add_share(json, "busy", busy);
+  if (!busy) add_reason(json, busy.error());
+}
+
+void add_identity(JsonWriter& json, const FunctionSample& function) {
+  const FunctionIdentity& identity = function.identity;
+  json.key("function").value(identity.number);
+  json.key("address");
+  identity.address ? json.value(identity.address->str()) : json.null();
+  if (!identity.owner) return json.key("owner").null();
+  json.key("owner").object([&] {
+    json.key("kind").value(identity.owner->kind);
+    json.key("name").value(identity.owner->name);
+  });
+}
+
+void add_mark(JsonWriter& json, const std::optional<Mark>& mark,
+              const std::vector<EngineId>& engines) {
+  if (!mark) return json.key("mark").null();
+  json.key("mark").object([&] {
+    json.key("kind").value(mark_name(mark->kind));
+    json.key("engine").value(engines[mark->engine].name());
+    json.key("tile").value(engines[mark->engine].tile);
+  });
+}
+
+void add_function(JsonWriter& json, const FunctionSample& function,
+                  const std::vector<EngineId>& engines) {
+  add_identity(json, function);
+  add_engines(json, engines, [&](std::size_t index) {
+    add_busy(json, function.busy[index]);
+    if (function.entitlement_use.empty()) return;
+    const Share& use = function.entitlement_use[index];
+    add_share(json, "entitlement_use", use);
+    if (!use && function.busy[index]) add_reason(json, use.error(), "entitlement_use_");
+  });
+  add_mark(json, function.mark, engines);
+  add_result(json, "quantum_ms", function.profile.quantum_ms);
+  add_result(json, "priority", function.profile.priority);
+  add_result(json, "vram_quota_bytes", function.profile.vram_quota_bytes);
+}
+
+// What a sample and the list have in common.
+void add_card(JsonWriter& json, const DeviceSample& device) {
+  json.key("address").value(device.identity.address.str());
+  json.key("name").value(device.identity.name);
+  json.key("driver").value(device.identity.driver);
+  if (device.problem) add_reason(json, *device.problem);
+  if (device.owners_problem) add_reason(json, *device.owners_problem, "owners_");
+}
+
+void add_device(JsonWriter& json, const DeviceSample& device) {
+  const auto& engines = device.identity.engines;
+  add_card(json, device);
+  json.key("source");
+  device.source.empty() ? json.null() : json.value(device.source);
+  json.key("state").value(state_name(device.state));
+  add_engines(json, engines, [&](std::size_t index) {
+    json.key("class").value(class_name(engines[index].engine_class));
+    add_busy(json, device.busy[index]);
+  });
+  json.key("functions").array(device.functions, [&](const FunctionSample& function) {
+    json.object([&] { add_function(json, function, engines); });
+  });
+  add_list(json, "processes", device.processes, add_process);
+  if (device.partial) {
+    json.key("partial").object([&] {
+      add_classes(json, device.partial->busy);
+      add_reason(json, device.partial->cause);
+    });
+  }
+  add_list(json, "clocks", device.sensors.clocks, add_clock);
+  add_list(json, "memories", device.sensors.memories, add_memory);
+  add_list(json, "powers", device.sensors.powers, add_power);
+  add_list(json, "temperatures", device.sensors.temperatures, add_temperature);
+}
+
+void add_listed_device(JsonWriter& json, const DeviceSample& device) {
+  add_card(json, device);
+  add_objects(json, "functions", device.functions, add_identity);
+}
+
+void add_host(JsonWriter& json, const Sample& sample,
+              void (*add)(JsonWriter&, const DeviceSample&)) {
+  json.key("backend").value(sample.backend);
+  json.key("simulated").boolean(sample.simulated);
+  add_objects(json, "devices", sample.devices, add);
+}
+
+}  // namespace
+
+std::string json_view(const Sample& sample) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(schema_version);
+    json.key("time").value(utc_time(sample.time));
+    json.key("interval_s").value(std::chrono::duration<double>{sample.interval}.count());
+    add_host(json, sample, add_device);
+  });
+  return std::move(json).line();
+}
+
+std::string json_list(const Sample& cards) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(schema_version);
+    add_host(json, cards, add_listed_device);
+  });
+  return std::move(json).line();
+}
+
+}  // namespace zes::top

@@ -1,0 +1,275 @@
+#include "zes-top/output/metrics.hpp"
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <string_view>
+#include <utility>
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include "support/text.hpp"
+
+namespace zes::top {
+namespace {
+
+struct Metric {
+  std::string_view name;  // a counter's ends in _total
+  const char* help;
+};
+
+constexpr Metric engine_busy{"zes_engine_busy_seconds_total",
+                             "Time that the engine was busy, for all functions together."};
+constexpr Metric function_busy{"zes_function_busy_seconds_total",
+                               "Time that the engine worked for the function. 0 is the PF."};
+constexpr Metric function_entitled{"zes_function_entitled_seconds_total",
+                                   "Time on the engine that the function was entitled to."};
+constexpr Metric owner_busy{"zes_owner_busy_seconds_total",
+                            "Time that the engines of the class worked for the owner, summed."};
+constexpr Metric function_info{"zes_function_info", "An enabled function, and who holds it."};
+constexpr Metric function_quantum{"zes_function_quantum_seconds",
+                                  "Length of the function's turn on an engine. 0 is unlimited."};
+constexpr Metric function_quota{"zes_function_vram_quota_bytes",
+                                "Device memory that the function has been given."};
+constexpr Metric function_priority{"zes_function_priority_info",
+                                   "The function's scheduling priority."};
+constexpr Metric device_info{"zes_device_info", "The device's name and kernel driver."};
+constexpr Metric device_up{"zes_device_up", "Whether the device's engine counters can be read."};
+constexpr Metric device_health{"zes_device_health", "The device's state, and the reason for it."};
+constexpr Metric device_warning{"zes_device_warning",
+                                "Why owners or entitlements are missing or out of date."};
+constexpr Metric clock_actual{"zes_clock_hertz", "The actual clock."};
+constexpr Metric clock_max{"zes_clock_max_hertz", "The highest clock of the hardware."};
+constexpr Metric clock_throttled{"zes_clock_throttled", "A limit that holds the clock down now."};
+constexpr Metric memory_size{"zes_memory_size_bytes", "Size of the memory."};
+constexpr Metric memory_used{"zes_memory_used_bytes", "Memory in use."};
+constexpr Metric energy{"zes_energy_joules_total", "Energy used."};
+constexpr Metric temperature{"zes_temperature_celsius", "The hottest sensor of the site."};
+constexpr Metric exporter_info{"zes_exporter_info", "The exporter's version and source of data."};
+constexpr Metric last_sample{"zes_last_sample_timestamp_seconds",
+                             "When the values on this page were read, in Unix time."};
+
+using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+Labels operator+(const Labels& first, const Labels& second) {
+  Labels both;
+  both.reserve(first.size() + second.size());
+  both.insert(both.end(), first.begin(), first.end());
+  both.insert(both.end(), second.begin(), second.end());
+  return both;
+}
+
+// A metric without a series is left out.
+class Families {
+ public:
+  template <typename Number>
+  void add(const Metric& metric, Labels labels, Number value) {
+    const auto [place, is_new] = places_.try_emplace(&metric, families_.size());
+    if (is_new) {
+      using enum prometheus::MetricType;
+      families_.push_back({std::string{metric.name}, metric.help,
+                           metric.name.ends_with("_total") ? Counter : Gauge});
+    }
+    auto& series = families_[place->second].metric.emplace_back();
+    series.label = std::move(labels);
+    series.counter.value = series.gauge.value = static_cast<double>(value);
+  }
+
+  std::string text() const {
+    std::ostringstream out;
+    prometheus::TextSerializer{}.Serialize(out, families_);
+    return std::move(out).str();
+  }
+
+ private:
+  std::vector<prometheus::MetricFamily> families_;
+  std::map<const Metric*, std::size_t> places_;
+};
+
+double from_micro(std::uint64_t count) { return static_cast<double>(count) / 1e6; }
+
+Labels tile_label(std::uint32_t tile) { return {{"tile", std::to_string(tile)}}; }
+
+Labels function_label(std::size_t number) { return {{"function", std::to_string(number)}}; }
+
+Labels class_label(EngineClass engine_class) {
+  return {{"class", std::string{class_name(engine_class)}}};
+}
+
+Labels owner_labels(const Owner& owner) {
+  return {{"owner_kind", owner.kind}, {"owner", owner.name}};
+}
+
+Labels reason_label(const Error& error) { return {{"reason", printable(describe(error))}}; }
+
+const char* failed_state(Cause cause) {
+  switch (cause) {
+    case Cause::lost: return "lost";
+    case Cause::permission: return "denied";
+    case Cause::unsupported: return "unsupported";
+    case Cause::exhausted: return "exhausted";
+    default: return "unavailable";
+  }
+}
+
+Labels health_labels(const DeviceSample& sample, const DeviceTotals& totals) {
+  const auto state = [](const char* name, const Error& error) {
+    return Labels{{"state", name}} + reason_label(error);
+  };
+  if (!totals.busy_us) {
+    return state(failed_state(totals.busy_us.error().cause), totals.busy_us.error());
+  }
+  if (!totals.function_busy_us) return state("degraded", totals.function_busy_us.error());
+  if (sample.problem) return state("degraded", *sample.problem);
+  if (sample.state == DeviceState::unobserved) {
+    return state("unobserved", {.reason = "the idle device is left alone, so that it can suspend"});
+  }
+  return state("ok", {});
+}
+
+void add_warning(Families& out, const Labels& device, const char* topic, const Error& error) {
+  out.add(device_warning, device + Labels{{"topic", topic}} + reason_label(error), 1);
+}
+
+void add_health(Families& out, const Labels& device, const DeviceSample& sample,
+                const DeviceTotals& totals) {
+  out.add(device_info,
+          device + Labels{{"name", sample.identity.name}, {"driver", sample.identity.driver}}, 1);
+  out.add(device_up, device, totals.busy_us ? 1 : 0);
+  out.add(device_health, device + health_labels(sample, totals), 1);
+  if (sample.owners_problem) add_warning(out, device, "owners", *sample.owners_problem);
+  if (totals.function_busy_us && !totals.entitled_us) {
+    add_warning(out, device, "entitlement", totals.entitled_us.error());
+  }
+  for (const auto& function : sample.functions) {
+    for (const auto engine : function.stuck_engines) {
+      add_warning(out, device, "stuck", function.busy[engine].error());
+    }
+  }
+}
+
+void add_engine_times(Families& out, const Labels& device, const DeviceSample& sample,
+                      const DeviceTotals& totals) {
+  const auto& engines = sample.identity.engines;
+  for (std::size_t index = 0; index < engines.size(); ++index) {
+    const auto& id = engines[index];
+    const auto engine =
+        device + tile_label(id.tile) + Labels{{"engine", id.name()}} + class_label(id.engine_class);
+    const auto add_row = [&](const Metric& metric, const Result<TimeTable>& table) {
+      if (!table || table->empty()) return;
+      for (std::size_t function = 0; function < (*table)[index].size(); ++function) {
+        // A sum that stood still would read as idle.
+        if (std::ranges::count(sample.functions[function].stuck_engines, index) != 0) continue;
+        out.add(metric, engine + function_label(function), from_micro((*table)[index][function]));
+      }
+    };
+    if (totals.busy_us) out.add(engine_busy, engine, from_micro((*totals.busy_us)[index]));
+    add_row(function_busy, totals.function_busy_us);
+    add_row(function_entitled, totals.entitled_us);
+  }
+  for (const auto& [owner, times] : totals.owner_busy_us) {
+    for (const auto& [engine_class, time_us] : times) {
+      out.add(owner_busy, device + class_label(engine_class) + owner_labels(owner),
+              from_micro(time_us));
+    }
+  }
+}
+
+void add_function(Families& out, const Labels& device, const FunctionSample& sample) {
+  const auto& [number, address, owner] = sample.identity;
+  const auto function = device + function_label(number);
+  out.add(function_info,
+          function + Labels{{"address", address ? address->str() : ""}} +
+              owner_labels(owner.value_or(Owner{})),
+          1);
+  const auto& [quantum_ms, priority, quota_bytes] = sample.profile;
+  if (quantum_ms) out.add(function_quantum, function, static_cast<double>(*quantum_ms) / 1e3);
+  if (priority) out.add(function_priority, function + Labels{{"priority", *priority}}, 1);
+  if (quota_bytes) out.add(function_quota, function, *quota_bytes);
+}
+
+// Sensors that share their labels make one series.
+class Merged {
+ public:
+  void highest(const Metric& metric, const Labels& labels, double value) {
+    auto& kept = values_[{&metric, labels}];
+    kept = std::max(kept.value_or(value), value);
+  }
+
+  // One unknown part makes the sum unknown.
+  void sum(const Metric& metric, const Labels& labels, const Result<std::uint64_t>& part) {
+    auto& kept = values_.try_emplace({&metric, labels}, 0.0).first->second;
+    kept = kept && part ? std::optional{*kept + static_cast<double>(*part)} : std::nullopt;
+  }
+
+  void add_to(Families& out, const Labels& device) const {
+    for (const auto& [series, value] : values_) {
+      if (value) out.add(*series.first, device + series.second, *value);
+    }
+  }
+
+ private:
+  std::map<std::pair<const Metric*, Labels>, std::optional<double>> values_;
+};
+
+void add_sensors(Families& out, const Labels& device, const SensorSamples& sensors,
+                 const DeviceTotals& totals) {
+  Merged merged;
+  for (const auto& clock : sensors.clocks.value_or(std::vector<ClockSample>{})) {
+    const auto labels = tile_label(clock.tile) + Labels{{"domain", clock.media ? "media" : "gpu"}};
+    if (clock.actual_mhz) merged.highest(clock_actual, labels, *clock.actual_mhz * 1e6);
+    if (clock.max_mhz) merged.highest(clock_max, labels, *clock.max_mhz * 1e6);
+    for (const auto& limit : clock.throttle) {
+      merged.highest(clock_throttled, labels + Labels{{"reason", limit}}, 1);
+    }
+  }
+  for (const auto& memory : sensors.memories.value_or(std::vector<MemorySample>{})) {
+    const auto labels =
+        tile_label(memory.tile) + Labels{{"location", memory.on_device ? "device" : "system"}};
+    // Sysman gives 0 for a size that is unknown.
+    if (memory.size_bytes != 0) merged.sum(memory_size, labels, memory.size_bytes);
+    merged.sum(memory_used, labels, memory.used_bytes);
+  }
+  for (const auto& sensor : sensors.temperatures.value_or(std::vector<TemperatureSample>{})) {
+    if (sensor.celsius) merged.highest(temperature, {{"site", sensor.site}}, *sensor.celsius);
+  }
+  merged.add_to(out, device);
+  for (const auto& [meter, used_uj] : totals.energy_uj) {
+    out.add(energy, device + tile_label(meter.first) + Labels{{"domain", meter.second}},
+            from_micro(used_uj));
+  }
+}
+
+}  // namespace
+
+std::string metrics_page(const Report& report) {
+  const auto& sample = report.sample;
+  Families out;
+  out.add(exporter_info,
+          {{"version", ZES_TOP_VERSION},
+           {"backend", sample.backend},
+           {"simulated", sample.simulated ? "true" : "false"}},
+          1);
+  out.add(last_sample, {}, std::chrono::duration<double>{sample.time.time_since_epoch()}.count());
+
+  const Labels no_device{{"device", ""}};
+  if (report.absence) {
+    out.add(device_health, no_device + Labels{{"state", "absent"}} + reason_label(*report.absence),
+            1);
+  }
+  if (sample.map_problem) add_warning(out, no_device, "owner-map", *sample.map_problem);
+
+  for (std::size_t index = 0; index < sample.devices.size(); ++index) {
+    const auto& card = sample.devices[index];
+    const auto& totals = report.totals[index];
+    const Labels device{{"device", card.identity.address.str()}};
+    add_health(out, device, card, totals);
+    add_engine_times(out, device, card, totals);
+    for (const auto& function : card.functions) add_function(out, device, function);
+    add_sensors(out, device, card.sensors, totals);
+  }
+  return out.text();
+}
+
+}  // namespace zes::top

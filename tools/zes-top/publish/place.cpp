@@ -1,0 +1,203 @@
+#include "zes-top/publish/place.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "snapshot/codec.hpp"
+#include "support/text.hpp"
+#include "zes-top/os/privileges.hpp"
+
+namespace zes::top {
+namespace {
+
+constexpr int name_only = O_PATH | O_NOFOLLOW | O_CLOEXEC;
+
+UniqueFd new_socket() {
+  return UniqueFd{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+}
+
+// `call` is bind or connect. Gives 0 or an errno.
+int at_path(decltype(::connect) call, const UniqueFd& socket, const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.size() >= sizeof address.sun_path) return ENAMETOOLONG;
+  path.copy(address.sun_path, path.size());
+  return call(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
+}
+
+// A publisher has a write lock on its file. Readers can take only read locks, which this ignores.
+bool has_publisher(const UniqueFd& file) {
+  struct flock lock {
+    .l_type = F_RDLCK
+  };
+  return ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+// A recording has more lines. A power cut can leave a published file empty.
+bool is_one_snapshot(const UniqueFd& file) {
+  std::string text(max_line_bytes + 1, '\0');
+  const auto size = ::read(file.get(), text.data(), text.size());
+  if (size <= 0) return size == 0;
+  const std::string_view line{text.data(), static_cast<std::size_t>(size)};
+  return line.find('\n') == line.size() - 1 && decode(line.substr(0, line.size() - 1));
+}
+
+}  // namespace
+
+Place::Place(std::filesystem::path path)
+    : path_{std::move(path)}, name_{path_.filename()}, draft_name_{"." + name_ + ".zes-top"} {}
+
+Place::~Place() {
+  [[maybe_unused]] const auto done = with_user_rights([this]() -> Result<> {
+    withdraw();
+    return {};
+  });
+}
+
+bool Place::is_held() const { return held_ && leads_to(held_); }
+
+bool Place::leads_to(const UniqueFd& file) const {
+  struct stat ours {};
+  struct stat there {};
+  return ::fstat(file.get(), &ours) == 0 &&
+         ::fstatat(folder_.get(), name_.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+         ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
+}
+
+void Place::withdraw() {
+  if (is_held()) ::unlinkat(folder_.get(), name_.c_str(), 0);
+  held_ = {};
+}
+
+Result<> Place::clear() {
+  withdraw();
+  if (auto opened = open_folder(); !opened) return opened;
+  struct stat there {};
+  if (::fstatat(folder_.get(), name_.c_str(), &there, AT_SYMLINK_NOFOLLOW) == 0) {
+    if (auto abandoned = check_abandoned(there.st_mode & S_IFMT); !abandoned) return abandoned;
+    if (::unlinkat(folder_.get(), name_.c_str(), 0) != 0) return refusal(errno);
+  } else if (errno != ENOENT) {
+    return refusal(errno);
+  }
+  ::unlinkat(folder_.get(), draft_name_.c_str(), 0);
+  return {};
+}
+
+Result<> Place::open_folder() {
+  if (real_folder_.empty()) {
+    std::error_code problem;
+    real_folder_ =
+        std::filesystem::canonical(path_.has_parent_path() ? path_.parent_path() : ".", problem);
+    if (problem) return refusal(problem.value());
+  }
+  UniqueFd folder;
+  for (const auto& part : real_folder_) {
+    UniqueFd inner{::openat(folder.get(), part.c_str(), name_only | O_DIRECTORY)};
+    if (!inner) return refusal(errno);
+    folder = std::move(inner);
+  }
+  folder_ = std::move(folder);
+  return {};
+}
+
+Result<> Place::check_abandoned(mode_t type) const {
+  constexpr const char* stop_it = "stop that one, or choose another path";
+  constexpr const char* remove_it = "remove it, or choose another path";
+  if (type == S_IFSOCK) {
+    const auto probe = new_socket();
+    const int code = probe ? at_path(::connect, probe, path_) : errno;
+    if (code == ECONNREFUSED) return {};
+    if (code != 0 && code != EAGAIN && code != EPROTOTYPE) return refusal(code);
+    return refusal("it is in use: another publisher or program listens there", stop_it);
+  }
+  if (type == S_IFLNK) return refusal("it is a symbolic link", remove_it);
+  if (type == S_IFDIR) return refusal("it is a folder", "add a name to the path");
+  if (type != S_IFREG) return refusal("it is a pipe or a device", "choose another path");
+
+  const UniqueFd file{::openat(folder_.get(), name_.c_str(),
+                               O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  if (!file) return refusal(errno);
+  // A publisher unlocks a file only after it has replaced it.
+  if (has_publisher(file) || !leads_to(file)) {
+    return refusal("it is in use: another publisher writes it", stop_it);
+  }
+  if (!is_one_snapshot(file)) return refusal("a file is there that no publisher left", remove_it);
+  return {};
+}
+
+Result<UniqueFd> Place::listen() {
+  constexpr int backlog = 64;
+  auto socket = new_socket();
+  if (!socket) return refusal(errno);
+  // Unlike a chmod afterwards, this cannot be led astray by a link. No other thread creates files.
+  const mode_t usual = ::umask(0111);
+  const int code = at_path(::bind, socket, path_);
+  ::umask(usual);
+  if (code != 0) return refusal(code);
+  held_ = UniqueFd{::openat(folder_.get(), name_.c_str(), name_only)};
+  if (!held_ || ::listen(socket.get(), backlog) != 0) return refusal(errno);
+  return socket;
+}
+
+Result<> Place::put_file(std::string_view content) {
+  auto draft = write_draft(content);
+  const int code = draft ? show_draft() : 0;
+  ::unlinkat(folder_.get(), draft_name_.c_str(), 0);
+  if (code != 0) return refusal(code);
+  return draft.map([this](UniqueFd& file) { held_ = std::move(file); });
+}
+
+Result<UniqueFd> Place::write_draft(std::string_view content) const {
+  constexpr mode_t mode = 0644;
+  UniqueFd file{
+      ::openat(folder_.get(), draft_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+  if (!file) return refusal(errno);
+  struct flock lock {
+    .l_type = F_WRLCK
+  };
+  ::fcntl(file.get(), F_OFD_SETLK, &lock);  // a file system without locks still serves
+  while (!content.empty()) {
+    const auto written = ::write(file.get(), content.data(), content.size());
+    if (written < 0) return refusal(errno);
+    content.remove_prefix(written);
+  }
+  if (::fchmod(file.get(), mode) != 0) return refusal(errno);
+  return file;
+}
+
+// Gives 0 or an errno. Not every file system knows the flags.
+int Place::show_draft() const {
+  const auto rename = [this](unsigned flags) {
+    const int in = folder_.get();
+    return ::renameat2(in, draft_name_.c_str(), in, name_.c_str(), flags) == 0 ? 0 : errno;
+  };
+  const int code = rename(held_ ? RENAME_EXCHANGE : RENAME_NOREPLACE);
+  return code == EINVAL ? rename(0) : code;
+}
+
+tl::unexpected<Error> Place::refusal(std::string_view reason, std::string remedy) const {
+  return fail(Cause::failed,
+              fmt::format("cannot publish to {}: {}", printable(path_.native()), reason),
+              std::move(remedy));
+}
+
+tl::unexpected<Error> Place::refusal(int code) const {
+  switch (code) {
+    case ENOENT: return refusal("its folder does not exist", "create the folder first");
+    case EAFNOSUPPORT:
+      return refusal("Unix sockets are not allowed",
+                     "add RestrictAddressFamilies=AF_UNIX to the unit");
+    default: return refusal(std::generic_category().message(code));
+  }
+}
+
+}  // namespace zes::top

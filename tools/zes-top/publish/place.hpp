@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "support/error.hpp"
+#include "support/unique_fd.hpp"
+
+namespace zes::top {
+
+// The name under which something is published, in a folder that others may be able to write to.
+// It follows no link there, and removes only what a publisher left. Call it `with_user_rights`.
+class Place {
+ public:
+  explicit Place(std::filesystem::path path);
+  Place(const Place&) = delete;
+  Place& operator=(const Place&) = delete;
+  ~Place();
+
+  // Whether the name still leads to what was last put there.
+  bool is_held() const;
+
+  // Frees the name of what this or a dead publisher left. Links on the way to the folder are
+  // resolved only the first time.
+  Result<> clear();
+
+  // These follow `clear`. Anyone who can reach the folder can use what they make.
+  Result<UniqueFd> listen();
+  // Also replaces the last one, atomically. If that has been removed, it fails and shows nothing.
+  Result<> put_file(std::string_view content);
+
+  void withdraw();
+
+ private:
+  bool leads_to(const UniqueFd& file) const;
+  Result<> open_folder();
+  Result<> check_abandoned(mode_t type) const;
+  Result<UniqueFd> write_draft(std::string_view content) const;
+  int show_draft() const;
+  tl::unexpected<Error> refusal(std::string_view reason, std::string remedy = {}) const;
+  tl::unexpected<Error> refusal(int code) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path real_folder_;
+  std::string name_;
+  std::string draft_name_;
+  UniqueFd folder_;
+  UniqueFd held_;  // keeps its inode's number from being reused, and a file's lock
+};
+
+}  // namespace zes::top

@@ -1,0 +1,140 @@
+#include "zes-top/publish/publisher.hpp"
+
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "zes-top/os/console.hpp"
+#include "zes-top/os/privileges.hpp"
+
+namespace zes::top {
+namespace {
+
+constexpr std::chrono::milliseconds greeting_gap{100};
+
+// Sockets share a 64th of the descriptors in equal parts, so that none can crowd out another.
+std::size_t seats_for_each(std::size_t sockets) {
+  constexpr std::size_t fewest = 2;
+  constexpr std::size_t most = 64;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return std::clamp<std::size_t>(limit.rlim_cur / 64 / sockets, fewest, most);
+}
+
+// Returns false on a request to stop. Signals are blocked until ppoll, so that none slips in
+// between.
+bool wait_for_any(std::span<pollfd> events, std::chrono::nanoseconds patience) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(patience);
+  const timespec timeout{seconds.count(), (patience - seconds).count()};
+  sigset_t all;
+  sigset_t usual;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &usual);
+  const bool go_on = sleep_until({}, Reader::none);
+  if (go_on) ::ppoll(events.data(), events.size(), &timeout, &usual);
+  ::pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  return go_on;
+}
+
+Result<> check_is_no_card(std::optional<PciAddress> vf, const Snapshot& host) {
+  for (const auto& card : host.cards) {
+    if (card.info.address != vf) continue;
+    return fail(Cause::invalid,
+                fmt::format("--publish: {} is a physical function, not a VF", vf->str()),
+                "leave the address out to publish the host; -d narrows that to one card");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Publisher> Publisher::open(const std::vector<Publication>& publications) {
+  const auto sockets = std::ranges::count(publications, Medium::socket, &Publication::medium);
+  Publisher publisher;
+  for (const auto& publication : publications) {
+    auto outlet = publication.medium == Medium::file
+                      ? make_file_outlet(publication.path)
+                      : make_socket_outlet(publication.path, seats_for_each(sockets));
+    if (!outlet) return fail(outlet.error());
+    auto& channel = publisher.channels_.emplace_back(Channel{publication, std::move(*outlet)});
+    if (publication.vf) channel.content.vf.emplace(*publication.vf);
+  }
+  return publisher;
+}
+
+Result<> Publisher::start(const Snapshot& host, Readings readings) {
+  for (const auto& channel : channels_) {
+    if (auto checked = check_is_no_card(channel.publication.vf, host); !checked) return checked;
+  }
+  send(host, readings);
+  for (const auto& channel : channels_) {
+    if (!channel.status) return channel.status;
+  }
+  return {};
+}
+
+void Publisher::publish(const Snapshot& host, Readings readings) {
+  send(host, readings);
+  for (auto& channel : channels_) {
+    const auto problem = channel.status ? "" : channel.status.error().reason;
+    if (std::exchange(channel.told, problem) != problem && !channel.status) {
+      report(channel.status.error());
+    }
+  }
+}
+
+void Publisher::send(const Snapshot& host, Readings readings) {
+  Line host_line;
+  for (auto& channel : channels_) {
+    auto& content = channel.content;
+    content.interval = host.interval;
+    if (content.vf) {
+      content.vf->update(host, readings);
+    } else {
+      if (!host_line) host_line = std::make_shared<std::string>(encode(host));
+      content.host_line = host_line;
+    }
+    channel.status = with_user_rights([&] { return channel.outlet->publish(content); });
+  }
+}
+
+void Publisher::greet(const Snapshot& host, Readings readings) {
+  for (auto& channel : channels_) {
+    if (!channel.content.vf || !channel.outlet->has_newcomers()) continue;
+    channel.content.vf->update(host, readings);
+    channel.outlet->greet_newcomers(channel.content);
+  }
+  next_greeting_ = std::chrono::steady_clock::now() + greeting_gap;
+}
+
+Publisher::Wake Publisher::serve_until(std::chrono::steady_clock::time_point due) {
+  // Also when samples take longer than their interval, readers get a turn.
+  for (std::chrono::nanoseconds patience{}; attend(patience);) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= due) return Wake::due;
+    const bool awaited = std::ranges::any_of(
+        channels_, [](const Channel& channel) { return channel.outlet->has_newcomers(); });
+    if (awaited && now >= next_greeting_) return Wake::newcomers;
+    patience = (awaited ? std::min(due, next_greeting_) : due) - now;
+  }
+  return Wake::stop;
+}
+
+// Waits for one round of events. Returns false on a request to stop.
+bool Publisher::attend(std::chrono::nanoseconds patience) {
+  std::vector<pollfd> events;
+  events.reserve(channels_.size());
+  for (const auto& channel : channels_) events.push_back({channel.outlet->events(), POLLIN});
+  if (!wait_for_any(events, patience)) return false;
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    if (events[index].revents != 0) channels_[index].outlet->attend(channels_[index].content);
+  }
+  return true;
+}
+
+}  // namespace zes::top

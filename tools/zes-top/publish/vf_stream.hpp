@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "snapshot/snapshot.hpp"
+#include "zes-top/source/device_reader.hpp"
+
+// What the holder of one VF may know. docs/relay.md lists it.
+namespace zes::top {
+
+// Follows the VF at one address through the host's snapshots.
+class VfWatch {
+ public:
+  explicit VfWatch(PciAddress address) : address_{address} {}
+
+  // `readings` are those that `host` was made of. They name the owners that --owners hides.
+  void update(const Snapshot& host, std::span<const DeviceReading* const> readings);
+
+ private:
+  friend class VfStream;
+
+  // While this stays the same, nothing suggests that the VF has changed hands. A discontinuity
+  // may be a disable and an enable between two samples.
+  struct Tenure {
+    PciAddress card;
+    std::uint64_t generation = 0;
+    std::uint64_t discontinuities = 0;
+    std::optional<Owner> named;
+    std::optional<Owner> detected;
+
+    bool operator==(const Tenure&) const = default;
+  };
+
+  void show(const CardState& card, std::size_t function);
+  void show_absent(const Snapshot& host);
+
+  PciAddress address_;
+  std::optional<PciAddress> card_;  // where it was last seen
+  std::optional<Tenure> tenure_;    // none while it is not enabled
+  std::uint64_t tenures_ = 0;
+  // Counters are read before owners, so these may be from before the change that was just seen.
+  bool just_changed_hands_ = false;
+  Snapshot view_;  // but for its totals and `elapsed`, which count from the host's start
+};
+
+// The stream of one connection or file. It starts anew with each tenure.
+class VfStream {
+ public:
+  // A file's reader may be a holder that no sample has shown yet, or ever will. Totals that start
+  // at random tell it nothing of the time before its first line.
+  enum class Start : std::uint8_t { zero, random };
+
+  explicit VfStream(Start start = Start::zero) : start_{start} {}
+
+  Snapshot next(const VfWatch& watch);
+
+ private:
+  std::uint64_t draw_base() const;
+
+  Start start_;
+  std::string id_;
+  std::uint64_t tenure_ = 0;
+  std::chrono::microseconds began_{};
+  std::optional<Totals> origin_;
+  std::uint64_t timestamp_base_ = 0;
+  std::vector<std::uint64_t> busy_bases_;  // [engine]
+};
+
+}  // namespace zes::top

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <tuple>
+
+#include "zes-top/source/sysman.hpp"
+
+namespace zes::top {
+
+// How long what seldom changes is kept: profiles, VF addresses and the reasons for missing values.
+inline constexpr std::chrono::milliseconds refresh_period{8000};
+
+// What the readers of one device share: the way to it, and why its calls fail.
+class DeviceLink {
+ public:
+  // `sysman` must outlive the link.
+  DeviceLink(const Sysman& sysman, zes_device_handle_t handle, const zes_pci_address_t& address)
+      : sysman_{sysman}, handle_{handle}, address_{address} {}
+
+  const Sysman& sysman() const { return sysman_; }
+  const zes_dditable_t& api() const { return sysman_.api; }
+  zes_device_handle_t handle() const { return handle_; }
+  const zes_pci_address_t* address() const { return &address_; }
+
+  // As Sysman::why. To explain, the driver tries the call again, so the answer is kept.
+  tl::unexpected<Error> failure(ze_result_t result, zes_shim_topic_t topic,
+                                std::uint32_t index = 0);
+
+  void forget_reasons() { reasons_.clear(); }
+
+ private:
+  struct Reason {
+    Error error;
+    std::chrono::steady_clock::time_point expiry;
+  };
+
+  const Sysman& sysman_;
+  zes_device_handle_t handle_;
+  zes_pci_address_t address_;
+  std::map<std::tuple<ze_result_t, zes_shim_topic_t, std::uint32_t>, Reason> reasons_;
+};
+
+}  // namespace zes::top
