@@ -5,15 +5,22 @@ include(GoogleTest)
 # Test code spends its time in the compiler, not in running.
 add_compile_options(-O0)
 
-# zes_test(NAME SOURCES ... [LIBRARIES ...]): a GoogleTest program. ctest runs each of its tests in
-# a process of its own, with NAME as the label.
-function(zes_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  add_executable(${name} ${arg_SOURCES})
+# zes_test_program(NAME [FOLDER ...] [SOURCES ...] [LIBRARIES ...]): a GoogleTest program, made of
+# the SOURCES and of every *_test.cpp in FOLDER, which is the current one by default.
+function(zes_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "SOURCES;LIBRARIES")
+  cmake_path(APPEND arg_FOLDER *_test.cpp OUTPUT_VARIABLE pattern)
+  file(GLOB tests CONFIGURE_DEPENDS "${pattern}")
+  add_executable(${name} ${tests} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE zes_test_support GTest::gmock_main ${arg_LIBRARIES})
   # UBSan's pointer checks in the expansions of GoogleTest's macros take a third of the time to
   # compile. The product keeps them.
   target_compile_options(${name} PRIVATE -fno-sanitize=null,vptr,alignment,pointer-overflow)
+endfunction()
+
+# The same, and ctest runs each of its tests in a process of its own, with NAME as the label.
+function(zes_test name)
+  zes_test_program(${ARGV})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
@@ -26,25 +33,21 @@ set_target_properties(level_zero_loader PROPERTIES
   IMPORTED_SONAME libze_loader.so.1)
 target_link_libraries(level_zero_loader INTERFACE level_zero_headers)
 
-include(loader/debian_loader.cmake)
+include(api/debian_loader.cmake)
 
 add_subdirectory(support)
 add_subdirectory(unit/core)
 add_subdirectory(unit/mock)
 add_subdirectory(unit/sysfs)
-add_subdirectory(loader)
-add_subdirectory(overlay)
-add_subdirectory(stream)
+add_subdirectory(unit/stream)
+add_subdirectory(api)
 add_subdirectory(cli)
-add_subdirectory(guest)
-add_subdirectory(relay)
-add_subdirectory(record)
 if(ZES_SHIM_RIG)
   add_subdirectory(kernel)
 endif()
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  add_subdirectory(fleet)
-  add_subdirectory(install)
+  add_subdirectory(system/fleet)
+  add_subdirectory(system/install)
 endif()
 add_subdirectory(fuzz)
 add_subdirectory(bench)

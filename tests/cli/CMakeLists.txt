@@ -1,7 +1,4 @@
 zes_test(cli_test
-  SOURCES accounts_test.cpp command_test.cpp doctor_test.cpp intel_gpu_top_test.cpp manual_test.cpp
-    monitor_test.cpp output_test.cpp owner_detection_test.cpp owner_map_test.cpp process_test.cpp
-    power_test.cpp released_formats_test.cpp sample_test.cpp sampler_test.cpp serve_test.cpp
   LIBRARIES zes_top_commands zes_fake_machine
     nlohmann_json::nlohmann_json)
 find_program(JSON_VALIDATOR jsonschema HINTS /usr/bin REQUIRED)
@@ -20,6 +17,10 @@ add_library(old_loader MODULE old_loader.cpp)
 target_link_libraries(old_loader PRIVATE level_zero_headers)
 set_target_properties(old_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-zes_test(screen_test SOURCES frame_test.cpp screen_test.cpp LIBRARIES zes_top_screen)
+zes_test(screen_test FOLDER screen LIBRARIES zes_top_screen)
 add_dependencies(screen_test zes-top)
 target_compile_definitions(screen_test PRIVATE ZES_TOP="$<TARGET_FILE:zes-top>")
+
+add_subdirectory(guest)
+add_subdirectory(record)
+add_subdirectory(relay)

@@ -29,6 +29,6 @@ zes_fuzzer(packets RUNS 2500 LIBRARIES zes_backend_mock)
 zes_fuzzer(queries RUNS 20000 LIBRARIES zes_fake_machine drm_headers)
 zes_fuzzer(scenario RUNS 10000 SEEDS "${PROJECT_SOURCE_DIR}/src/backend/mock/presets"
   LIBRARIES zes_backend_mock zes_toml)
-zes_fuzzer(snapshot RUNS 4000 SEEDS "${PROJECT_SOURCE_DIR}/tests/stream/data"
+zes_fuzzer(snapshot RUNS 4000 SEEDS "${PROJECT_SOURCE_DIR}/tests/unit/stream/data"
   LIBRARIES zes_backend_stream zes_core)
 zes_fuzzer(text RUNS 50000 SEEDS "${seeds}/text" LIBRARIES zes_backend_sysfs)

@@ -7,27 +7,9 @@ target_link_libraries(sysman_poller PRIVATE level_zero_loader
   nlohmann_json::nlohmann_json Threads::Threads zes_public_headers zes_test_support)
 
 # Not a zes_test(): the whole program runs in one boot of the guest.
-add_executable(kernel_tests
-  change_test.cpp
-  counts_test.cpp
-  doctor_test.cpp
-  functions_test.cpp
-  i915_test.cpp
-  installation.cpp
-  intel_gpu_top_test.cpp
-  main.cpp
-  perf_event.cpp
-  polling_client.cpp
-  power_test.cpp
-  product_test.cpp
-  rights_test.cpp
-  stand_in.cpp
-  stand_in_test.cpp
-  stuck_test.cpp
-  tick_rate_test.cpp)
-target_link_libraries(kernel_tests PRIVATE
-  zes_backend_sysfs zes_core
-  zes_public_headers zes_test_support GTest::gmock nlohmann_json::nlohmann_json)
+zes_test_program(kernel_tests
+  SOURCES installation.cpp main.cpp perf_event.cpp polling_client.cpp stand_in.cpp
+  LIBRARIES zes_backend_sysfs zes_core zes_public_headers nlohmann_json::nlohmann_json)
 target_compile_definitions(kernel_tests PRIVATE
   ZES_COUNTING_CLIENT="$<TARGET_FILE:counting_client>"
   ZES_ENGINE_ACTIVITY="$<TARGET_FILE:engine_activity>"

@@ -1,4 +1,0 @@
-zes_test(guest_test SOURCES feed_test.cpp guest_test.cpp
-  LIBRARIES zes_backend_relay zes_fake_machine)
-add_dependencies(guest_test zes-top)
-target_compile_definitions(guest_test PRIVATE ZES_TOP="$<TARGET_FILE:zes-top>")
