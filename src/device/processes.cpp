@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/rising.hpp"
-
 namespace zes {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "device/sensor_sets.hpp"
 
-#include "engine/rising.hpp"
-
 namespace zes {
 
 Result<Energy> EnergyMeter::read() {

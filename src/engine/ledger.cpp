@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/lateness.hpp"
-#include "engine/rising.hpp"
 
 namespace zes {
 namespace {

@@ -1,7 +1,5 @@
 #include "engine/meter.hpp"
 
-#include "engine/rising.hpp"
-
 namespace zes {
 namespace {
 

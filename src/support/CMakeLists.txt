@@ -4,6 +4,7 @@ add_library(zes_support STATIC
   fork.cpp
   pci_address.cpp
   text.cpp
+  unique_fd.cpp
   vendor_library.cpp)
 target_include_directories(zes_support PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(zes_support PUBLIC fmt::fmt-header-only tl::expected

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstddef>
+#include <string_view>
 #include <utility>
 
 namespace zes {
@@ -26,5 +28,15 @@ class UniqueFd {
  private:
   int fd_ = -1;
 };
+
+struct Written {
+  std::size_t bytes = 0;
+  int error = 0;  // the errno that stopped it, which is also left in errno
+
+  explicit operator bool() const { return error == 0; }
+};
+
+// Writes all of `bytes`. It goes on after a signal, and waits while a non-blocking `fd` is full.
+[[nodiscard]] Written write_all(int fd, std::string_view bytes);
 
 }  // namespace zes

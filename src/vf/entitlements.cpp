@@ -33,9 +33,8 @@ Result<> Entitlements::update(Card& card) {
     for (std::uint32_t function = 0; function < raw_.functions; ++function) {
       auto& [ticks, sum_us] = functions[function];
       if (!comparable) ticks.restart();
-      const auto before = ticks.sum();
-      ticks.post(raw_.ticks[engine * raw_.functions + function], longest.count() * rate);
-      sum_us += static_cast<double>(ticks.sum() - before) * 1e6 / rate;
+      const auto raw = raw_.ticks[engine * raw_.functions + function];
+      sum_us += static_cast<double>(ticks.post_wrapping(raw, longest.count() * rate)) * 1e6 / rate;
     }
   }
   return {};

@@ -6,7 +6,7 @@
 
 #include "engine/freshness.hpp"
 #include "engine/meter.hpp"
-#include "engine/rising.hpp"
+#include "support/step_sum.hpp"
 
 namespace zes {
 
@@ -26,7 +26,7 @@ class Entitlements {
  private:
   // Each step is converted by itself, since a card's tick rate can be corrected.
   struct Entitled {
-    Rising ticks;
+    StepSum ticks;
     double sum_us = 0;
   };
 

@@ -1,7 +1,6 @@
 #include "backend/stream/splice.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "snapshot/codec.hpp"
@@ -9,7 +8,7 @@
 namespace zes::stream {
 namespace {
 
-constexpr auto any_step = std::numeric_limits<std::uint64_t>::max();
+constexpr auto any_step = StepSum::any_step;
 constexpr auto latest_us = 2 * max_count;
 
 // When each part of a card was read. The engines' timestamp leaves unobserved time out. A meter's
@@ -29,27 +28,28 @@ std::vector<std::uint64_t> reading_times(const CardState& card) {
 
 }  // namespace
 
-std::uint64_t Splice::Counter::post(std::uint64_t recorded, std::uint64_t run,
-                                    std::uint64_t max_step) {
-  if (run_ == 0) sum_ = recorded;
-  const bool rose = run == run_ && recorded > recorded_;
-  const auto step = rose ? std::min({recorded - recorded_, max_step, any_step - sum_}) : 0;
-  run_ = run;
-  recorded_ = recorded;
-  sum_ += step;
-  return step;
-}
-
 void Splice::post(const Snapshot& snapshot, const CardState& card) {
   if (run_ == 0 || snapshot.stream != place_.stream || card.generation != place_.generation ||
       snapshot.elapsed < place_.elapsed) {
-    ++run_;
+    restart();
   }
   place_ = {snapshot.stream, card.generation, snapshot.elapsed};
 
   post_clock(card);
   if (card.totals && !card.totals->busy_us.empty()) post_totals(card, *card.totals);
   post_energy(card, snapshot.simulated);
+}
+
+void Splice::restart() {
+  ++run_;
+  for (auto* sum : {&timestamp_us_, &unobserved_us_, &discontinuities_}) sum->restart();
+  for (auto& engine : engines_) engine.restart();
+  for (auto& counters : functions_) {
+    for (auto& [busy, stuck] : counters) {
+      busy.restart();
+      stuck.restart();
+    }
+  }
 }
 
 // Processes are read last, so the clock is theirs, and their shares come out as recorded.
@@ -65,16 +65,16 @@ void Splice::post_clock(const CardState& card) {
 }
 
 void Splice::post_totals(const CardState& card, const Totals& totals) {
-  const auto elapsed_us = timestamp_us_.post(totals.timestamp_us, run_, any_step);
-  unobserved_us_.post(card.unobserved_us, run_, any_step);
-  discontinuities_.post(card.discontinuities, run_, any_step);
+  const auto elapsed_us = timestamp_us_.post(totals.timestamp_us);
+  unobserved_us_.post(card.unobserved_us);
+  discontinuities_.post(card.discontinuities);
   settled_.timestamp_us = std::max<std::uint64_t>(timestamp_us_.sum(), 1);
   settled_.discontinuities = discontinuities_.sum() + run_ - 1;
 
-  engines_.resize(totals.busy_us.size());
+  engines_.resize(totals.busy_us.size(), StepSum::from_first_value());
   settled_.engine_us.resize(engines_.size());
   for (std::size_t engine = 0; engine < engines_.size(); ++engine) {
-    engines_[engine].post(totals.busy_us[engine], run_, elapsed_us);
+    engines_[engine].post(totals.busy_us[engine], elapsed_us);
     settled_.engine_us[engine] = engines_[engine].sum();
   }
 
@@ -94,8 +94,8 @@ void Splice::post_functions(const FunctionTimes& times, const FunctionTimes& stu
     for (std::size_t function = 0; function < function_count_; ++function) {
       auto& [busy, stuck] = counters[function];
       const auto unknown_us =
-          stuck.post(stuck_us.empty() ? 0 : stuck_us[engine][function], run_, elapsed_us);
-      busy.post(times[engine][function], run_, elapsed_us - unknown_us);
+          stuck.post(stuck_us.empty() ? 0 : stuck_us[engine][function], elapsed_us);
+      busy.post(times[engine][function], elapsed_us - unknown_us);
       settled_.stuck_us.push_back(std::min(stuck.sum(), now_us - 1));
     }
   }

@@ -7,6 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "snapshot/snapshot.hpp"
+#include "support/step_sum.hpp"
 
 namespace zes::stream {
 
@@ -29,21 +30,9 @@ class Splice {
   EnergyCount energy(std::size_t meter) const;
 
  private:
-  class Counter {
-   public:
-    // Gives the step. The first value ever is taken whole, and the first of a later run not at all.
-    std::uint64_t post(std::uint64_t recorded, std::uint64_t run, std::uint64_t max_step);
-    std::uint64_t sum() const { return sum_; }
-
-   private:
-    std::uint64_t run_ = 0;
-    std::uint64_t recorded_ = 0;
-    std::uint64_t sum_ = 0;
-  };
-
   struct FunctionCounters {
-    Counter busy_us;
-    Counter stuck_us;
+    StepSum busy_us = StepSum::from_first_value();
+    StepSum stuck_us = StepSum::from_first_value();
   };
 
   struct Meter {
@@ -59,6 +48,7 @@ class Splice {
     std::chrono::microseconds elapsed{};
   };
 
+  void restart();
   void post_clock(const CardState& card);
   void post_totals(const CardState& card, const Totals& totals);
   void post_functions(const FunctionTimes& times, const FunctionTimes& stuck_us);
@@ -71,10 +61,10 @@ class Splice {
   std::int64_t shift_us_ = 0;
   std::uint64_t now_us_ = 1;
 
-  Counter timestamp_us_;
-  Counter unobserved_us_;
-  Counter discontinuities_;
-  std::vector<Counter> engines_;
+  StepSum timestamp_us_ = StepSum::from_first_value();
+  StepSum unobserved_us_ = StepSum::from_first_value();
+  StepSum discontinuities_ = StepSum::from_first_value();
+  std::vector<StepSum> engines_;
   Settled settled_;
 
   std::vector<std::vector<FunctionCounters>> functions_;  // [engine][function]; it never shrinks

@@ -16,12 +16,7 @@ namespace zes::top::doctor {
 namespace {
 
 bool write_through(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const auto written = ::write(fd, bytes.data(), bytes.size());
-    if (written < 0) return false;
-    bytes.remove_prefix(written);
-  }
-  return ::fsync(fd) == 0;
+  return write_all(fd, bytes) && ::fsync(fd) == 0;
 }
 
 // NFS cannot rename without replacing, and FAT has no links.

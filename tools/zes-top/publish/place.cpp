@@ -165,12 +165,7 @@ Result<UniqueFd> Place::write_draft(std::string_view content) const {
     .l_type = F_WRLCK
   };
   ::fcntl(file.get(), F_OFD_SETLK, &lock);  // a file system without locks still serves
-  while (!content.empty()) {
-    const auto written = ::write(file.get(), content.data(), content.size());
-    if (written < 0) return refusal(errno);
-    content.remove_prefix(written);
-  }
-  if (::fchmod(file.get(), mode) != 0) return refusal(errno);
+  if (!write_all(file.get(), content) || ::fchmod(file.get(), mode) != 0) return refusal(errno);
   return file;
 }
 

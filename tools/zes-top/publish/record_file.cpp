@@ -17,16 +17,6 @@ bool holds_no_data(const UniqueFd& fd) {
   return ::fstat(fd.get(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
-// A failure leaves its cause in errno.
-bool write_whole(const UniqueFd& fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const auto written = TEMP_FAILURE_RETRY(::write(fd.get(), bytes.data(), bytes.size()));
-    if (written < 0) return false;
-    bytes.remove_prefix(written);
-  }
-  return true;
-}
-
 }  // namespace
 
 RecordFile::RecordFile(UniqueFd fd, std::string path, bool is_new)
@@ -46,7 +36,7 @@ Result<> RecordFile::append(std::string_view line) {
   struct stat old {};
   if (size_ == 0 && !is_new_ && ::fstat(fd_.get(), &old) == 0 && S_ISREG(old.st_mode)) {
     if (auto replaced = replace_with(line, old.st_size); !replaced) return replaced;
-  } else if (!write_whole(fd_, line)) {
+  } else if (!write_all(fd_.get(), line)) {
     return fail(undo(errno));
   }
   size_ += static_cast<off_t>(line.size());
@@ -58,7 +48,7 @@ Result<> RecordFile::replace_with(std::string_view line, off_t old_size) const {
   std::string head(line.size(), '\0');
   const auto reader = open_as_user(path_, O_RDONLY | O_NONBLOCK);
   head.resize(std::max<ssize_t>(reader ? ::read(reader->get(), head.data(), head.size()) : 0, 0));
-  if (write_whole(fd_, line) && ::ftruncate(fd_.get(), static_cast<off_t>(line.size())) == 0) {
+  if (write_all(fd_.get(), line) && ::ftruncate(fd_.get(), static_cast<off_t>(line.size())) == 0) {
     return {};
   }
 
@@ -66,7 +56,7 @@ Result<> RecordFile::replace_with(std::string_view line, off_t old_size) const {
   const auto spoiled =
       static_cast<std::size_t>(std::min(::lseek(fd_.get(), 0, SEEK_CUR), old_size));
   if (spoiled <= head.size() && ::ftruncate(fd_.get(), old_size) == 0 &&
-      ::lseek(fd_.get(), 0, SEEK_SET) == 0 && write_whole(fd_, head.substr(0, spoiled))) {
+      ::lseek(fd_.get(), 0, SEEK_SET) == 0 && write_all(fd_.get(), head.substr(0, spoiled))) {
     error.remedy = "the old file is as it was";
   }
   return fail(error);
