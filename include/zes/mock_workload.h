@@ -2,7 +2,7 @@
 
 /*
  * Runs jobs on the simulated GPUs of zes-shim's mock backend. The engine counters come out of the
- * jobs that ran. docs/workloads.md has the rules.
+ * jobs that ran. docs/simulate.md has the rules.
  *
  * Functions are fetched, and devices and errors named, as in mock.h. Every function is safe from
  * any thread. Set `size` to the sizeof of each struct that you pass: structs only grow at the end.

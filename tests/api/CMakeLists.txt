@@ -4,6 +4,15 @@ target_link_libraries(engine_activity PRIVATE level_zero_loader)
 add_executable(barrier_deadlock "${PROJECT_SOURCE_DIR}/docs/examples/barrier_deadlock.c")
 target_link_libraries(barrier_deadlock PRIVATE level_zero_loader zes_public_headers)
 
+# The README's C program, cut from the README itself. It is written to be short, so lint skips it.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
+file(READ "${PROJECT_SOURCE_DIR}/README.md" readme)
+string(REGEX MATCH "```c\n([^`]*)```" _ "${readme}")
+file(CONFIGURE OUTPUT readme_example.c CONTENT "@CMAKE_MATCH_1@" @ONLY)
+add_executable(readme_example "${CMAKE_CURRENT_BINARY_DIR}/readme_example.c")
+target_link_libraries(readme_example PRIVATE level_zero_loader)
+set_target_properties(readme_example PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 add_executable(step_client step_client.cpp)
 target_link_libraries(step_client PRIVATE zes_sysman_rig)
 
@@ -65,12 +74,12 @@ zes_test(library_tests FOLDER library LIBRARIES zes_backend_relay zes_loader_rig
 target_include_directories(library_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(library_tests PRIVATE
   ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}"
-  ZES_TEST_TOP="$<TARGET_FILE:zes-top>"
+  ZES_TEST_README_EXAMPLE="$<TARGET_FILE:readme_example>" ZES_TEST_TOP="$<TARGET_FILE:zes-top>"
   ZES_TEST_DEBIAN_LIBRARIES="${debian_libraries}" ZES_TEST_DEBIAN_LINKER="${debian_linker}"
   ZES_TEST_DEADLOCK="$<TARGET_FILE:barrier_deadlock>"
   ZES_TEST_DEADLOCK_SCENARIO="${PROJECT_SOURCE_DIR}/docs/examples/barrier_deadlock.toml"
   ZES_TEST_NEWEST_LOADER="${ZES_SHIM_DEPS}/loader-1.33/lib/libze_loader.so.1")
-add_dependencies(library_tests barrier_deadlock engine_activity zes-top)
+add_dependencies(library_tests barrier_deadlock engine_activity readme_example zes-top)
 
 foreach(target loader_tests library_tests)
   target_compile_definitions(${target} PRIVATE ZES_TEST_CLIENT="$<TARGET_FILE:step_client>")

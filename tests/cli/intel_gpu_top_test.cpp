@@ -189,7 +189,7 @@ TEST_F(IntelGpuTop, FrigateGetsAMeasuredFirstSampleInAsciiWithoutWaitingForTheIn
   auto out = stopped({"-p", "-J", "-o", "-", "-s", "3600000"}, SIGTERM, "\n}", 1).out;
   EXPECT_TRUE(std::ranges::all_of(out, [](unsigned char byte) { return byte < 0x80; }));
   ASSERT_THAT(out, StartsWith("[\n"));
-  // The wrapper of docs/intel_gpu_top.md drops the first line, and Frigate adds the brackets.
+  // The wrapper of docs/watch.md drops the first line, and Frigate adds the brackets.
   const auto samples = json::parse('[' + out.substr(2) + ']');
   EXPECT_THAT(busy(samples.at(0), "Render/3D/0"), near(30));
   EXPECT_THAT(busy(samples.at(0), "Video/0"), near(60));

@@ -1,4 +1,4 @@
-// Sensors, and sleep under the kernel's own runtime power management (docs/power.md).
+// Sensors, and sleep under the kernel's own runtime power management (docs/watch.md).
 
 #include <fcntl.h>
 #include <gtest/gtest.h>

@@ -5,7 +5,7 @@
 
 namespace zes::mock {
 
-// Reads and checks the format of docs/scenarios.md.
+// Reads and checks the format of docs/simulate.md.
 Result<Scenario> read_scenario(const TomlFile& file);
 
 }  // namespace zes::mock

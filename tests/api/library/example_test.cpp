@@ -1,4 +1,4 @@
-// The programs in docs/examples, through the loader.
+// The programs in the README and in docs/examples, through the loader.
 #include <gmock/gmock.h>
 
 #include "support/process.hpp"
@@ -31,6 +31,25 @@ load = [
             "  engine 2, type 3, 2 VFs: PF 0%, VF1 70%, VF2 0%\n"
             "  engine 3, type 1, 2 VFs: PF 10%, VF1 0%, VF2 40%\n"
             "  engine 4, type 0, 2 VFs: PF 5%, VF1 35%, VF2 20%\n");
+}
+
+TEST(Example, OfTheReadmePrintsEachVfsShare) {
+  const TempDir folder;
+  const std::string scenario = folder.write("readme.toml", R"([[device]]
+engines = ["rcs0", "ccs0"]
+vfs = 3
+load = [
+  { function = 0, engine = "rcs0", percent = 5 },
+  { function = 1, engine = "rcs0", percent = 20 },
+  { function = 2, engine = "ccs0", percent = 90 },
+  { function = 3, engine = "rcs0", percent = 60 },
+]
+)");
+  const Outcome outcome =
+      run({ZES_TEST_README_EXAMPLE},
+          {{"ZE_ENABLE_ALT_DRIVERS", ZES_TEST_DRIVER}, {"ZES_SHIM_BACKEND", "mock:" + scenario}});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, "VF 1: 20%\nVF 2: 0%\nVF 3: 60%\n");
 }
 
 TEST(Example, SaysSoWhenThereIsNoGpu) {

@@ -90,8 +90,7 @@ TEST(Scenario, ReadsTheFrozenVersion1SensorsAndProcesses) {
 }
 
 TEST(Scenario, ReadsEveryExampleInTheManual) {
-  const auto page =
-      read_file(SOURCE_DIR "/docs/scenarios.md") + read_file(SOURCE_DIR "/docs/workloads.md");
+  const auto page = read_file(SOURCE_DIR "/docs/simulate.md");
   const auto fence = "```toml\n"sv;
   int examples = 0;
   for (auto at = page.find(fence); at != std::string::npos; at = page.find(fence, at), ++examples) {

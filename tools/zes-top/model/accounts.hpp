@@ -12,7 +12,7 @@
 #include "zes-top/model/sample.hpp"
 #include "zes-top/source/device_reader.hpp"
 
-// Sums that start at 0 and never fall, and who is billed for them. docs/metrics.md has the rules.
+// Sums that start at 0 and never fall, and who is billed for them. docs/billing.md has the rules.
 namespace zes::top {
 
 inline constexpr std::chrono::minutes departed_owner_life{15};

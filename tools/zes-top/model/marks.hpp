@@ -6,7 +6,7 @@
 
 #include "zes-top/model/sample.hpp"
 
-// Who is held back and who takes the card. docs/zes-top.md gives the same thresholds.
+// Who is held back and who takes the card. docs/diagnose.md gives the same thresholds.
 namespace zes::top {
 
 // Shares of an engine. Only on a full one does a function's load cost another anything.

@@ -8,7 +8,7 @@
 
 #include "zes-top/model/accounts.hpp"
 
-// Who used how much of a recording's cards. docs/recordings.md defines the figures.
+// Who used how much of a recording's cards. docs/billing.md defines the figures.
 namespace zes::top {
 
 struct ClassUsage {

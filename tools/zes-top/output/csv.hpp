@@ -5,7 +5,7 @@
 
 #include "zes-top/model/sample.hpp"
 
-// RFC 4180. docs/output.md lists the columns, which can never be taken back or moved.
+// RFC 4180. docs/reference.md lists the columns, which can never be taken back or moved.
 namespace zes::top {
 
 inline constexpr std::string_view csv_header =

@@ -6,7 +6,7 @@
 
 namespace zes::top {
 
-// One line, with its newline. docs/output.md lists the keys, which can never be taken back.
+// One line, with its newline. docs/reference.md lists the keys, which can never be taken back.
 std::string json_view(const Sample& sample);
 
 // Likewise for `zes-top list`.

@@ -16,7 +16,7 @@ struct Report {
   std::optional<Error> absence;      // why there is no device
 };
 
-// In Prometheus's text format. docs/metrics.md lists the metrics.
+// In Prometheus's text format. docs/reference.md lists the metrics.
 std::string metrics_page(const Report& report);
 
 }  // namespace zes::top

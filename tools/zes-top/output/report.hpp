@@ -4,7 +4,7 @@
 
 #include "zes-top/model/usage.hpp"
 
-// docs/recordings.md lists the columns and keys, which can never be taken back.
+// docs/reference.md lists the columns and keys, which can never be taken back.
 namespace zes::top {
 
 std::string usage_table(const Usage& usage);

@@ -10,7 +10,7 @@
 #include "snapshot/snapshot.hpp"
 #include "zes-top/source/device_reader.hpp"
 
-// What the holder of one VF may know. docs/relay.md lists it.
+// What the holder of one VF may know. docs/guest.md lists it.
 namespace zes::top {
 
 // Follows the VF at one address through the host's snapshots.

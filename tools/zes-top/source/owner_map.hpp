@@ -13,7 +13,7 @@ namespace zes::top {
 
 using OwnerNames = std::map<PciAddress, std::string>;
 
-// The format is in docs/owners.md. `file` stands for the text in errors, which are `invalid`.
+// The format is in docs/billing.md. `file` stands for the text in errors, which are `invalid`.
 Result<OwnerNames> parse_owner_names(std::string_view text, std::string_view file);
 
 // The file of --owners. It is only ever touched with the user's own rights.

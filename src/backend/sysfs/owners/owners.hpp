@@ -11,7 +11,7 @@
 
 namespace zes::sysfs {
 
-// Who holds the VFs of one card; docs/owners.md has the rules. While the census is fresh, an
+// Who holds the VFs of one card; docs/billing.md has the rules. While the census is fresh, an
 // answer costs one system call.
 class Owners {
  public:

@@ -8,7 +8,7 @@
 
 namespace zes::sysfs {
 
-// Decides when a card may be touched, so that an idle one can suspend (docs/power.md).
+// Decides when a card may be touched, so that an idle one can suspend (docs/watch.md).
 //
 //   observed --- idle for 3 s, or found suspended ---> left alone (asleep or unobserved)
 //            <-- awake after a suspend, work, or a probe that is due ---
