@@ -55,6 +55,21 @@ struct SensorStates {
   Result<std::vector<SensorState<TemperatureSite, double>>> thermometers;  // degrees Celsius
 };
 
+// Calls `visit` with the list of each kind. `states` is a SensorStates, const or not.
+void for_each_list(auto& states, auto visit) {
+  visit(states.clocks);
+  visit(states.memories);
+  visit(states.energy_meters);
+  visit(states.thermometers);
+}
+
+// Every kind is missing, for one reason.
+inline SensorStates no_sensors(const Error& why) {
+  SensorStates states;
+  for_each_list(states, [&](auto& list) { list = fail(why); });
+  return states;
+}
+
 // As zes_shim_process_t.
 struct ProcessState {
   std::uint32_t pid = 0;

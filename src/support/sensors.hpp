@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "support/error.hpp"
@@ -60,7 +62,13 @@ struct MemoryFacts {
   std::uint64_t size_bytes = 0;
 };
 
-enum class EnergyScope : std::uint8_t { card, package, tile };
+enum class EnergyScope : std::uint8_t { card, package, tile };  // from wide to narrow
+
+inline constexpr auto scope_words = std::to_array<std::string_view>({"card", "package", "tile"});
+
+constexpr std::string_view scope_name(EnergyScope scope) {
+  return scope_words.at(static_cast<std::size_t>(scope));
+}
 
 enum class TemperatureSite : std::uint8_t { gpu, memory };
 

@@ -201,14 +201,16 @@ TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
 }
 
 TEST_F(Billing, SensorsWithTheSameLabelsMakeOneSeries) {
-  auto& [clocks, memories, powers, temperatures] = reading.sensors.values;
-  clocks = {{{.actual_mhz = 900}, {.actual_mhz = 1200}}};
-  memories = {{{.size_bytes = 30, .used_bytes = fail(Cause::permission, "hidden")},
-               {.size_bytes = 12, .used_bytes = 5}}};
-  powers = std::vector(2, top::PowerSample{.domain = "card"});
-  temperatures = {{{"gpu", 71}, {"gpu", 55}, {"memory", fail(Cause::unavailable, "asleep")}}};
+  auto& [clocks, memories, meters, temperatures] = reading.sensors;
+  clocks = {{{.value = ClockState{900}}, {.value = ClockState{1200}}}};
+  memories = {{{.facts = {.size_bytes = 30}, .value = fail(Cause::permission, "hidden")},
+               {.facts = {.size_bytes = 12}, .value = 5}}};
+  temperatures = {
+      {{.value = 71},
+       {.value = 55},
+       {.facts = TemperatureSite::memory, .value = fail(Cause::unavailable, "asleep")}}};
   for (const std::uint64_t joules : {100, 130}) {
-    reading.sensors.energies.assign(2, zes_power_energy_counter_t{.energy = joules * 1'000'000});
+    meters->assign(2, {.value = EnergyCount{joules * 1'000'000}});
     sample();
   }
   EXPECT_EQ(value("zes_clock_hertz", R"(tile="0",domain="gpu")"), 1.2e9);

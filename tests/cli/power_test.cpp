@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "zes-top/model/accounts.hpp"
+#include "zes-top/model/sensors.hpp"
 #include "zes-top/output/intel_gpu_top_formats.hpp"
 #include "zes-top/source/sampler.hpp"
 
@@ -11,16 +12,17 @@ namespace {
 
 top::DeviceReading metered(std::uint64_t joules, std::uint64_t seconds) {
   top::DeviceReading reading{.identity = {.address = {.bus = 3}}};
-  reading.sensors.values.powers = std::vector{top::PowerSample{.domain = "card"}};
-  reading.sensors.energies.emplace_back(
-      zes_power_energy_counter_t{joules * 1'000'000, seconds * 1'000'000});
+  reading.sensors.energy_meters->push_back(
+      {.value = EnergyCount{joules * 1'000'000, seconds * 1'000'000}});
   return reading;
 }
 
 TEST(UnknownPower, HasAReasonAlsoInARecordingThatHoldsTheMetersFault) {
   const auto before = metered(100, 5).sensors;
   const auto watts = [&](std::uint64_t joules, std::uint64_t seconds) {
-    return top::sensors_between(&before, metered(joules, seconds).sensors).powers->at(0).watts;
+    return top::sensors_between(&before, metered(joules, seconds).sensors, false)
+        .powers->at(0)
+        .watts;
   };
   EXPECT_EQ(watts(158, 6), 58);
   for (const auto& faulty : {watts(100, 5), watts(100, 6), watts(3958, 6), watts(3, 6)}) {

@@ -101,18 +101,17 @@ DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const Dev
   }
 
   // Two meters of one domain measure the same thing, so the first stands for both.
-  std::map<MeterId, std::size_t> meters;
-  for (std::size_t index = 0; index < reading.sensors.energies.size(); ++index) {
-    const auto& power = (*reading.sensors.values.powers)[index];
-    meters.try_emplace({power.tile, power.domain}, index);
+  std::map<MeterId, Result<EnergyCount>> meters;
+  if (const auto& all = reading.sensors.energy_meters) {
+    for (const auto& [tile, scope, count] : *all)
+      meters.try_emplace({tile.value_or(0), scope}, count);
   }
-  for (const auto& [id, index] : meters) {
-    const auto& counter = reading.sensors.energies[index];
+  for (const auto& [id, counter] : meters) {
     if (!counter) continue;
     const bool is_new = !device.meters.contains(id);
     auto& sum = device.meters[id];
     // A sum that stood still would read as 0 W.
-    if (sum.advance(counter->energy, device.card) > 0 || is_new || reading.sensors.simulated)
+    if (sum.advance(counter->microjoules, device.card) > 0 || is_new || reading.simulated)
       totals.energy_uj[id] = sum.total;
   }
   return totals;

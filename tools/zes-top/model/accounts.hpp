@@ -22,7 +22,7 @@ inline constexpr std::chrono::seconds unknown_owner_grace{60};
 
 using ClassTimes = std::map<EngineClass, std::uint64_t>;    // microseconds
 using TimeTable = std::vector<std::vector<std::uint64_t>>;  // microseconds, [engine][function]
-using MeterId = std::pair<std::uint32_t, std::string>;      // tile and domain
+using MeterId = std::pair<std::uint32_t, EnergyScope>;      // tile and scope
 
 // What is known of a device at one moment.
 struct DeviceTotals {

@@ -79,9 +79,6 @@ struct ClockSample {
   std::optional<double> requested_mhz;
   std::optional<double> max_mhz;
   std::vector<std::string> throttle;  // "power", "burst-power", "current", "thermal"
-  std::optional<double> min_mhz;
-  std::optional<double> efficient_mhz;
-  bool on_tile = false;  // here and below: `tile` is one of several
 };
 
 struct MemorySample {
@@ -89,21 +86,18 @@ struct MemorySample {
   bool on_device = true;
   std::uint64_t size_bytes = 0;
   Result<std::uint64_t> used_bytes;
-  bool on_tile = false;
 };
 
 struct PowerSample {
   std::string domain;  // "card", "package" or "tile"
   std::uint32_t tile = 0;
   Result<double> watts;  // the mean over the interval
-  bool on_tile = false;
 };
 
 struct TemperatureSample {
   std::string site;  // "gpu" or "memory"
   Result<double> celsius;
   std::uint32_t tile = 0;
-  bool on_tile = false;
 };
 
 // A kind of sensor that the device lacks is an error with the reason, not an empty list.

@@ -236,7 +236,9 @@ void add_sensors(Families& out, const Labels& device, const SensorSamples& senso
   }
   merged.add_to(out, device);
   for (const auto& [meter, used_uj] : totals.energy_uj) {
-    out.add(energy, device + tile_label(meter.first) + Labels{{"domain", meter.second}},
+    out.add(energy,
+            device + tile_label(meter.first) +
+                Labels{{"domain", std::string{scope_name(meter.second)}}},
             from_micro(used_uj));
   }
 }

@@ -44,8 +44,7 @@ Result<Totals> totals_of(const CardState& card, std::size_t function) {
   return totals;
 }
 
-std::optional<Owner> detected_owner(std::span<const DeviceReading* const> readings,
-                                            PciAddress vf) {
+std::optional<Owner> detected_owner(std::span<const DeviceReading* const> readings, PciAddress vf) {
   for (const auto* reading : readings) {
     for (const auto& function : reading->functions) {
       if (function.address == vf) return function.owner;
@@ -100,7 +99,7 @@ void VfWatch::show(const CardState& card, std::size_t function) {
                   .functions = std::vector{itself},
                   .source = totals ? card.source : "",
                   .totals = std::move(totals),
-                  .sensors = {withheld(), withheld(), withheld(), withheld()},
+                  .sensors = no_sensors(withheld().value()),
                   .processes = withheld()}};
 }
 

@@ -55,6 +55,7 @@ DeviceReading DeviceReader::read() {
     reading.entitlements = read_entitlements(reading.functions.size());
   }
   if (extras_.sensors) reading.sensors = sensors_.read(link_);
+  reading.simulated = link_.sysman().is_simulated();
   reading.processes =
       extras_.processes ? read_processes() : fail(Cause::unavailable, "not asked for");
   if (reading.totals) {

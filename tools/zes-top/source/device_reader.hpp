@@ -40,10 +40,11 @@ struct DeviceReading {
   std::string source;                                    // of `totals`, or else of `processes`
   std::optional<Result<EntitlementTable>> entitlements;  // none: not asked for, or no VFs
   std::vector<Profile> profiles;                         // for each function, or empty
-  SensorReading sensors;
+  SensorStates sensors;
   std::optional<Error> owners_problem;
   zes_device_handle_t handle = nullptr;  // another card at the address has its own, and new totals
   CardInfo card;
+  bool simulated = false;
 };
 
 // Whether the timestamp of a function stood still on an engine, while the engine's advanced (N1).

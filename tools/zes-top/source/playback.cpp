@@ -154,7 +154,7 @@ Sample Playback::sample_of(const Snapshot& snapshot) {
   for (const auto& state : snapshot.cards) {
     if (chosen_ && state.info.address != *chosen_) continue;
     auto reading = reading_of(state);
-    reading.sensors.simulated = snapshot.simulated;
+    reading.simulated = snapshot.simulated;
     auto card = std::move(earlier[state.info.address]);
     const auto& last = card.track.last();
     if (!last || card.generation != state.generation || !can_follow(*last, reading)) {

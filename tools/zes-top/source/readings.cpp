@@ -74,60 +74,13 @@ void add_totals(DeviceReading& reading, const Result<Totals>& totals) {
   });
 }
 
-// `sample_of` gets a sensor's facts and value.
-template <typename Value, typename State, typename SampleOf>
-void fill_samples(Result<std::vector<Value>>& samples, const Result<std::vector<State>>& states,
-                  SampleOf sample_of) {
-  if (!states) {
-    samples = fail(shown(states.error()));
-    return;
-  }
-  for (const auto& state : *states) {
-    auto& sample = samples->emplace_back(sample_of(state.facts, tamed(state.value)));
-    sample.tile = state.tile.value_or(0);
-    sample.on_tile = state.tile.has_value();
-  }
-}
-
-ClockSample clock_sample(const ClockFacts& facts, const Result<ClockState>& state) {
-  ClockSample clock{.media = facts.media, .max_mhz = facts.max_mhz, .min_mhz = facts.min_mhz};
-  if (!state) {
-    clock.actual_mhz = fail(state.error());
-    return clock;
-  }
-  clock.actual_mhz = fail(Cause::unsupported, "the kernel tells no actual clock");
-  if (state->actual_mhz) clock.actual_mhz = *state->actual_mhz;
-  clock.requested_mhz = state->requested_mhz;
-  clock.efficient_mhz = state->efficient_mhz;
-  const auto& [power, burst_power, current, thermal] = state->throttle;
-  for (const auto& [holds, name] : {std::pair{power, "power"},
-                                    {burst_power, "burst-power"},
-                                    {current, "current"},
-                                    {thermal, "thermal"}}) {
-    if (holds) clock.throttle.emplace_back(name);
-  }
-  return clock;
-}
-
-SensorReading sensor_reading(const SensorStates& states) {
-  SensorReading reading;
-  auto& [clocks, memories, powers, temperatures] = reading.values;
-  fill_samples(clocks, states.clocks, clock_sample);
-  fill_samples(memories, states.memories, [](const MemoryFacts& facts, const auto& used_bytes) {
-    return MemorySample{
-        .on_device = facts.on_device, .size_bytes = facts.size_bytes, .used_bytes = used_bytes};
+SensorStates printable_sensors(SensorStates states) {
+  for_each_list(states, [](auto& list) {
+    list = tamed(list);
+    if (!list) return;
+    for (auto& sensor : *list) sensor.value = tamed(sensor.value);
   });
-  fill_samples(powers, states.energy_meters, [&](EnergyScope scope, const auto& count) {
-    constexpr std::array domains{"card", "package", "tile"};
-    reading.energies.push_back(count.map([](const EnergyCount& energy) {
-      return zes_power_energy_counter_t{energy.microjoules, energy.timestamp_us};
-    }));
-    return PowerSample{.domain = domains.at(static_cast<std::size_t>(scope))};
-  });
-  fill_samples(temperatures, states.thermometers, [](TemperatureSite site, const auto& celsius) {
-    return TemperatureSample{site == TemperatureSite::memory ? "memory" : "gpu", celsius};
-  });
-  return reading;
+  return states;
 }
 
 std::vector<zes_shim_process_t> process_readings(const std::vector<ProcessState>& states) {
@@ -160,7 +113,7 @@ DeviceReading reading_of(const CardState& card) {
       .unobserved_us = card.unobserved_us,
       .processes = card.processes.map(process_readings).map_error(shown),
       .source = printable(card.source),
-      .sensors = sensor_reading(card.sensors),
+      .sensors = printable_sensors(card.sensors),
       .card = card.info};
   if (card.power == PowerState::asleep) reading.state = DeviceState::asleep;
   if (card.power == PowerState::unobserved) reading.state = DeviceState::unobserved;

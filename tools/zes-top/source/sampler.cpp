@@ -9,6 +9,7 @@
 #include "support/text.hpp"
 #include "zes-top/model/marks.hpp"
 #include "zes-top/model/process_shares.hpp"
+#include "zes-top/model/sensors.hpp"
 
 namespace zes::top {
 namespace {
@@ -138,7 +139,8 @@ DeviceSample sample_between(const std::optional<DeviceReading>& before,
   add_entitlements(sample, before, after);
   add_profiles(sample, after);
   add_processes(sample, before, after);
-  sample.sensors = sensors_between(before ? &before->sensors : nullptr, after.sensors);
+  sample.sensors =
+      sensors_between(before ? &before->sensors : nullptr, after.sensors, after.simulated);
   return sample;
 }
 

@@ -78,57 +78,6 @@ Result<std::vector<FunctionState>> function_states(const DeviceSample& device) {
   return states;
 }
 
-// `complete` gets a sensor's sample and its state, which has its tile.
-template <typename Value, typename State, typename Complete>
-void fill_states(Result<std::vector<State>>& states, const Result<std::vector<Value>>& samples,
-                 Complete complete) {
-  if (!samples) {
-    states = fail(samples.error());
-  } else if (samples->empty()) {
-    states = fail(Cause::unsupported, "not asked for");
-  } else {
-    for (const auto& sample : *samples) {
-      auto& state = states->emplace_back();
-      if (sample.on_tile) state.tile = sample.tile;
-      complete(sample, state);
-    }
-  }
-}
-
-Result<ClockState> clock_state(const ClockSample& clock) {
-  if (!clock.actual_mhz && !clock.requested_mhz) return fail(clock.actual_mhz.error());
-  const auto has = [&](const char* name) { return std::ranges::count(clock.throttle, name) != 0; };
-  return ClockState{clock.actual_mhz ? std::optional{*clock.actual_mhz} : std::nullopt,
-                    clock.requested_mhz,
-                    clock.efficient_mhz,
-                    {has("power"), has("burst-power"), has("current"), has("thermal")}};
-}
-
-SensorStates sensor_states(const SensorReading& reading) {
-  SensorStates states;
-  fill_states(states.clocks, reading.values.clocks, [](const auto& clock, auto& state) {
-    state.facts = {clock.media, clock.min_mhz, clock.max_mhz};
-    state.value = clock_state(clock);
-  });
-  fill_states(states.memories, reading.values.memories, [](const auto& memory, auto& state) {
-    state.facts = {memory.on_device, memory.size_bytes};
-    state.value = memory.used_bytes;
-  });
-  auto energy = reading.energies.begin();
-  fill_states(states.energy_meters, reading.values.powers, [&](const auto& power, auto& state) {
-    state.facts = power.domain == "card" ? EnergyScope::card : EnergyScope::tile;
-    if (power.domain == "package") state.facts = EnergyScope::package;
-    state.value = (energy++)->map([](const auto& counter) {
-      return EnergyCount{counter.energy, counter.timestamp};
-    });
-  });
-  fill_states(states.thermometers, reading.values.temperatures, [](const auto& heat, auto& state) {
-    state.facts = heat.site == "memory" ? TemperatureSite::memory : TemperatureSite::gpu;
-    state.value = heat.celsius;
-  });
-  return states;
-}
-
 std::vector<ProcessState> process_states(const std::vector<zes_shim_process_t>& processes) {
   const auto known = [](std::uint64_t number) {
     return number == ZES_SHIM_UNKNOWN ? std::nullopt : std::optional{number};
@@ -150,8 +99,11 @@ CardState card_state(const DeviceSample& device, const DeviceReading& reading) {
                  .unobserved_us = reading.unobserved_us,
                  .source = reading.source,
                  .totals = totals_state(reading),
-                 .sensors = sensor_states(reading.sensors),
+                 .sensors = reading.sensors,
                  .processes = reading.processes.map(process_states)};
+  if (card.sensors.clocks && card.sensors.clocks->empty()) {
+    card.sensors = no_sensors({Cause::unsupported, "not asked for"});
+  }
   if (card.engines->empty() && reading.problem) card.engines = fail(*reading.problem);
   if (!card.functions && card.totals) {
     card.totals->function_busy_us = card.totals->entitled_us = fail(card.functions.error());
