@@ -8,17 +8,19 @@
 namespace zes {
 
 Error error_from_errno(int code, std::string_view subject) {
-  auto reason = fmt::format("{}: {}", subject, std::generic_category().message(code));
+  const auto with = [&](Cause cause, const char* remedy = "") {
+    return Error{cause, fmt::format("{}: {}", subject, std::generic_category().message(code)),
+                 remedy, code};
+  };
   switch (code) {
     case EACCES:
-    case EPERM: return {Cause::permission, std::move(reason)};
-    case ENODEV: return {Cause::lost, std::move(reason)};
+    case EPERM: return with(Cause::permission);
+    case ENODEV: return with(Cause::lost);
     case ENOENT:
-    case EOPNOTSUPP: return {Cause::unsupported, std::move(reason)};
+    case EOPNOTSUPP: return with(Cause::unsupported);
     case EMFILE:
-    case ENFILE:
-      return {Cause::exhausted, std::move(reason), "raise the descriptor limit (ulimit -n)"};
-    default: return {Cause::failed, std::move(reason)};
+    case ENFILE: return with(Cause::exhausted, "raise the descriptor limit (ulimit -n)");
+    default: return with(Cause::failed);
   }
 }
 

@@ -25,7 +25,8 @@ enum class Cause : std::uint8_t {
 struct Error {
   Cause cause = Cause::failed;
   std::string reason;
-  std::string remedy;  // empty when there is none
+  std::string remedy;    // empty when there is none
+  int error_number = 0;  // the errno, if `error_from_errno` made it
 };
 
 template <typename T = void>

@@ -26,9 +26,9 @@ Section no_card(const Sysman& sysman) {
 }
 
 // Adds the cards and the conclusion, and tells whether all engine data is there.
-bool examine(Checklist& list, const Sysman& sysman, const sysfs::Host& host,
-             std::span<const Patient> cards) {
-  const bool any_data = std::ranges::any_of(cards, &Patient::has_data);
+bool check_cards(Checklist& list, const Sysman& sysman, const sysfs::Host& host,
+                 std::span<const Gpu> cards) {
+  const bool any_data = std::ranges::any_of(cards, &Gpu::has_data);
   std::string lacking;
   bool odd = false;
   for (const auto& card : cards) {
@@ -46,8 +46,8 @@ bool examine(Checklist& list, const Sysman& sysman, const sysfs::Host& host,
   return whole;
 }
 
-Result<> save_capture(const std::string& path, const sysfs::Host& host,
-                      std::span<const Patient> cards, const Checklist& list) {
+Result<> save_capture(const std::string& path, const sysfs::Host& host, std::span<const Gpu> cards,
+                      const Checklist& list) {
   Tar tar;
   capture_machine(tar, host, cards);
   capture_processes(tar, host.root, cards);
@@ -79,8 +79,8 @@ Result<bool> diagnose(const DoctorCommand& command) {
 
   const auto ports =
       local && backend == "relay" ? relay::find_ports(host.root) : std::vector<relay::Port>{};
-  const auto cards = find_patients(*sysman, local ? std::optional{host.root} : std::nullopt, ports,
-                                   command.device);
+  const auto cards =
+      find_gpus(*sysman, local ? std::optional{host.root} : std::nullopt, ports, command.device);
   if (!cards) return fail(cards.error());
 
   Checklist list{
@@ -88,7 +88,7 @@ Result<bool> diagnose(const DoctorCommand& command) {
              : check_other_backend(host.root, sysman->is_simulated() ? "simulated" : backend)}};
   std::ranges::move(check_ports(host.root, ports), back_inserter(list.sections.front().checks));
   if (cards->empty()) list.sections.push_back(no_card(*sysman));
-  const bool whole = examine(list, *sysman, host, *cards);
+  const bool whole = check_cards(list, *sysman, host, *cards);
 
   auto done = write_out(render(list, own_path(), output_width()));
   if (done && command.capture) done = save_capture(*command.capture, host, *cards, list);

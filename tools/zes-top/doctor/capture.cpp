@@ -91,7 +91,7 @@ void capture_settings(Tar& tar, const sysfs::Dir& root) {
   }
 }
 
-std::string list_answers(const sysfs::Host& host, const Patient& card) {
+std::string list_answers(const sysfs::Host& host, const Gpu& card) {
   if (!card.answers) return "";
   const auto& identity = card.answers->identity;
   auto text = fmt::format("{}: {}, {} VFs\n  engines:", card.address.str(), identity.driver,
@@ -110,7 +110,7 @@ std::string list_answers(const sysfs::Host& host, const Patient& card) {
 
 }  // namespace
 
-std::vector<sysfs::PciFunction> functions_of(const sysfs::Dir& root, const Patient& card) {
+std::vector<sysfs::PciFunction> functions_of(const sysfs::Dir& root, const Gpu& card) {
   auto functions = sysfs::PciFunction::list(root).value_or(std::vector<sysfs::PciFunction>{});
   std::erase_if(functions, [&](const sysfs::PciFunction& function) {
     return function.address() != card.address &&
@@ -119,7 +119,7 @@ std::vector<sysfs::PciFunction> functions_of(const sysfs::Dir& root, const Patie
   return functions;
 }
 
-void capture_machine(Tar& tar, const sysfs::Host& host, std::span<const Patient> cards) {
+void capture_machine(Tar& tar, const sysfs::Host& host, std::span<const Gpu> cards) {
   tar.add_folder("sys/bus/pci/devices");
   std::string answers;
   for (const auto& card : cards) {

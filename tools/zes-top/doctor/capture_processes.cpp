@@ -30,7 +30,7 @@ void add_nodes(std::vector<Node>& nodes, const sysfs::Dir& folder, const std::st
   }
 }
 
-std::vector<Node> list_nodes(const sysfs::Dir& root, std::span<const Patient> cards) {
+std::vector<Node> list_nodes(const sysfs::Dir& root, std::span<const Gpu> cards) {
   std::vector<Node> nodes{{std::string{sysfs::vfio_device_target}}};
   for (const auto& card : cards) {
     for (const auto& function : functions_of(root, card)) {
@@ -90,7 +90,7 @@ void add_identity(Tar& tar, const sysfs::Dir& process, const std::string& folder
 
 }  // namespace
 
-void capture_processes(Tar& tar, const sysfs::Dir& root, std::span<const Patient> cards) {
+void capture_processes(Tar& tar, const sysfs::Dir& root, std::span<const Gpu> cards) {
   const auto proc = sysfs::ProcDir::open(root / "proc");
   if (!proc) return;
   const auto nodes = list_nodes(root, cards);

@@ -32,14 +32,14 @@ Check check_foreign_driver(const sysfs::PciFunction& pci) {
 
 // A PMU without engine events is for `check_engines` to explain.
 Check check_i915_pmu(const sysfs::Host& host, const sysfs::PciFunction& pci,
-                     const Answers& answers) {
+                     const LibraryAnswers& answers) {
   const auto pmu = sysfs::I915Pmu::find(host, pci);
   if (pmu && !pmu->engine_names().empty()) return {Verdict::ok, "PMU", "it has engine events"};
   if (!answers.activity) return from_error(Verdict::gap, "PMU", answers.activity.error());
   return {Verdict::note, "PMU", "it changed during the check"};
 }
 
-Check check_engines(const Answers& answers, bool explained) {
+Check check_engines(const LibraryAnswers& answers, bool explained) {
   if (answers.activity) {
     return {Verdict::ok, "engines",
             fmt::format("{} counted, by {}", answers.identity.engines.size(), *answers.activity)};
@@ -48,7 +48,7 @@ Check check_engines(const Answers& answers, bool explained) {
   return from_error(Verdict::gap, "engines", answers.activity.error());
 }
 
-Check check_vfs(const sysfs::Host& host, const Patient& card) {
+Check check_vfs(const sysfs::Host& host, const Gpu& card) {
   const auto& answers = *card.answers;
   if (answers.vfs() == 0) return {Verdict::ok, "VFs", "none enabled"};
   const auto owned = std::count_if(answers.functions.begin() + 1, answers.functions.end(),
@@ -71,7 +71,7 @@ std::string origin(const Sysman& sysman) {
 
 }  // namespace
 
-Section check_card(const Sysman& sysman, const sysfs::Host& host, const Patient& card) {
+Section check_card(const Sysman& sysman, const sysfs::Host& host, const Gpu& card) {
   if (!card.answers && !card.pci) return {card.address.str(), {check_silent_relay(sysman)}};
   if (!card.answers) return {card.address.str(), {check_foreign_driver(*card.pci)}};
 
@@ -97,7 +97,7 @@ Section check_card(const Sysman& sysman, const sysfs::Host& host, const Patient&
   return section;
 }
 
-bool is_passed_through(const Patient& card) {
+bool is_passed_through(const Gpu& card) {
   return card.pci && card.pci->driver().find("vfio") != std::string::npos;
 }
 

@@ -57,9 +57,9 @@ Check check_loader(const sysfs::Dir& root) {
 }
 
 // What the kernel did counts. The rules only explain it, or predict it where no counter was tried.
-std::array<Check, 2> check_perf(const sysfs::PerfRights& rights, std::span<const Patient> cards) {
-  const auto is_relayed = [](const Patient& card) { return !card.pci; };
-  const auto is_counted = [](const Patient& card) {
+std::array<Check, 2> check_perf(const sysfs::PerfRights& rights, std::span<const Gpu> cards) {
+  const auto is_relayed = [](const Gpu& card) { return !card.pci; };
+  const auto is_counted = [](const Gpu& card) {
     return card.pci && card.answers && card.answers->activity;
   };
   const bool counts = std::ranges::any_of(cards, is_counted) ||
@@ -88,7 +88,7 @@ std::array<Check, 2> check_perf(const sysfs::PerfRights& rights, std::span<const
   return {held, level};
 }
 
-Check check_descriptors(std::span<const Patient> cards, const rlimit& limit) {
+Check check_descriptors(std::span<const Gpu> cards, const rlimit& limit) {
   constexpr rlim_t spare = sysfs::DescriptorClaim::left_for_host + 16;
   rlim_t counters = 0;
   bool ran_out = false;
@@ -147,7 +147,7 @@ void offer_capabilities(Check& check, Capabilities wanted) {
 }
 
 // The checks of rights, of the paranoid level and of owners.
-std::array<Check, 3> check_access(const sysfs::Dir& root, std::span<const Patient> cards) {
+std::array<Check, 3> check_access(const sysfs::Dir& root, std::span<const Gpu> cards) {
   constexpr auto for_perf = capability(CAP_PERFMON);
   constexpr auto for_owners = capability(CAP_SYS_PTRACE) | capability(CAP_DAC_READ_SEARCH);
   const auto held = sysfs::read_perf_rights(root);
@@ -174,7 +174,7 @@ std::string kernel_version(const sysfs::Dir& root) {
   return release.substr(0, release.find_first_not_of("0123456789."));
 }
 
-Section check_host(const sysfs::Dir& root, std::span<const Patient> cards, const rlimit& limit) {
+Section check_host(const sysfs::Dir& root, std::span<const Gpu> cards, const rlimit& limit) {
   const auto [rights, level, owners] = check_access(root, cards);
   Section section{"Host",
                   {check_kernel(root), check_guest(root), rights, level,

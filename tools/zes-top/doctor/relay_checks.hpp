@@ -5,7 +5,7 @@
 
 #include "backend/relay/ports.hpp"
 #include "zes-top/doctor/checklist.hpp"
-#include "zes-top/doctor/patient.hpp"
+#include "zes-top/doctor/gpus.hpp"
 
 namespace zes::top::doctor {
 

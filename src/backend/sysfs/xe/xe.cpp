@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/errno_match.hpp"
 #include "backend/sysfs/perf/descriptor_claim.hpp"
 #include "backend/sysfs/xe/xe_counters.hpp"
 #include "backend/sysfs/xe/xe_engines.hpp"
@@ -172,7 +171,7 @@ class XeDriver final : public KernelDriver {
     if (auto loaded = load_pmu(); !loaded) return loaded;
     auto opened = open(XeTicks::active, vfs);
     // A write to ccs_mode takes engines away without a rebind.
-    if (!opened && came_from(opened.error(), ENOENT) && engines_.look_again()) {
+    if (!opened && opened.error().error_number == ENOENT && engines_.look_again()) {
       survey_.reset();
       opened = open(XeTicks::active, vfs);
     }

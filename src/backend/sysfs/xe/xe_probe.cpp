@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/errno_match.hpp"
-
 namespace zes::sysfs {
 namespace {
 
@@ -23,7 +21,7 @@ Result<std::vector<XeEngine>> probe_xe_gt(const XePmu& pmu, std::uint16_t gt) {
       const XeEngine engine{
           .id = {.engine_class = engine_class}, .gt = gt, .gt_instance = instance};
       const auto opened = pmu.open(std::array{XeCounter{.engine = engine}}, 1);
-      if (!opened && came_from(opened.error(), ENOENT)) break;
+      if (!opened && opened.error().error_number == ENOENT) break;
       if (!opened) return fail(opened.error());
       engines.push_back(engine);
     }

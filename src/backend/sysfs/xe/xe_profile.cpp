@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/errno_match.hpp"
-
 namespace zes::sysfs {
 namespace {
 
@@ -27,7 +25,7 @@ std::optional<std::string> parse_xe_priority(std::string_view text) {
 Schedule read_xe_schedule(const PciFunction& pci, std::uint32_t function) {
   const auto explain = [&](Error error) -> Error {
     const auto address = pci.address().str();
-    if (came_from(error, EUCLEAN)) {
+    if (error.error_number == EUCLEAN) {
       return {Cause::unavailable,
               fmt::format("the GTs of {} schedule function {} differently", address, function),
               "write one value to its file in sriov_admin, which sets all GTs"};

@@ -14,7 +14,7 @@
 namespace zes::top::doctor {
 
 // What the library answers about a card, as it would to the monitor.
-struct Answers {
+struct LibraryAnswers {
   DeviceIdentity identity;
   std::vector<FunctionIdentity> functions;  // the PF, then each VF
   Result<std::string> activity;             // its source
@@ -25,10 +25,10 @@ struct Answers {
 };
 
 // An Intel GPU, whatever its driver.
-struct Patient {
+struct Gpu {
   PciAddress address;
   std::optional<sysfs::PciFunction> pci;  // none if it is not measured on this machine
-  std::optional<Answers> answers;         // none if the library does not list it
+  std::optional<LibraryAnswers> answers;  // none if the library does not list it
 
   bool has_data() const {
     return answers && answers->activity && answers->vf_activity && answers->lost_shares.empty();
@@ -37,9 +37,8 @@ struct Patient {
 
 // In order of address. `root` is none if no card is measured here, and the VFs of `ports` are not.
 // Only a wrong choice is an error.
-Result<std::vector<Patient>> find_patients(const Sysman& sysman,
-                                           const std::optional<sysfs::Dir>& root,
-                                           std::span<const relay::Port> ports,
-                                           const std::optional<DeviceChoice>& choice);
+Result<std::vector<Gpu>> find_gpus(const Sysman& sysman, const std::optional<sysfs::Dir>& root,
+                                   std::span<const relay::Port> ports,
+                                   const std::optional<DeviceChoice>& choice);
 
 }  // namespace zes::top::doctor

@@ -1,4 +1,4 @@
-#include "zes-top/doctor/patient.hpp"
+#include "zes-top/doctor/gpus.hpp"
 
 #include <map>
 #include <thread>
@@ -72,7 +72,7 @@ std::vector<Error> watch_shares(DeviceReader& reader, DeviceReading before) {
            "please file a bug report with a capture"}};
 }
 
-Answers ask(const Sysman& sysman, const Candidate& card) {
+LibraryAnswers ask(const Sysman& sysman, const Candidate& card) {
   DeviceReader reader{sysman, card.handle, card.address};
   const auto reading = reader.read();
   auto lost = card.pci && reading.totals ? watch_shares(reader, reading) : std::vector<Error>{};
@@ -83,10 +83,9 @@ Answers ask(const Sysman& sysman, const Candidate& card) {
 
 }  // namespace
 
-Result<std::vector<Patient>> find_patients(const Sysman& sysman,
-                                           const std::optional<sysfs::Dir>& root,
-                                           std::span<const relay::Port> ports,
-                                           const std::optional<DeviceChoice>& choice) {
+Result<std::vector<Gpu>> find_gpus(const Sysman& sysman, const std::optional<sysfs::Dir>& root,
+                                   std::span<const relay::Port> ports,
+                                   const std::optional<DeviceChoice>& choice) {
   auto candidates = list_candidates(sysman, root);
   for (const auto& port : ports) {
     if (port.vf) candidates[*port.vf].pci.reset();
@@ -97,12 +96,12 @@ Result<std::vector<Patient>> find_patients(const Sysman& sysman,
     std::erase_if(candidates, [&](const auto& entry) { return entry.first != *chosen; });
   }
 
-  std::vector<Patient> patients;
+  std::vector<Gpu> gpus;
   for (const auto& [address, card] : candidates) {
-    auto& patient = patients.emplace_back(Patient{address, card.pci});
-    if (card.handle != nullptr) patient.answers = ask(sysman, card);
+    auto& gpu = gpus.emplace_back(Gpu{address, card.pci});
+    if (card.handle != nullptr) gpu.answers = ask(sysman, card);
   }
-  return patients;
+  return gpus;
 }
 
 }  // namespace zes::top::doctor
