@@ -3,7 +3,7 @@
 
 #include "top_fixture.hpp"
 #include "unit/sysfs/fake_tree.hpp"
-#include "zes-top/output/csv.hpp"
+#include "zes-top/output/formats.hpp"
 
 namespace zes::test {
 namespace {
@@ -155,7 +155,7 @@ top::Sample csv_sample(const std::string& owner) {
 TEST(CsvView, WritesTheDocumentedColumns) {
   const std::string lead = "2026-01-01T12:00:00.000Z,1.000000,false,0000:";
   EXPECT_EQ(
-      std::string{top::csv_header} + top::csv_view(csv_sample("db")),
+      top::csv_format.sample(csv_sample("db"), {.first = true}),
       "time,interval_s,simulated,device,state,function,address,owner_kind,owner,tile,engine,"
       "class,busy,entitlement_use,mark,reason\r\n" +
           lead + "03:00.0,observed,0,0000:03:00.0,,,1,ccs0,compute,,,,\"no counter, sorry\"\r\n" +
@@ -176,7 +176,8 @@ TEST(CsvView, ANameIsOneCellAndNeverAFormula) {
       {R"(a,"b")", R"("a,""b""")"},
       {"\t=a\r\n\xff", "\uFFFD=a\uFFFD\uFFFD\uFFFD"}};
   for (const auto& [name, cell] : cases) {
-    EXPECT_THAT(top::csv_view(csv_sample(name)), HasSubstr(",vm," + cell + ",1,ccs0,"));
+    EXPECT_THAT(top::csv_format.sample(csv_sample(name), {}),
+                HasSubstr(",vm," + cell + ",1,ccs0,"));
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "zes-top/model/accounts.hpp"
 #include "zes-top/model/sensors.hpp"
-#include "zes-top/output/intel_gpu_top_formats.hpp"
+#include "zes-top/output/intel_gpu_top.hpp"
 #include "zes-top/source/sampler.hpp"
 
 namespace zes::test {

@@ -7,8 +7,7 @@
 #include "zes-top/commands/monitor.hpp"
 #include "zes-top/os/privileges.hpp"
 #include "zes-top/output/columns.hpp"
-#include "zes-top/output/json.hpp"
-#include "zes-top/output/table.hpp"
+#include "zes-top/output/formats.hpp"
 #include "zes-top/source/sampler.hpp"
 
 namespace zes::top {
@@ -101,7 +100,7 @@ TEST(SampleBetween, N9ANewProcessOrAReusedPidIsUnknownAndLeftOutOfTheSum) {
 }
 
 TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {
-  EXPECT_EQ(json_view(small_sample()),
+  EXPECT_EQ(json_format.sample(small_sample(), {}),
             R"({"schema":1,"time":"2026-01-01T12:00:00.007Z","interval_s":1.0,"backend":"sysfs",)"
             R"("simulated":false,"devices":[{"address":"0000:03:00.0","name":"Arc","driver":"xe",)"
             R"("source":null,"state":"observed",)"
@@ -120,7 +119,8 @@ TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {
 }
 
 TEST(TableView, ShowsFunctionsByEnginesAndWhyAValueIsMissing) {
-  EXPECT_THAT(table_view(small_sample(), 80), testing::EndsWith(R"(  % busy over 1.000 s
+  EXPECT_THAT(table_format.sample(small_sample(), {.width = 80}),
+              testing::EndsWith(R"(  % busy over 1.000 s
 0000:03:00.0  Arc  (xe)
        Address       Owner      ccs0
 PF     0000:03:00.0              0.0
@@ -140,7 +140,7 @@ TEST(TableView, KeepsEveryEngineWithinAnyWidth) {
   }
   device.functions[0].busy = device.busy;
   for (const std::size_t width : {40, 80, 200}) {
-    const auto text = table_view({.devices = {device}}, width);
+    const auto text = table_format.sample({.devices = {device}}, {.width = width});
     for (const auto& engine : device.identity.engines) EXPECT_THAT(text, HasSubstr(engine.name()));
     std::istringstream lines{text};
     for (std::string line; std::getline(lines, line);) EXPECT_LE(line.size(), width) << line;
@@ -149,6 +149,8 @@ TEST(TableView, KeepsEveryEngineWithinAnyWidth) {
 
 TEST(FitColumns, CountsColumnsAndNotBytes) {
   EXPECT_EQ(fit_columns("café", 5), "café ");
+  EXPECT_EQ(fit_columns("\u0915\u093f", 3), "\u0915\u093f ");  // a vowel sign that takes a column
+  EXPECT_EQ(fit_columns("\u1112\u1161\u11ab", 3), "\u1112\u1161\u11ab ");  // one Hangul syllable
   EXPECT_EQ(fit_columns("東京都", 6), "東京都");
   EXPECT_EQ(fit_columns("東京都", 4), "東~ ");
 }

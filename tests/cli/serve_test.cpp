@@ -13,7 +13,7 @@
 #include "cli/top_fixture.hpp"
 #include "support/unique_fd.hpp"
 #include "support/wait.hpp"
-#include "zes-top/publish/listen_address.hpp"
+#include "zes-top/publish/http.hpp"
 
 namespace zes::test {
 namespace {

@@ -3,6 +3,8 @@ file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_IN
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(libcap REQUIRED IMPORTED_TARGET libcap)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 # prometheus-cpp's CMake package would also demand libcurl's headers and civetweb's program.
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
@@ -17,10 +19,10 @@ function(zes_top_part folder)
 endfunction()
 
 # Each part uses only those above it.
-zes_top_part(os)
+zes_top_part(os PRIVATE PkgConfig::libcap)
 zes_top_part(model PUBLIC zes_snapshot zes_public_headers)
 zes_top_part(output PUBLIC zes_top_model zes_json
-  PRIVATE PkgConfig::prometheus nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::prometheus PkgConfig::utf8proc nlohmann_json::nlohmann_json)
 zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw)
 zes_top_part(source PUBLIC zes_public_headers zes_top_model zes_top_os
   PRIVATE zes_toml ${CMAKE_DL_LIBS})

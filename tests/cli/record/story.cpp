@@ -6,7 +6,7 @@
 
 #include "snapshot/codec.hpp"
 #include "zes-top/commands/monitor.hpp"
-#include "zes-top/output/json.hpp"
+#include "zes-top/output/formats.hpp"
 #include "zes-top/source/sampler.hpp"
 #include "zes-top/source/snapshots.hpp"
 
@@ -57,7 +57,8 @@ Story tell_story() {
     sample.taken = Time{second};
     sample.interval = 1s;
     told.snapshots.push_back(maker.make(sample, sampler.readings()));
-    if (second != 0s) told.live.push_back(nlohmann::json::parse(top::json_view(sample)));
+    if (second != 0s)
+      told.live.push_back(nlohmann::json::parse(top::json_format.sample(sample, {})));
     reinterpret_cast<zes_mock_advance_clock_fn>(advance)(1'000'000);
   }
   return told;

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "cli/relay/publish_fixture.hpp"
-#include "zes-top/publish/connection.hpp"
+#include "zes-top/publish/sink.hpp"
 
 namespace zes::test {
 namespace {

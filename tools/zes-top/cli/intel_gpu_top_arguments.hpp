@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "support/error.hpp"
-#include "zes-top/output/intel_gpu_top_formats.hpp"
+#include "zes-top/output/intel_gpu_top.hpp"
 #include "zes-top/source/intel_gpu_top_filter.hpp"
 
 namespace zes::top::igt {

@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "support/error.hpp"
-#include "zes-top/publish/listen_address.hpp"
+#include "zes-top/output/formats.hpp"
+#include "zes-top/publish/http.hpp"
 #include "zes-top/source/device_choice.hpp"
 
 namespace zes::top {
-
-enum class Format : std::uint8_t { table, json, csv };
 
 struct MonitorCommand {
   std::optional<std::string> backend;
@@ -21,15 +20,15 @@ struct MonitorCommand {
   std::optional<std::string> owners;   // the map's file
   std::optional<std::uint64_t> count;  // none: until stopped
   std::chrono::milliseconds interval{1000};
-  std::optional<Format> format;  // none: whatever suits stdout
-  bool exact = false;            // keep idle cards awake
+  const Format* format = nullptr;  // null: whatever suits stdout
+  bool exact = false;              // keep idle cards awake
 };
 
 struct ListCommand {
   std::optional<std::string> backend;
   std::optional<DeviceChoice> device;
   std::optional<std::string> owners;
-  bool json = false;
+  const Format* format = &table_format;
 };
 
 struct ServeCommand {
@@ -59,12 +58,12 @@ struct ReplayCommand {
   std::chrono::seconds from{};
   std::optional<double> speed;
   std::optional<std::uint64_t> count;
-  std::optional<Format> format;
+  const Format* format = nullptr;
 };
 
 struct ReportCommand {
   RecordingChoice recording;
-  Format format = Format::table;
+  const Format* format = &table_format;
 };
 
 struct ExecCommand {

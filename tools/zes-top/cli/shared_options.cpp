@@ -1,7 +1,5 @@
 #include "zes-top/cli/shared_options.hpp"
 
-#include <array>
-
 #include <fmt/core.h>
 
 #include "support/text.hpp"
@@ -49,6 +47,14 @@ DeviceChoice chosen_device(const std::string& text) {
   return *address;
 }
 
+std::string format_flags() {
+  std::string flags = formats.front()->flag;
+  for (std::size_t index = 1; index < formats.size(); ++index) {
+    flags.append(index + 1 < formats.size() ? ", " : " and ").append(formats[index]->flag);
+  }
+  return flags;
+}
+
 }  // namespace
 
 CLI::Option* add_value(CLI::App& app, const char* names, const char* value_name, const char* help,
@@ -92,13 +98,16 @@ void add_count_option(CLI::App& app, MonitorCommand& monitor) {
             });
 }
 
-void add_format_option(CLI::App& app, MonitorCommand& monitor, Format format, const char* help) {
-  constexpr std::array names{"--table", "--json", "--csv"};
-  const auto choose = [&monitor, format] {
-    if (monitor.format) throw CLI::ValidationError{"give only one of --table, --json and --csv"};
-    monitor.format = format;
-  };
-  app.add_flag_callback(names.at(static_cast<std::size_t>(format)), choose, help);
+void add_format_options(CLI::App& app, MonitorCommand& monitor, const char* Format::*help) {
+  for (const auto* format : formats) {
+    if (format->*help == nullptr) continue;
+    const auto choose = [&monitor, format] {
+      if (monitor.format != nullptr)
+        throw CLI::ValidationError{"give only one of " + format_flags()};
+      monitor.format = format;
+    };
+    app.add_flag_callback(format->flag, choose, format->*help);
+  }
 }
 
 void add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
@@ -106,9 +115,7 @@ void add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
   add_count_option(app, monitor);
   add_interval_option(app, monitor);
   add_owners_option(app, monitor);
-  add_format_option(app, monitor, Format::table, "Write a plain table for each sample");
-  add_format_option(app, monitor, Format::json, "Write one JSON object a line");
-  add_format_option(app, monitor, Format::csv, "Write a row for each function and engine");
+  add_format_options(app, monitor, &Format::monitor_help);
   app.add_flag_callback(
       "--exact", [&monitor] { monitor.exact = true; },
       "Keep idle GPUs awake, so that no work is missed");

@@ -25,7 +25,8 @@ void add_device_option(CLI::App& app, std::optional<DeviceChoice>& device);
 void add_owners_option(CLI::App& app, MonitorCommand& monitor);
 void add_interval_option(CLI::App& app, MonitorCommand& monitor);
 void add_count_option(CLI::App& app, MonitorCommand& monitor);
-void add_format_option(CLI::App& app, MonitorCommand& monitor, Format format, const char* help);
+// The flag of each format that has this `help`.
+void add_format_options(CLI::App& app, MonitorCommand& monitor, const char* Format::*help);
 
 // All that zes-top takes without a subcommand.
 void add_monitor_options(CLI::App& app, MonitorCommand& monitor);

@@ -5,8 +5,7 @@
 
 #include "zes-top/commands/monitor.hpp"
 #include "zes-top/os/console.hpp"
-#include "zes-top/output/json.hpp"
-#include "zes-top/output/list_table.hpp"
+#include "zes-top/output/formats.hpp"
 #include "zes-top/source/sampler.hpp"
 
 namespace zes::top {
@@ -20,9 +19,7 @@ Result<> write_list(const ListCommand& command) {
   std::signal(SIGPIPE, SIG_IGN);
   return Sampler{*sysman, {}, std::move(*owners)}
       .list(command.device)
-      .and_then([&](const Sample& cards) {
-        return write_out(command.json ? json_list(cards) : list_table(cards));
-      });
+      .and_then([&](const Sample& cards) { return write_out(command.format->list(cards)); });
 }
 
 }  // namespace

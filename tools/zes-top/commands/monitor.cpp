@@ -7,9 +7,7 @@
 
 #include "zes-top/os/console.hpp"
 #include "zes-top/os/privileges.hpp"
-#include "zes-top/output/csv.hpp"
-#include "zes-top/output/json.hpp"
-#include "zes-top/output/table.hpp"
+#include "zes-top/output/formats.hpp"
 #include "zes-top/screen/screen.hpp"
 #include "zes-top/source/library_path.hpp"
 #include "zes-top/source/sampler.hpp"
@@ -27,12 +25,12 @@ void choose_power_mode(bool exact) {
   }
 }
 
-Extras extras_for(Format format) {
-  const bool all = format == Format::json;
-  return {.sensors = all, .profiles = all, .entitlement = format != Format::table};
+Extras extras_for(const Format& format) {
+  const bool all = format.shows_details;
+  return {.sensors = all, .profiles = all, .entitlement = format.shows_entitlement};
 }
 
-Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) {
+Result<> stream(Sampler& sampler, const Format& format, const MonitorCommand& command) {
   auto due = std::chrono::steady_clock::now() + command.interval;
   // A publisher's clock may stand still, so that its second snapshot never shows.
   int silent_intervals_left = 200;
@@ -49,7 +47,8 @@ Result<> stream(Sampler& sampler, Format format, const MonitorCommand& command) 
       continue;
     }
     if (sample.absence && done == 0 && !command.count) report(*sample.absence);
-    if (auto written = write_out(render(format, sample, done++ == 0)); !written) return written;
+    const auto text = format.sample(sample, {done++ == 0, output_width()});
+    if (auto written = write_out(text); !written) return written;
     any_value = any_value || has_value(sample);
     outcome = any_value ? Result<>{} : fail(explain_no_value(sample));
   }
@@ -64,24 +63,15 @@ Result<> watch(const MonitorCommand& command) {
   catch_stop_signals();
   const auto sysman = open_driver(command.backend, command.exact);
   if (!sysman) return fail(sysman.error());
-  const Format format = command.format.value_or(Format::table);
+  const Format& format = command.format ? *command.format : table_format;
   const bool full_screen = !command.format && !command.count && screen::is_available();
-  Sampler sampler{*sysman, extras_for(full_screen ? Format::json : format), std::move(*owners)};
+  Sampler sampler{*sysman, extras_for(full_screen ? json_format : format), std::move(*owners)};
   if (auto started = sampler.start_patiently(command.device); !started) return started;
   if (full_screen) return screen::show([&] { return sampler.next(); }, command.interval);
   return stream(sampler, format, command);
 }
 
 }  // namespace
-
-std::string render(Format format, const Sample& sample, bool first) {
-  switch (format) {
-    case Format::table: return table_view(sample, output_width());
-    case Format::json: return json_view(sample);
-    case Format::csv: return std::string{first ? csv_header : ""} + csv_view(sample);
-  }
-  return {};
-}
 
 Result<> check_settings_apply() {
   if (!is_privileged()) return {};

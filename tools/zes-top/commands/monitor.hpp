@@ -8,9 +8,6 @@
 
 namespace zes::top {
 
-// A sample as text. The `first` of a CSV brings the header.
-std::string render(Format format, const Sample& sample, bool first);
-
 // With raised privileges the library ignores its settings, and would show the real GPUs in place
 // of what was asked for.
 Result<> check_settings_apply();

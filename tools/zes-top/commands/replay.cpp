@@ -35,7 +35,8 @@ Result<> print_intervals(Playback& playback, const ReplayCommand& command) {
     const auto& sample = *read;
     if (!sample) break;
     if (done == 0 && sample->time <= *start) continue;
-    const auto text = render(command.format.value_or(Format::table), *sample, done++ == 0);
+    const Format& format = command.format ? *command.format : table_format;
+    const auto text = format.sample(*sample, {done++ == 0, output_width()});
     if (auto written = write_out(text); !written) return written;
     if (!outcome) outcome = has_value(*sample) ? Result<>{} : fail(explain_no_value(*sample));
   }

@@ -3,7 +3,7 @@
 
 #include "zes-top/commands/commands.hpp"
 #include "zes-top/os/console.hpp"
-#include "zes-top/output/report.hpp"
+#include "zes-top/output/formats.hpp"
 #include "zes-top/source/playback.hpp"
 
 namespace zes::top {
@@ -25,15 +25,6 @@ Result<Usage> sum_up(Playback& playback) {
   return counter.usage();
 }
 
-std::string usage_text(const Usage& usage, Format format) {
-  switch (format) {
-    case Format::table: return usage_table(usage);
-    case Format::json: return usage_json(usage);
-    case Format::csv: return usage_csv(usage);
-  }
-  return {};
-}
-
 Result<> write_report(const ReportCommand& command) {
   auto playback =
       check_stdout_is_open().and_then([&] { return Playback::open(command.recording); });
@@ -41,7 +32,7 @@ Result<> write_report(const ReportCommand& command) {
   const auto usage = sum_up(*playback);
   if (!usage) return fail(usage.error());
   catch_stop_signals();
-  if (auto written = write_out(usage_text(*usage, command.format)); !written) return written;
+  if (auto written = write_out(command.format->report(*usage)); !written) return written;
   if (std::ranges::any_of(usage->cards, [](const auto& card) { return card.measured_s > 0; }))
     return {};
   return fail(Cause::unavailable, playback->file().name() + " has no engine data");

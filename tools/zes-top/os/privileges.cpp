@@ -1,24 +1,26 @@
 #include "zes-top/os/privileges.hpp"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <sys/auxv.h>
+#include <sys/capability.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
+#include <memory>
+#include <type_traits>
 #include <utility>
 
 namespace zes::top {
 namespace {
 
-bool clear_capabilities() {
-  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
-  return ::syscall(SYS_capset, &header, none.data()) == 0;
-}
+struct FreeCapabilities {
+  void operator()(cap_t set) const { ::cap_free(set); }
+};
+using Capabilities = std::unique_ptr<std::remove_pointer_t<cap_t>, FreeCapabilities>;
+
+// For the calling thread only. A null set fails.
+bool set_capabilities(const Capabilities& set) { return set && ::cap_set_proc(set.get()) == 0; }
 
 bool only_root_writes(const std::filesystem::path& path) {
   struct stat status {};
@@ -37,7 +39,7 @@ Result<> drop_privileges() {
   const gid_t group = ::getgid();
   const uid_t user = ::getuid();
   if (::setresgid(group, group, group) != 0 || ::setresuid(user, user, user) != 0 ||
-      !clear_capabilities()) {
+      !set_capabilities(Capabilities{::cap_init()})) {
     return fail(error_from_errno(errno, "cannot drop privileges"));
   }
   return {};
@@ -47,19 +49,14 @@ Result<> with_user_rights(const std::function<Result<>()>& work) {
   if (!is_privileged()) return work();
   const uid_t raised_user = ::geteuid();
   const gid_t raised_group = ::getegid();
-  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> raised{};
-  const bool known = ::syscall(SYS_capget, &header, raised.data()) == 0;
-  auto lowered = raised;
-  for (auto& word : lowered) word.effective = 0;
-
-  if (!known || ::setegid(::getgid()) != 0 || ::seteuid(::getuid()) != 0 ||
-      ::syscall(SYS_capset, &header, lowered.data()) != 0) {
+  const Capabilities raised{::cap_get_proc()};
+  const Capabilities lowered{::cap_dup(raised.get())};
+  if (::cap_clear_flag(lowered.get(), CAP_EFFECTIVE) != 0 || ::setegid(::getgid()) != 0 ||
+      ::seteuid(::getuid()) != 0 || !set_capabilities(lowered)) {
     return fail(error_from_errno(errno, "cannot set privileges aside"));
   }
   auto done = work();
-  if (::seteuid(raised_user) != 0 || ::setegid(raised_group) != 0 ||
-      ::syscall(SYS_capset, &header, raised.data()) != 0) {
+  if (::seteuid(raised_user) != 0 || ::setegid(raised_group) != 0 || !set_capabilities(raised)) {
     return fail(error_from_errno(errno, "cannot take privileges back"));
   }
   return done;

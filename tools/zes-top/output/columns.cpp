@@ -1,8 +1,9 @@
 #include "zes-top/output/columns.hpp"
 
-#include <clocale>
-#include <cwchar>
+#include <algorithm>
 #include <limits>
+
+#include <utf8proc.h>
 
 namespace zes::top {
 namespace {
@@ -12,25 +13,19 @@ struct Extent {
   std::size_t columns = 0;
 };
 
-// What cannot be decoded counts as one column a byte, which is never too little.
-Extent first_character(std::string_view text) {
-  if (static_cast<unsigned char>(text.front()) < 0x80) return {1, 1};
-
-  static const auto utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto usual = ::uselocale(utf8);
-  wchar_t character = 0;
-  std::mbstate_t state{};
-  const std::size_t bytes = std::mbrtowc(&character, text.data(), text.size(), &state);
-  const int columns = ::wcwidth(character);
-  ::uselocale(usual);
-  if (bytes > text.size()) return {1, 1};
-  return {bytes, columns < 0 ? 1 : static_cast<std::size_t>(columns)};
+// Terminals and ncurses go by the C library, which differs from utf8proc for these two kinds.
+std::size_t columns_for(utf8proc_int32_t value) {
+  const auto& kind = *utf8proc_get_property(value);
+  if (kind.category == UTF8PROC_CATEGORY_MC) return std::max(1U, unsigned{kind.charwidth});
+  const bool joins_hangul =
+      kind.boundclass == UTF8PROC_BOUNDCLASS_V || kind.boundclass == UTF8PROC_BOUNDCLASS_T;
+  return joins_hangul ? 0 : kind.charwidth;
 }
 
 Extent longest_prefix(std::string_view text, std::size_t max_columns) {
   Extent prefix;
   while (prefix.bytes < text.size()) {
-    const Extent next = first_character(text.substr(prefix.bytes));
+    const Character next = first_character(text.substr(prefix.bytes));
     if (prefix.columns + next.columns > max_columns) break;
     prefix = {prefix.bytes + next.bytes, prefix.columns + next.columns};
   }
@@ -38,6 +33,15 @@ Extent longest_prefix(std::string_view text, std::size_t max_columns) {
 }
 
 }  // namespace
+
+Character first_character(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  if (*bytes < 0x80) return {*bytes, 1, 1};
+  utf8proc_int32_t value = 0;
+  const auto size = utf8proc_iterate(bytes, std::ssize(text), &value);
+  if (size < 0) return {U'\uFFFD', 1, 1};
+  return {static_cast<char32_t>(value), static_cast<std::size_t>(size), columns_for(value)};
+}
 
 std::size_t columns_of(std::string_view text) {
   return longest_prefix(text, std::numeric_limits<std::size_t>::max()).columns;
@@ -49,7 +53,7 @@ std::string_view first_columns(std::string_view text, std::size_t columns) {
 
 std::string_view last_columns(std::string_view text, std::size_t columns) {
   for (std::size_t left = columns_of(text); !text.empty();) {
-    const Extent next = first_character(text);
+    const Character next = first_character(text);
     if (left <= columns && next.columns > 0) break;  // a combining mark goes with its letter
     text.remove_prefix(next.bytes);
     left -= next.columns;

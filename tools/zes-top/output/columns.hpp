@@ -7,6 +7,15 @@
 // Printable UTF-8 measured in terminal columns, whatever the user's locale.
 namespace zes::top {
 
+struct Character {
+  char32_t value;
+  std::size_t bytes;
+  std::size_t columns;
+};
+
+// `text` must not be empty. A byte that is no UTF-8 counts as U+FFFD.
+Character first_character(std::string_view text);
+
 std::size_t columns_of(std::string_view text);
 
 // The longest start or end of `text` that fits in `columns`.

@@ -1,16 +1,31 @@
-#include "zes-top/output/csv.hpp"
-
 #include <fmt/core.h>
 
 #include "support/text.hpp"
 #include "zes-top/model/marks.hpp"
-#include "zes-top/output/utc_time.hpp"
+#include "zes-top/output/formats.hpp"
 
+// RFC 4180.
 namespace zes::top {
 namespace {
 
-bool may_start_formula(char character) {
-  return std::string_view{"=+-@"}.find(character) != std::string_view::npos;
+constexpr std::string_view csv_header =
+    "time,interval_s,simulated,device,state,function,address,owner_kind,owner,tile,engine,class,"
+    "busy,entitlement_use,mark,reason\r\n";
+
+// Text from outside as a cell that no spreadsheet runs.
+//
+// A spreadsheet runs what starts with = + - or @, in quotes too, and may drop spaces and quotes
+// before it. In many locales it also starts a cell at each semicolon. An apostrophe makes it text.
+std::string csv_text(std::string_view raw) {
+  constexpr std::string_view formula_starts = "=+-@";
+  std::string cell;
+  bool at_start = true;
+  for (const char character : printable(raw)) {
+    if (at_start && formula_starts.find(character) != std::string_view::npos) cell += '\'';
+    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
+    cell.append(character == '"' ? 2 : 1, character);
+  }
+  return cell.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
 }
 
 std::string share_cell(const Share& share) { return share ? fmt::format("{:.6f}", *share) : ""; }
@@ -56,31 +71,48 @@ std::string device_rows(const DeviceSample& device, const std::string& lead) {
   return rows;
 }
 
-}  // namespace
-
-// A spreadsheet runs what starts with = + - or @, in quotes too, and may drop spaces and quotes
-// before it. In many locales it also starts a cell at each semicolon. An apostrophe makes it text.
-std::string csv_text(std::string_view raw) {
-  std::string cell;
-  bool at_start = true;
-  for (const char character : printable(raw)) {
-    if (at_start && may_start_formula(character)) cell += '\'';
-    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
-    cell.append(character == '"' ? 2 : 1, character);
-  }
-  return cell.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
-}
-
-std::string csv_view(const Sample& sample) {
+// For each device, a row for each function and engine, and then for each engine's total.
+std::string csv_view(const Sample& sample, Page page) {
   const auto lead =
       fmt::format("{},{:.6f},{}", utc_time(sample.time),
                   std::chrono::duration<double>{sample.interval}.count(), sample.simulated);
-  std::string rows;
+  std::string rows{page.first ? csv_header : ""};
   for (const auto& device : sample.devices) {
     rows += device_rows(device, fmt::format("{},{},{},", lead, device.identity.address.str(),
                                             state_name(device.state)));
   }
   return rows;
 }
+
+std::string usage_csv(const Usage& usage) {
+  std::string text =
+      "start,end,simulated,device,measured_s,unknown_s,row,owner_kind,owner,class,engine_s,mean,"
+      "peak\r\n";
+  for (const auto& card : usage.cards) {
+    for (const auto& row : card.rows) {
+      const auto lead = fmt::format(
+          "{},{},{},{},{:.6f},{:.6f},{},{},{}", utc_time(usage.start), utc_time(usage.end),
+          usage.simulated, card.identity.address.str(), card.measured_s, card.unknown_s,
+          row_word(row.kind), csv_text(row.owner.kind), csv_text(row.owner.name));
+      for (const auto& use : row.classes) {
+        text += fmt::format("{},{},{},{},{}\r\n", lead, class_name(use.engine_class),
+                            figure(use.engine_s, 1, 6, ""), figure(use.mean, 1, 6, ""),
+                            figure(use.peak, 1, 6, ""));
+      }
+      if (row.classes.empty()) text += lead + ",,,,\r\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+constinit const Format csv_format{.flag = "--csv",
+                                  .shows_entitlement = true,
+                                  .sample = csv_view,
+                                  .monitor_help = "Write a row for each function and engine",
+                                  .replay_help = "Write a row for each function and engine",
+                                  .report = usage_csv,
+                                  .report_help = "Write a row for each owner and class"};
 
 }  // namespace zes::top

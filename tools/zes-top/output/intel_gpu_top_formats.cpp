@@ -1,4 +1,4 @@
-#include "zes-top/output/intel_gpu_top_formats.hpp"
+#include "zes-top/output/intel_gpu_top.hpp"
 
 #include <algorithm>
 #include <string_view>

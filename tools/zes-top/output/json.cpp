@@ -1,11 +1,9 @@
-#include "zes-top/output/json.hpp"
-
 #include <cmath>
 #include <utility>
 
 #include "support/json_writer.hpp"
 #include "zes-top/model/marks.hpp"
-#include "zes-top/output/utc_time.hpp"
+#include "zes-top/output/formats.hpp"
 
 // Each `add_` function writes members of the object that is open.
 namespace zes::top {
@@ -108,16 +106,19 @@ void add_busy(JsonWriter& json, const Share& busy) {
   if (!busy) add_reason(json, busy.error());
 }
 
+void add_owner(JsonWriter& json, const Owner& owner) {
+  json.key("owner").object([&] {
+    json.key("kind").value(owner.kind);
+    json.key("name").value(owner.name);
+  });
+}
+
 void add_identity(JsonWriter& json, const FunctionSample& function) {
   const FunctionIdentity& identity = function.identity;
   json.key("function").value(identity.number);
   json.key("address");
   identity.address ? json.value(identity.address->str()) : json.null();
-  if (!identity.owner) return json.key("owner").null();
-  json.key("owner").object([&] {
-    json.key("kind").value(identity.owner->kind);
-    json.key("name").value(identity.owner->name);
-  });
+  identity.owner ? add_owner(json, *identity.owner) : json.key("owner").null();
 }
 
 void add_mark(JsonWriter& json, const std::optional<Mark>& mark,
@@ -193,9 +194,7 @@ void add_host(JsonWriter& json, const Sample& sample,
   add_objects(json, "devices", sample.devices, add);
 }
 
-}  // namespace
-
-std::string json_view(const Sample& sample) {
+std::string json_view(const Sample& sample, Page /*page*/) {
   JsonWriter json;
   json.object([&] {
     json.key("schema").value(schema_version);
@@ -214,5 +213,54 @@ std::string json_list(const Sample& cards) {
   });
   return std::move(json).line();
 }
+
+void add_class_usage(JsonWriter& json, const ClassUsage& use) {
+  json.key("class").value(class_name(use.engine_class));
+  json.key("engine_s").value(use.engine_s);
+  json.key("mean").value(use.mean);
+  json.key("peak").value(use.peak);
+}
+
+void add_row(JsonWriter& json, const UsageRow& row) {
+  json.key("row").value(row_word(row.kind));
+  if (row.kind == RowKind::owner) add_owner(json, row.owner);
+  add_objects(json, "classes", row.classes, add_class_usage);
+}
+
+void add_card_usage(JsonWriter& json, const CardUsage& card) {
+  json.key("address").value(card.identity.address.str());
+  json.key("name").value(card.identity.name);
+  json.key("measured_s").value(card.measured_s);
+  json.key("unknown_s").value(card.unknown_s);
+  if (card.reason) json.key("reason").value(card.reason->reason);
+  add_objects(json, "rows", card.rows, add_row);
+}
+
+std::string usage_json(const Usage& usage) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(schema_version);
+    json.key("start").value(utc_time(usage.start));
+    json.key("end").value(utc_time(usage.end));
+    json.key("duration_s").value(usage.duration_s);
+    json.key("backend").value(usage.backend);
+    json.key("simulated").boolean(usage.simulated);
+    add_objects(json, "devices", usage.cards, add_card_usage);
+  });
+  return std::move(json).line();
+}
+
+}  // namespace
+
+constinit const Format json_format{.flag = "--json",
+                                   .shows_entitlement = true,
+                                   .shows_details = true,
+                                   .sample = json_view,
+                                   .monitor_help = "Write one JSON object a line",
+                                   .replay_help = "Write one JSON object a line",
+                                   .list = json_list,
+                                   .list_help = "Write one JSON object",
+                                   .report = usage_json,
+                                   .report_help = "Write one JSON object"};
 
 }  // namespace zes::top

@@ -1,13 +1,13 @@
-#include "zes-top/output/table.hpp"
-
 #include <algorithm>
-#include <ctime>
+#include <array>
+#include <functional>
+#include <set>
 #include <vector>
 
 #include <fmt/core.h>
 
 #include "zes-top/output/columns.hpp"
-#include "zes-top/output/process_table.hpp"
+#include "zes-top/output/formats.hpp"
 
 namespace zes::top {
 namespace {
@@ -16,6 +16,10 @@ constexpr std::size_t label_columns = 7;        // "Tile 1 "
 constexpr std::size_t address_columns = 14;     // "0000:03:00.1  "
 constexpr std::size_t cell_columns = 6;         // " 100.0"
 constexpr std::size_t owner_columns_kept = 19;  // what 9 engines leave of 80
+constexpr std::size_t pid_columns = 8;          // "4194304 "
+constexpr std::size_t memory_columns = 9;       // " 196608.0"
+constexpr std::size_t least_name_columns = 4;
+constexpr std::size_t most_name_columns = 15;  // what the kernel keeps of a name
 
 // Engines [first, last) of one tile.
 struct Block {
@@ -70,11 +74,15 @@ std::string row_start(const Layout& layout, std::string_view label, std::string_
   return text;
 }
 
+std::string percent_cell(const Share* share) {
+  return share != nullptr && *share ? fmt::format("{:>{}.1f}", **share * 100, cell_columns)
+                                    : fmt::format("{:>{}}", "n/a", cell_columns);
+}
+
 std::string percent_cells(const std::vector<Share>& busy, Block block) {
   std::string text;
   for (std::size_t engine = block.first; engine < block.last; ++engine) {
-    text += busy[engine] ? fmt::format("{:>{}.1f}", *busy[engine] * 100, cell_columns)
-                         : fmt::format("{:>{}}", "n/a", cell_columns);
+    text += percent_cell(&busy[engine]);
   }
   return text + '\n';
 }
@@ -90,11 +98,74 @@ std::string block_text(const DeviceSample& device, const Layout& layout, Block b
   text += '\n';
   for (const auto& function : device.functions) {
     const auto& [number, address, owner] = function.identity;
-    text += row_start(layout, number == 0 ? "PF" : fmt::format("VF {}", number),
-                      address ? address->str() : "", owner ? owner->name : "");
+    text += row_start(layout, function_title(function.identity), address ? address->str() : "",
+                      owner ? owner->name : "");
     text += percent_cells(function.busy, block);
   }
   return text + row_start(layout, "Total", "", "") + percent_cells(device.busy, block);
+}
+
+std::set<EngineClass> classes_shown(const DeviceSample& device) {
+  std::set<EngineClass> classes;
+  const auto add = [&](const ClassShares& shares) {
+    for (const auto& [engine_class, share] : shares) classes.insert(engine_class);
+  };
+  for (const auto& process : *device.processes) add(process.busy);
+  if (device.partial) add(device.partial->busy);
+  return classes;
+}
+
+std::string class_cells(const ClassShares& shares, const std::set<EngineClass>& classes) {
+  std::string text;
+  for (const auto engine_class : classes) {
+    const auto share = shares.find(engine_class);
+    text += percent_cell(share != shares.end() ? &share->second : nullptr);
+  }
+  return text + '\n';
+}
+
+std::string memory_text(std::optional<std::uint64_t> bytes) {
+  return bytes ? fmt::format("{:.1f}", static_cast<double>(*bytes) / (1U << 20U)) : "n/a";
+}
+
+double busiest_class(const ProcessSample& process) {
+  double most = 0;
+  for (const auto& [engine_class, share] : process.busy) most = std::max(most, share.value_or(0));
+  return most;
+}
+
+// A row for each process, busiest first, and the partial sum if there is one. Empty without either.
+std::string process_table(const DeviceSample& device, std::size_t width) {
+  if (!device.processes || (device.processes->empty() && !device.partial)) return {};
+  const auto classes = classes_shown(device);
+  const std::size_t fixed = pid_columns + memory_columns + classes.size() * cell_columns;
+  const std::size_t name_columns =
+      std::clamp(width - std::min(width, fixed), least_name_columns, most_name_columns);
+  const auto row_head = [&](std::string_view pid, std::string_view name, std::string_view memory) {
+    return fmt::format("{:<{}}{}{:>{}}", pid, pid_columns, fit_columns(name, name_columns), memory,
+                       memory_columns);
+  };
+
+  std::string text = '\n' + row_head("PID", "Process", "MiB");
+  for (const auto engine_class : classes) {
+    text += fmt::format("{:>{}}", class_prefix(engine_class), cell_columns);
+  }
+  text += '\n';
+
+  auto processes = *device.processes;
+  std::ranges::stable_sort(processes, std::greater{}, busiest_class);
+  for (const auto& process : processes) {
+    text += row_head(std::to_string(process.pid), process.name, memory_text(process.memory_bytes));
+    text += class_cells(process.busy, classes);
+  }
+  if (!device.partial) return text;
+  return text + row_head("PARTIAL", "sum", "") + class_cells(device.partial->busy, classes) +
+         "PARTIAL: without VMs, and processes that ended or that you may not inspect\n";
+}
+
+std::string note_lines(const Error& error, std::string_view indent = {}) {
+  return fmt::format("{}n/a: {}\n", indent, error.reason) +
+         (error.remedy.empty() ? "" : fmt::format("{}     {}\n", indent, error.remedy));
 }
 
 // Each reason for a missing value, once.
@@ -104,8 +175,7 @@ std::string notes_text(const DeviceSample& device) {
   const auto note = [&](const Error& error) {
     if (std::ranges::find(seen, error.reason) != seen.end()) return;
     seen.emplace_back(error.reason);
-    text += fmt::format("n/a: {}\n", error.reason);
-    if (!error.remedy.empty()) text += fmt::format("     {}\n", error.remedy);
+    text += note_lines(error);
   };
   const auto note_all = [&](const std::vector<Share>& busy) {
     for (const auto& share : busy) {
@@ -146,20 +216,109 @@ std::string device_text(const DeviceSample& device, std::size_t width) {
 }
 
 std::string heading_text(const Sample& sample) {
-  const std::time_t time = std::chrono::system_clock::to_time_t(sample.time);
-  std::tm local{};
-  ::localtime_r(&time, &local);
-  return fmt::format("{:02}:{:02}:{:02}  % busy over {:.3f} s{}\n", local.tm_hour, local.tm_min,
-                     local.tm_sec, std::chrono::duration<double>{sample.interval}.count(),
+  return fmt::format("{}  % busy over {:.3f} s{}\n", local_time(sample.time),
+                     std::chrono::duration<double>{sample.interval}.count(),
                      sample.simulated ? fmt::format("  SIMULATED ({} data)", sample.backend) : "");
+}
+
+// Functions by engines, and then an empty line. Each tile gets a block, or several if its engines
+// do not fit on the page.
+std::string table_view(const Sample& sample, Page page) {
+  std::string text = heading_text(sample);
+  for (const auto& device : sample.devices) text += device_text(device, page.width);
+  return text;
+}
+
+std::string owner_text(const std::optional<Owner>& owner) {
+  return owner ? fmt::format("{} ({})", owner->name, owner->kind) : "-";
+}
+
+std::string card_lines(const DeviceSample& card) {
+  const auto& identity = card.identity;
+  auto text = fmt::format("{}  {}  ({})\n", identity.address.str(), identity.name, identity.driver);
+  for (const auto& function : card.functions) {
+    const auto& [number, address, owner] = function.identity;
+    if (number == 0 && !owner) continue;
+    text += fmt::format("  {:<7}{:<14}{}\n", function_title(function.identity),
+                        address ? address->str() : "n/a", owner_text(owner));
+  }
+  if (card.functions.size() == 1 && !card.problem) text += "  no VFs are enabled\n";
+  for (const auto& error : {card.problem, card.owners_problem}) {
+    if (error) text += note_lines(*error, "  ");
+  }
+  return text;
+}
+
+// A line for each card, and below it one for each VF with its owner.
+std::string list_table(const Sample& cards) {
+  std::string text = cards.simulated ? fmt::format("SIMULATED ({} data)\n", cards.backend) : "";
+  for (const auto& card : cards.devices) text += card_lines(card);
+  return text;
+}
+
+constexpr std::size_t widest_owner = 64;
+
+// An owner always has its kind after it, so that none can pass for another kind of row.
+std::string row_title(const UsageRow& row) {
+  constexpr std::array titles{"", "PF", "Unowned", "Total"};
+  if (row.kind != RowKind::owner) return titles.at(static_cast<std::size_t>(row.kind));
+  const auto& [kind, name] = row.owner;
+  return fmt::format(
+      "{} ({})", columns_of(name) > widest_owner ? fit_columns(name, widest_owner) : name, kind);
+}
+
+// Classes that a row never used are left out. The parts' rounding leaves a few microseconds over.
+std::string row_lines(const UsageRow& row, std::size_t width) {
+  constexpr double least_s = 0.0005;
+  std::string text;
+  const auto add_line = [&](std::string_view what, const ClassUsage& use) {
+    text += fmt::format("{}  {:<13}{:>13}{:>8}{:>8}\n",
+                        fit_columns(text.empty() ? row_title(row) : "", width), what,
+                        figure(use.engine_s, 1, 3, "n/a"), figure(use.mean, 100, 1, "n/a"),
+                        figure(use.peak, 100, 1, "n/a"));
+  };
+  const auto is_unknown = [](const ClassUsage& use) { return !use.engine_s; };
+  if (std::ranges::all_of(row.classes, is_unknown)) {
+    add_line("all", {});
+    return text;
+  }
+  for (const auto& use : row.classes) {
+    if (!use.engine_s || *use.engine_s >= least_s) add_line(class_name(use.engine_class), use);
+  }
+  if (text.empty()) add_line("all", {.engine_s = 0, .mean = 0, .peak = 0});
+  return text;
+}
+
+std::string card_table(const CardUsage& card) {
+  auto text = fmt::format("\n{}  {}  measured for {:.1f} s", card.identity.address.str(),
+                          card.identity.name, card.measured_s);
+  if (card.unknown_s >= 0.05) text += fmt::format(", unknown for {:.1f} s", card.unknown_s);
+  std::size_t width = 0;
+  for (const auto& row : card.rows) width = std::max(width, columns_of(row_title(row)));
+  text += fmt::format("\n{:<{}}  {:<13}{:>13}{:>8}{:>8}\n", "Owner", width, "Class", "Engine-s",
+                      "Mean %", "Peak %");
+  for (const auto& row : card.rows) text += row_lines(row, width);
+  if (card.reason) text += fmt::format("n/a at times: {}\n", card.reason->reason);
+  return text;
+}
+
+std::string usage_table(const Usage& usage) {
+  auto text = fmt::format("{} to {}  ({:.1f} s){}\n", utc_time(usage.start), utc_time(usage.end),
+                          usage.duration_s, usage.simulated ? "  SIMULATED" : "");
+  for (const auto& card : usage.cards) text += card_table(card);
+  return text +
+         "\nEngine-s: busy seconds, summed over the engines of the class.\n"
+         "Mean, Peak: % of those engines, over the measured time and in the top interval.\n";
 }
 
 }  // namespace
 
-std::string table_view(const Sample& sample, std::size_t width) {
-  std::string text = heading_text(sample);
-  for (const auto& device : sample.devices) text += device_text(device, width);
-  return text;
-}
+constinit const Format table_format{.flag = "--table",
+                                    .sample = table_view,
+                                    .monitor_help = "Write a plain table for each sample",
+                                    .replay_help = "Write a table for each interval",
+                                    .list = list_table,
+                                    .report = usage_table,
+                                    .report_help = "Write a table (the default)"};
 
 }  // namespace zes::top

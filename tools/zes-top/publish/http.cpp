@@ -3,6 +3,7 @@
 
 #include "zes-top/publish/http.hpp"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <sys/socket.h>
 
@@ -14,7 +15,9 @@
 #include <utility>
 
 #include <civetweb.h>
+#include <fmt/core.h>
 
+#include "support/text.hpp"
 #include "support/unique_fd.hpp"
 #include "zes-top/os/privileges.hpp"
 
@@ -116,6 +119,28 @@ tl::unexpected<Error> listen_failure(const ListenAddress& address) {
 }
 
 }  // namespace
+
+std::optional<ListenAddress> ListenAddress::parse(std::string_view text) {
+  const auto colon = text.rfind(':');
+  if (colon == std::string_view::npos) return std::nullopt;
+  const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
+
+  auto host = text.substr(0, colon);
+  if (host == "localhost") host = "127.0.0.1";
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+
+  const int family = bracketed ? AF_INET6 : AF_INET;
+  in6_addr bytes{};
+  if (!port || ::inet_pton(family, std::string{host}.c_str(), &bytes) != 1) return std::nullopt;
+  std::array<char, INET6_ADDRSTRLEN> canonical{};
+  ::inet_ntop(family, &bytes, canonical.data(), canonical.size());
+  return ListenAddress{canonical.data(), *port};
+}
+
+std::string ListenAddress::str() const {
+  return is_ipv6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
 
 Result<ListenAddress> start_http(ListenAddress address, PageSource source) {
   if (address.is_ipv6() && mg_check_feature(MG_FEATURES_IPV6) == 0) {

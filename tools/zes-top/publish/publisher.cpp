@@ -57,11 +57,11 @@ Result<Publisher> Publisher::open(const std::vector<Publication>& publications) 
   const auto sockets = std::ranges::count(publications, Medium::socket, &Publication::medium);
   Publisher publisher;
   for (const auto& publication : publications) {
-    auto outlet = publication.medium == Medium::file
-                      ? make_file_outlet(publication.path)
-                      : make_socket_outlet(publication.path, seats_for_each(sockets));
-    if (!outlet) return fail(outlet.error());
-    auto& channel = publisher.channels_.emplace_back(Channel{publication, std::move(*outlet)});
+    auto sink = publication.medium == Medium::file
+                    ? make_file_sink(publication.path)
+                    : make_socket_sink(publication.path, seats_for_each(sockets));
+    if (!sink) return fail(sink.error());
+    auto& channel = publisher.channels_.emplace_back(Channel{publication, std::move(*sink)});
     if (publication.vf) channel.content.vf.emplace(*publication.vf);
   }
   return publisher;
@@ -99,15 +99,15 @@ void Publisher::send(const Snapshot& host, Readings readings) {
       if (!host_line) host_line = std::make_shared<std::string>(encode(host));
       content.host_line = host_line;
     }
-    channel.status = with_user_rights([&] { return channel.outlet->publish(content); });
+    channel.status = with_user_rights([&] { return channel.sink->publish(content); });
   }
 }
 
 void Publisher::greet(const Snapshot& host, Readings readings) {
   for (auto& channel : channels_) {
-    if (!channel.content.vf || !channel.outlet->has_newcomers()) continue;
+    if (!channel.content.vf || !channel.sink->has_newcomers()) continue;
     channel.content.vf->update(host, readings);
-    channel.outlet->greet_newcomers(channel.content);
+    channel.sink->greet_newcomers(channel.content);
   }
   next_greeting_ = std::chrono::steady_clock::now() + greeting_gap;
 }
@@ -118,7 +118,7 @@ Publisher::Wake Publisher::serve_until(std::chrono::steady_clock::time_point due
     const auto now = std::chrono::steady_clock::now();
     if (now >= due) return Wake::due;
     const bool awaited = std::ranges::any_of(
-        channels_, [](const Channel& channel) { return channel.outlet->has_newcomers(); });
+        channels_, [](const Channel& channel) { return channel.sink->has_newcomers(); });
     if (awaited && now >= next_greeting_) return Wake::newcomers;
     patience = (awaited ? std::min(due, next_greeting_) : due) - now;
   }
@@ -129,10 +129,10 @@ Publisher::Wake Publisher::serve_until(std::chrono::steady_clock::time_point due
 bool Publisher::attend(std::chrono::nanoseconds patience) {
   std::vector<pollfd> events;
   events.reserve(channels_.size());
-  for (const auto& channel : channels_) events.push_back({channel.outlet->events(), POLLIN});
+  for (const auto& channel : channels_) events.push_back({channel.sink->events(), POLLIN});
   if (!wait_for_any(events, patience)) return false;
   for (std::size_t index = 0; index < events.size(); ++index) {
-    if (events[index].revents != 0) channels_[index].outlet->attend(channels_[index].content);
+    if (events[index].revents != 0) channels_[index].sink->attend(channels_[index].content);
   }
   return true;
 }

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "zes-top/publish/outlet.hpp"
 #include "zes-top/publish/publication.hpp"
+#include "zes-top/publish/sink.hpp"
 
 namespace zes::top {
 
@@ -36,7 +36,7 @@ class Publisher {
  private:
   struct Channel {
     Publication publication;
-    std::unique_ptr<Outlet> outlet;
+    std::unique_ptr<Sink> sink;
     Content content;
     Result<> status;
     std::string told;  // the latest problem that was reported

@@ -17,7 +17,7 @@ class RecordFile {
   static Result<RecordFile> create(const std::string& path, bool overwrite);
 
   // A line that does not fit is taken back, and a new file that got no line is removed. An old
-  // file gives way only to a whole line.
+  // file is overwritten only once a whole line has been written.
   Result<> append(std::string_view line);
 
   // Some file systems tell of a full disk only now.

@@ -1,7 +1,6 @@
 #include "zes-top/screen/canvas.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "zes-top/output/columns.hpp"
 
@@ -15,22 +14,6 @@ char32_t ascii_for(char32_t symbol) {
   if (symbol < 0x80) return symbol;
   const auto found = symbols.find(symbol);
   return found == std::u32string_view::npos ? U'?' : stand_ins[found];
-}
-
-struct Letter {
-  char32_t value;
-  int width;
-};
-
-// Takes the first character off printable text.
-Letter take_letter(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const int ones = std::countl_one(lead);
-  const auto bytes = text.substr(0, std::max(ones, 1));
-  text.remove_prefix(bytes.size());
-  char32_t value = lead & (0x7fU >> ones);
-  for (const char byte : bytes.substr(1)) value = value << 6U | (byte & 0x3fU);
-  return {value, width_of(bytes)};
 }
 
 }  // namespace
@@ -80,15 +63,16 @@ int Area::put(int x, std::string_view text, Style style) const {
   const int end = width() - (cut ? 1 : 0);
   Cell* last = nullptr;
   while (!text.empty()) {
-    const Letter letter = take_letter(text);
-    if (x + letter.width > end) break;
-    if (letter.width == 0) {
-      if (last != nullptr && canvas_->unicode()) last->combining = letter.value;
+    const auto [character, bytes, columns] = first_character(text);
+    text.remove_prefix(bytes);
+    if (x + static_cast<int>(columns) > end) break;
+    if (columns == 0) {
+      if (last != nullptr && canvas_->unicode()) last->combining = character;
       continue;
     }
     last = &canvas_->at(x_ + x, y_);
-    set(x++, 0, letter.value, style);
-    if (letter.width == 2) set(x++, 0, canvas_->unicode() ? 0 : U'?', style);
+    set(x++, 0, character, style);
+    if (columns == 2) set(x++, 0, canvas_->unicode() ? 0 : U'?', style);
   }
   if (!cut) return x;
   set(x, 0, U'…', style);

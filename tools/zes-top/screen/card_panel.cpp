@@ -1,4 +1,4 @@
-#include "zes-top/screen/card_panel.hpp"
+#include "zes-top/screen/panels.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -33,22 +33,22 @@ Gauge load_gauge(std::string title, const Share& share, DeviceState state) {
 }
 
 Band class_gauges(const Model& model, const ClassShares& shares,
-                  const std::function<PastLoad(const Moment&)>& load) {
+                  const std::function<PastLoad(const PastSample&)>& load) {
   Band band;
   for (const auto& [engine_class, share] : shares) {
     const auto index = static_cast<std::size_t>(engine_class);
     const auto title =
         engine_class == EngineClass::video_enhance ? "enhance" : class_name(engine_class);
     band.push_back(load_gauge(std::string{title}, share, model.device()->state));
-    band.back().past =
-        history_of(model).series([&](const Moment& moment) { return load(moment).classes[index]; });
+    band.back().past = history_of(model).series(
+        [&](const PastSample& moment) { return load(moment).classes[index]; });
   }
   return band;
 }
 
 Band card_class_gauges(const Model& model) {
   Band band = class_gauges(model, card_classes(*model.device()),
-                           [](const Moment& moment) { return moment.total; });
+                           [](const PastSample& moment) { return moment.total; });
   for (auto& gauge : band) {
     if (model.device()->partial && gauge.share) gauge.value = {"≥" + percent(*gauge.share)};
   }
@@ -61,7 +61,7 @@ Band engine_gauges(const Model& model) {
   for (std::size_t engine = 0; engine < device.busy.size(); ++engine) {
     band.push_back(
         load_gauge(engine_title(device.identity, engine), device.busy[engine], device.state));
-    band.back().past = history_of(model).series([&](const Moment& moment) {
+    band.back().past = history_of(model).series([&](const PastSample& moment) {
       return engine < moment.engines.size() ? moment.engines[engine] : unknown_value;
     });
   }
@@ -72,9 +72,9 @@ Band function_gauges(const Model& model) {
   const auto rows = model.functions();
   if (rows.empty() || model.device()->functions.size() < 2) return {};
   const auto& function = *rows[model.row_in(rows)];
-  Band band =
-      class_gauges(model, by_class(model.device()->identity.engines, function.busy),
-                   [&](const Moment& moment) { return moment.function(function.identity.number); });
+  Band band = class_gauges(
+      model, by_class(model.device()->identity.engines, function.busy),
+      [&](const PastSample& moment) { return moment.function(function.identity.number); });
   for (auto& gauge : band) {
     gauge.title = function_title(function.identity) + ' ' + gauge.title;
     gauge.ink = Ink::accent;
@@ -94,9 +94,9 @@ Text memory_text(const Result<MemorySample>& memory) {
 }
 
 // The graph's top is `full`, or the highest value so far if that is more.
-Gauge sensor_gauge(const Model& model, std::string title, Text value, float Moment::*field,
+Gauge sensor_gauge(const Model& model, std::string title, Text value, float PastSample::*field,
                    double full) {
-  auto past = history_of(model).series([&](const Moment& moment) { return moment.*field; });
+  auto past = history_of(model).series([&](const PastSample& moment) { return moment.*field; });
   auto top = std::max(1.0F, static_cast<float>(full));
   for (const float one : past) top = std::fmax(top, one);
   for (float& one : past) one /= top;
@@ -110,12 +110,12 @@ Band sensor_gauges(const Model& model) {
   return {
       sensor_gauge(model, "clock",
                    clock ? reading_text(clock->actual_mhz, " MHz") : missing_text(clock.error()),
-                   &Moment::clock_mhz, clock ? clock->max_mhz.value_or(0) : 0),
-      sensor_gauge(model, "memory", memory_text(memory), &Moment::memory_bytes,
+                   &PastSample::clock_mhz, clock ? clock->max_mhz.value_or(0) : 0),
+      sensor_gauge(model, "memory", memory_text(memory), &PastSample::memory_bytes,
                    memory ? static_cast<double>(memory->size_bytes) : 0),
-      sensor_gauge(model, "power", reading_text(total_watts(sensors), " W"), &Moment::watts, 0),
-      sensor_gauge(model, "temp", reading_text(highest_celsius(sensors), "°C"), &Moment::celsius,
-                   100)};
+      sensor_gauge(model, "power", reading_text(total_watts(sensors), " W"), &PastSample::watts, 0),
+      sensor_gauge(model, "temp", reading_text(highest_celsius(sensors), "°C"),
+                   &PastSample::celsius, 100)};
 }
 
 std::string throttle_text(const SensorSamples& sensors) {

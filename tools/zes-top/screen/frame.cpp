@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "zes-top/screen/card_panel.hpp"
-#include "zes-top/screen/lists.hpp"
+#include "zes-top/screen/panels.hpp"
 #include "zes-top/screen/verdict.hpp"
 
 namespace zes::top::screen {
@@ -18,16 +16,6 @@ constexpr Style key_style{Ink::accent, true};
 constexpr int side_by_side_width = 160;
 constexpr int process_panel_width = 66;
 
-std::string clock_text(std::chrono::system_clock::time_point point, bool with_date = false) {
-  const std::time_t time = std::chrono::system_clock::to_time_t(point);
-  std::tm local{};
-  ::localtime_r(&time, &local);
-  const auto date =
-      fmt::format("{}-{:02}-{:02} ", local.tm_year + 1900, local.tm_mon + 1, local.tm_mday);
-  return fmt::format("  {}{:02}:{:02}:{:02}", with_date ? date : "", local.tm_hour, local.tm_min,
-                     local.tm_sec);
-}
-
 std::string position_text(std::chrono::milliseconds position) {
   const auto seconds =
       std::max<std::int64_t>(0, std::chrono::round<std::chrono::seconds>(position).count());
@@ -36,7 +24,7 @@ std::string position_text(std::chrono::milliseconds position) {
 
 // The recorded time, and how far in that is.
 void draw_timeline(Area area, const Replay& replay, std::chrono::system_clock::time_point time) {
-  area.take_left(draw_line(area, {{clock_text(time, true).substr(2), strong}}) + 2);
+  area.take_left(draw_line(area, {{local_time(time, true), strong}}) + 2);
   const Line right{{"  " + position_text(replay.position), strong},
                    {" of " + position_text(replay.length), faint}};
   draw_line(area.take_right(width_of(right)), right);
@@ -51,7 +39,7 @@ void draw_timeline(Area area, const Replay& replay, std::chrono::system_clock::t
   }
 }
 
-Text pace_text(const Model& model) {
+Text play_state_text(const Model& model) {
   constexpr Style halted{Ink::warning, true, true};
   if (model.replay && model.replay->ended) return {" END ", halted};
   if (model.paused) return {" PAUSED ", halted};
@@ -75,8 +63,8 @@ void draw_title(Area area, const Model& model) {
   if (!model.filter.empty()) left.push_back({"  filter: " + printable(model.filter), strong});
   area.take_left(draw_line(area, left) + 1);
 
-  Line right{{fmt::format("sort: {}  ", order_name(model.order)), faint}, pace_text(model)};
-  if (model.sample && !model.replay) right.push_back({clock_text(model.sample->time)});
+  Line right{{fmt::format("sort: {}  ", order_name(model.order)), faint}, play_state_text(model)};
+  if (model.sample && !model.replay) right.push_back({"  " + local_time(model.sample->time)});
   if (width_of(right) > area.width()) right = {right[1]};
   draw_line(area.take_right(width_of(right)), right);
 }
@@ -169,7 +157,7 @@ void draw_help(Area area, bool replay) {
 
 Line headline(const Model& model) {
   const auto& cards = model.sample->devices;
-  const auto& card = card_of_note(cards, *model.device());
+  const auto& card = most_notable_card(cards, *model.device());
   Line line = verdict(card);
   if (cards.size() > 1) line.insert(line.begin(), {card.identity.address.str() + ' ', faint});
   return line;
@@ -180,7 +168,7 @@ void draw_headline(Area area, const Model& model) {
 }
 
 // The rows that the tables would like, with their headings.
-struct Wants {
+struct WantedRows {
   int functions = 0;
   int processes = 0;
   bool side_by_side = false;
@@ -188,9 +176,9 @@ struct Wants {
   int rows() const { return side_by_side ? std::max(functions, processes) : functions + processes; }
 };
 
-// The filter has no say, so that the panels stay put while it is typed. Without processes, their
+// The filter is ignored, so that the panels stay put while it is typed. Without processes, their
 // table shows only while it has the selection.
-Wants table_wants(const Model& model, int width) {
+WantedRows wanted_rows(const Model& model, int width) {
   const auto& device = *model.device();
   const int functions = std::max(1, static_cast<int>(device.functions.size())) + 2;
   const auto processes = device.processes ? device.processes->size() : 2;
@@ -198,7 +186,7 @@ Wants table_wants(const Model& model, int width) {
   return {functions, std::max(1, static_cast<int>(processes)) + 1, width >= side_by_side_width};
 }
 
-void draw_tables(Area area, const Model& model, const Wants& wants, int gap) {
+void draw_tables(Area area, const Model& model, const WantedRows& wants, int gap) {
   Area processes = area;
   if (wants.side_by_side) {
     processes = area.take_right(process_panel_width);
@@ -226,7 +214,7 @@ void draw_body(Area area, const Model& model) {
   const int gap = area.height() >= 30 ? 1 : 0;
   area.take_top(gap);
   area.take_bottom(gap);
-  // Always two rows, so that the rest stays put as the answer changes.
+  // Always two rows, so that the rest stays put as the headline changes.
   draw_headline(area.take_top(2), model);
   if (const auto cards = static_cast<int>(model.sample->devices.size()); cards > 1) {
     const int most = std::min(std::max(rows_for_cards, area.height() / 4), area.height() / 2);
@@ -235,7 +223,7 @@ void draw_body(Area area, const Model& model) {
   }
   draw_card_heading(area, model);
 
-  const Wants wants = table_wants(model, area.width());
+  const WantedRows wants = wanted_rows(model, area.width());
   const int table_rows = wants.rows() + (wants.side_by_side ? 0 : gap);
   const int least = std::min(table_rows, model.sample->devices.size() > 1
                                              ? rows_for_tables

@@ -32,7 +32,7 @@ std::optional<Error> absence(const Result<std::vector<Sensor>>& sensors) {
 
 void History::add(const DeviceSample& device) {
   if (moments_.size() == capacity) moments_.pop_front();
-  Moment& now = moments_.emplace_back();
+  PastSample& now = moments_.emplace_back();
   now.total = past_load(card_classes(device), device.busy);
   for (const auto& share : device.busy) now.engines.push_back(plotted(share));
   for (const auto& function : device.functions) {
@@ -47,7 +47,7 @@ void History::add(const DeviceSample& device) {
   now.celsius = plotted(highest_celsius(device.sensors));
 }
 
-std::vector<float> History::series(const std::function<float(const Moment&)>& value) const {
+std::vector<float> History::series(const std::function<float(const PastSample&)>& value) const {
   std::vector<float> values;
   values.reserve(moments_.size());
   for (const auto& moment : moments_) values.push_back(value(moment));

@@ -19,7 +19,7 @@ struct PastLoad {
 };
 
 // What the graphs need of one card's sample.
-struct Moment {
+struct PastSample {
   PastLoad total;
   std::vector<float> engines;
   std::vector<PastLoad> functions;  // by number
@@ -33,18 +33,18 @@ struct Moment {
   }
 };
 
-// One card's latest moments.
+// One card's latest samples.
 class History {
  public:
   static constexpr std::size_t capacity = 300;
 
   void add(const DeviceSample& device);
 
-  // One value of each moment, the oldest first.
-  std::vector<float> series(const std::function<float(const Moment&)>& value) const;
+  // One value of each sample, the oldest first.
+  std::vector<float> series(const std::function<float(const PastSample&)>& value) const;
 
  private:
-  std::deque<Moment> moments_;
+  std::deque<PastSample> moments_;
 };
 
 // The engines' means, or what the processes add up to where those cannot be read.

@@ -1,4 +1,4 @@
-#include "zes-top/screen/lists.hpp"
+#include "zes-top/screen/panels.hpp"
 
 #include <algorithm>
 #include <set>
@@ -159,7 +159,7 @@ void draw_cards(Area area, const Model& model) {
     return busy.empty() ? Text{} : share_text(busy[busiest(busy).value_or(0)], cards[row].state);
   }));
   columns.push_back(history_column([&](auto row) {
-    return model.histories.at(cards[row].identity.address).series([](const Moment& moment) {
+    return model.histories.at(cards[row].identity.address).series([](const PastSample& moment) {
       return moment.total.peak;
     });
   }));
@@ -199,7 +199,7 @@ void draw_functions(Area area, const Model& model) {
   if (device.functions.size() > 1) add_share_columns(table, rows);
   if (device.functions.size() > 1 && area.width() >= 120) add_detail_columns(table, rows);
   columns.push_back(history_column([&](auto row) {
-    return model.histories.at(device.identity.address).series([&](const Moment& moment) {
+    return model.histories.at(device.identity.address).series([&](const PastSample& moment) {
       return moment.function(rows[row]->identity.number).peak;
     });
   }));

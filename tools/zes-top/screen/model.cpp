@@ -14,7 +14,7 @@ constexpr std::size_t max_filter_bytes = 64;
 constexpr int page_rows = 10;
 constexpr int all_rows = 1 << 20;
 
-std::string folded(std::string text) {
+std::string lower_case(std::string text) {
   for (char& letter : text) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
@@ -22,7 +22,7 @@ std::string folded(std::string text) {
 }
 
 bool matches(const std::string& text, const std::string& filter) {
-  return folded(text).find(folded(filter)) != std::string::npos;
+  return lower_case(text).find(lower_case(filter)) != std::string::npos;
 }
 
 std::string searched_text(const FunctionSample& row) {
@@ -43,7 +43,7 @@ Rank rank_of(const FunctionSample& function, Order order) {
   switch (order) {
     case Order::load: return {-peak(function.busy), {}};
     case Order::share: return {-entitlement_use(function).value_or(-1), {}};
-    case Order::name: return owner ? Rank{0, folded(owner->name)} : Rank{1, {}};
+    case Order::name: return owner ? Rank{0, lower_case(owner->name)} : Rank{1, {}};
     case Order::memory:
       return {-static_cast<double>(function.profile.vram_quota_bytes.value_or(0)), {}};
     default: return {};
@@ -51,7 +51,7 @@ Rank rank_of(const FunctionSample& function, Order order) {
 }
 
 Rank rank_of(const ProcessSample& process, Order order) {
-  if (order == Order::name) return {0, folded(process.name)};
+  if (order == Order::name) return {0, lower_case(process.name)};
   if (order == Order::memory) return {-static_cast<double>(process.memory_bytes.value_or(0)), {}};
   double load = 0;
   for (const auto& [engine_class, share] : process.busy) load = std::max(load, share.value_or(0));
@@ -59,7 +59,7 @@ Rank rank_of(const ProcessSample& process, Order order) {
 }
 
 template <typename Row>
-std::vector<const Row*> arranged(const Model& model, const std::vector<Row>& all) {
+std::vector<const Row*> filtered_and_sorted(const Model& model, const std::vector<Row>& all) {
   std::multimap<Rank, const Row*> ranked;
   for (const auto& row : all) {
     if (!model.filter.empty() && !matches(searched_text(row), model.filter)) continue;
@@ -72,7 +72,7 @@ std::vector<const Row*> arranged(const Model& model, const std::vector<Row>& all
 }
 
 template <typename Rows, typename Test>
-std::size_t place_of(const Rows& rows, Test test) {
+std::size_t index_of(const Rows& rows, Test test) {
   const auto found = std::ranges::find_if(rows, test);
   return found == rows.end() ? 0 : found - rows.begin();
 }
@@ -114,7 +114,7 @@ void select_next_mark(Model& model) {
   if (marked.empty()) return;
   const std::pair here{model.card, model.function};
   std::tie(model.card, model.function) =
-      marked[place_of(marked, [&](const auto& place) { return place > here; })];
+      marked[index_of(marked, [&](const auto& place) { return place > here; })];
   model.in_processes = false;
   model.filter.clear();
 }
@@ -130,8 +130,8 @@ void step_interval(Model& model, bool longer) {
 // Leaves a card on which nothing matches for the first on which something does.
 void follow_filter(Model& model) {
   const auto has_match = [&](const DeviceSample& card) {
-    return !arranged(model, card.functions).empty() ||
-           (card.processes && !arranged(model, *card.processes).empty());
+    return !filtered_and_sorted(model, card.functions).empty() ||
+           (card.processes && !filtered_and_sorted(model, *card.processes).empty());
   };
   if (model.filter.empty() || model.device() == nullptr || has_match(*model.device())) return;
   const auto& cards = model.sample->devices;
@@ -153,7 +153,7 @@ void type_filter(Model& model, Key pressed) {
   }
 }
 
-void obey(Model& model, Key pressed) {
+void run_key(Model& model, Key pressed) {
   switch (pressed) {
     case key::up:
     case 'k': return move_row(model, -1);
@@ -189,13 +189,31 @@ void obey(Model& model, Key pressed) {
 
 }  // namespace
 
+bool Replay::press(int key) {
+  switch (key) {
+    case '+':
+    case '=': speed = std::min(speed * 2, fastest_replay); return true;
+    case '-': speed = std::max(speed / 2, slowest_replay); return true;
+    case ',': seek = {Seek::intervals, -1}; return true;
+    case '.': seek = {Seek::intervals, 1}; return true;
+    case '[': seek = {Seek::intervals, -10}; return true;
+    case ']': seek = {Seek::intervals, 10}; return true;
+    case '{': seek = {Seek::tenths, -1}; return true;
+    case '}': seek = {Seek::tenths, 1}; return true;
+    default:
+      if (key < '0' || key > '9') return false;
+      seek = {Seek::to_tenth, key - '0'};
+      return true;
+  }
+}
+
 void Model::add(Sample next) {
   const bool first = !sample;
   sample = std::move(next);
   for (const auto& one : sample->devices) histories[one.identity.address].add(one);
   if (!first || device() == nullptr) return;
   select_next_mark(*this);
-  card = card_of_note(sample->devices, *device()).identity.address;
+  card = most_notable_card(sample->devices, *device()).identity.address;
 }
 
 void Model::press(Key key) {
@@ -207,7 +225,7 @@ void Model::press(Key key) {
   } else if (replay && replay->press(key)) {
     paused = paused || key == ',' || key == '.';
   } else {
-    obey(*this, key);
+    run_key(*this, key);
   }
 }
 
@@ -217,24 +235,24 @@ const DeviceSample* Model::device() const {
 
 std::vector<const FunctionSample*> Model::functions() const {
   if (device() == nullptr) return {};
-  return arranged(*this, device()->functions);
+  return filtered_and_sorted(*this, device()->functions);
 }
 
 std::vector<const ProcessSample*> Model::processes() const {
   if (device() == nullptr || !device()->processes) return {};
-  return arranged(*this, *device()->processes);
+  return filtered_and_sorted(*this, *device()->processes);
 }
 
 std::size_t Model::card_row() const {
-  return place_of(sample->devices, [&](const auto& row) { return row.identity.address == card; });
+  return index_of(sample->devices, [&](const auto& row) { return row.identity.address == card; });
 }
 
 std::size_t Model::row_in(const std::vector<const FunctionSample*>& rows) const {
-  return place_of(rows, [&](const auto* row) { return row->identity.number == function; });
+  return index_of(rows, [&](const auto* row) { return row->identity.number == function; });
 }
 
 std::size_t Model::row_in(const std::vector<const ProcessSample*>& rows) const {
-  return place_of(rows, [&](const auto* row) { return row->pid == pid; });
+  return index_of(rows, [&](const auto* row) { return row->pid == pid; });
 }
 
 std::string_view order_name(Order order) { return order_names.at(static_cast<std::size_t>(order)); }

@@ -1,9 +1,34 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
 #include "zes-top/screen/history.hpp"
-#include "zes-top/screen/replay.hpp"
 
 namespace zes::top::screen {
+
+inline constexpr double slowest_replay = 0.125;
+inline constexpr double fastest_replay = 1024;
+
+struct Seek {
+  enum Unit : std::uint8_t { intervals, tenths, to_tenth };  // tenths of the recording
+
+  Unit unit = intervals;
+  int count = 0;
+};
+
+// A replay's position and speed, and the seek that a key has asked for.
+struct Replay {
+  std::chrono::milliseconds position{};
+  std::chrono::milliseconds length{};
+  double speed = 1;
+  bool ended = false;
+  std::optional<Seek> seek;  // for the player to carry out
+
+  // False for a key that is not about the replay.
+  bool press(int key);
+};
 
 // A typed byte, or one of the `key` constants.
 using Key = int;
@@ -20,7 +45,7 @@ struct Model {
   std::map<PciAddress, History> histories;
   std::chrono::milliseconds interval{1000};
 
-  // The selection names its things, so that it stays on them when rows move.
+  // The selection is kept by address, number and pid, so that it follows a row that moves.
   PciAddress card;
   std::uint32_t function = 0;
   std::uint32_t pid = 0;

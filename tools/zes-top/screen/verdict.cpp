@@ -79,7 +79,8 @@ bool has_marks(const DeviceSample& device) {
   return std::ranges::any_of(device.functions, [](const auto& one) { return bool{one.mark}; });
 }
 
-const DeviceSample& card_of_note(std::span<const DeviceSample> cards, const DeviceSample& usual) {
+const DeviceSample& most_notable_card(std::span<const DeviceSample> cards,
+                                      const DeviceSample& usual) {
   if (has_marks(usual)) return usual;
   if (const auto marked = std::ranges::find_if(cards, has_marks); marked != cards.end()) {
     return *marked;

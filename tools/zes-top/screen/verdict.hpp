@@ -9,8 +9,9 @@ bool has_marks(const DeviceSample& device);
 Text mark_symbol(MarkKind kind);
 Text mark_word(MarkKind kind);
 
-// The card with most to tell: one with marks, or else the busiest. `usual` wins a tie.
-const DeviceSample& card_of_note(std::span<const DeviceSample> cards, const DeviceSample& usual);
+// A card with marks, or else the busiest. `usual` wins a tie.
+const DeviceSample& most_notable_card(std::span<const DeviceSample> cards,
+                                      const DeviceSample& usual);
 
 // A symbol and a word, such as "○ idle" or "✕ lost".
 Text condition_text(const DeviceSample& device);

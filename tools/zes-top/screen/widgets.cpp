@@ -13,8 +13,8 @@ namespace {
 
 // The first word with the space after it, cut to `width` but never empty.
 std::string_view first_word(std::string_view text, int width) {
-  constexpr std::size_t max_letter_bytes = 4;
-  text = utf8_prefix(text, max_letter_bytes * (std::max(width, 0) + 1));
+  constexpr std::size_t max_character_bytes = 4;
+  text = utf8_prefix(text, max_character_bytes * (std::max(width, 0) + 1));
   auto word = text.substr(0, std::min(text.find(' '), text.size() - 1) + 1);
   while (width_of(trim(word)) > width) {
     const auto shorter = utf8_prefix(word, word.size() - 1);
@@ -164,10 +164,6 @@ std::string_view class_title(EngineClass engine_class) {
 std::string engine_title(const DeviceIdentity& device, std::size_t engine) {
   const auto& id = device.engines.at(engine);
   return device.engines.back().tile > 0 ? fmt::format("{}:{}", id.tile, id.name()) : id.name();
-}
-
-std::string function_title(const FunctionIdentity& function) {
-  return function.number == 0 ? "PF" : fmt::format("VF {}", function.number);
 }
 
 std::string function_name(const FunctionIdentity& function) {

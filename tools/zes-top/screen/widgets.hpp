@@ -3,6 +3,7 @@
 #include <span>
 
 #include "zes-top/model/sample.hpp"
+#include "zes-top/output/formats.hpp"
 #include "zes-top/screen/canvas.hpp"
 
 // Small parts that the panels share.
@@ -49,13 +50,10 @@ std::string_view class_title(EngineClass engine_class);
 // "ccs0", or "1:ccs0" on a card that has several tiles.
 std::string engine_title(const DeviceIdentity& device, std::size_t engine);
 
-// "PF" or "VF 3"
-std::string function_title(const FunctionIdentity& function);
-
 // Its owner's name, or else its title.
 std::string function_name(const FunctionIdentity& function);
 
-// The place of the highest known share.
+// The index of the highest known share.
 std::optional<std::size_t> busiest(const std::vector<Share>& shares);
 
 // The highest known share, or -1.

@@ -11,19 +11,19 @@
 
 namespace zes::top {
 
-// The name under which something is published, in a folder that others may be able to write to.
-// It follows no link there, and removes only what a publisher left. Call it `with_user_rights`.
-class Place {
+// The path of a published file or socket, in a folder that others may be able to write to. It
+// follows no link there, and removes only what a publisher left. Use it inside `with_user_rights`.
+class PublishPath {
  public:
-  explicit Place(std::filesystem::path path);
-  Place(const Place&) = delete;
-  Place& operator=(const Place&) = delete;
-  ~Place();
+  explicit PublishPath(std::filesystem::path path);
+  PublishPath(const PublishPath&) = delete;
+  PublishPath& operator=(const PublishPath&) = delete;
+  ~PublishPath();
 
   // Whether the name still leads to what was last put there.
   bool is_held() const;
 
-  // Frees the name of what this or a dead publisher left. Links on the way to the folder are
+  // Removes what this or a dead publisher left there. Links on the way to the folder are
   // resolved only the first time.
   Result<> clear();
 

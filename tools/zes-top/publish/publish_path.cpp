@@ -1,4 +1,4 @@
-#include "zes-top/publish/place.hpp"
+#include "zes-top/publish/publish_path.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -53,19 +53,19 @@ bool is_one_snapshot(const UniqueFd& file) {
 
 }  // namespace
 
-Place::Place(std::filesystem::path path)
+PublishPath::PublishPath(std::filesystem::path path)
     : path_{std::move(path)}, name_{path_.filename()}, draft_name_{"." + name_ + ".zes-top"} {}
 
-Place::~Place() {
+PublishPath::~PublishPath() {
   [[maybe_unused]] const auto done = with_user_rights([this]() -> Result<> {
     withdraw();
     return {};
   });
 }
 
-bool Place::is_held() const { return held_ && leads_to(held_); }
+bool PublishPath::is_held() const { return held_ && leads_to(held_); }
 
-bool Place::leads_to(const UniqueFd& file) const {
+bool PublishPath::leads_to(const UniqueFd& file) const {
   struct stat ours {};
   struct stat there {};
   return ::fstat(file.get(), &ours) == 0 &&
@@ -73,12 +73,12 @@ bool Place::leads_to(const UniqueFd& file) const {
          ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
 }
 
-void Place::withdraw() {
+void PublishPath::withdraw() {
   if (is_held()) ::unlinkat(folder_.get(), name_.c_str(), 0);
   held_ = {};
 }
 
-Result<> Place::clear() {
+Result<> PublishPath::clear() {
   withdraw();
   if (auto opened = open_folder(); !opened) return opened;
   struct stat there {};
@@ -92,7 +92,7 @@ Result<> Place::clear() {
   return {};
 }
 
-Result<> Place::open_folder() {
+Result<> PublishPath::open_folder() {
   if (real_folder_.empty()) {
     std::error_code problem;
     real_folder_ =
@@ -109,7 +109,7 @@ Result<> Place::open_folder() {
   return {};
 }
 
-Result<> Place::check_abandoned(mode_t type) const {
+Result<> PublishPath::check_abandoned(mode_t type) const {
   constexpr const char* stop_it = "stop that one, or choose another path";
   constexpr const char* remove_it = "remove it, or choose another path";
   if (type == S_IFSOCK) {
@@ -134,7 +134,7 @@ Result<> Place::check_abandoned(mode_t type) const {
   return {};
 }
 
-Result<UniqueFd> Place::listen() {
+Result<UniqueFd> PublishPath::listen() {
   constexpr int backlog = 64;
   auto socket = new_socket();
   if (!socket) return refusal(errno);
@@ -148,7 +148,7 @@ Result<UniqueFd> Place::listen() {
   return socket;
 }
 
-Result<> Place::put_file(std::string_view content) {
+Result<> PublishPath::put_file(std::string_view content) {
   auto draft = write_draft(content);
   const int code = draft ? show_draft() : 0;
   ::unlinkat(folder_.get(), draft_name_.c_str(), 0);
@@ -156,7 +156,7 @@ Result<> Place::put_file(std::string_view content) {
   return draft.map([this](UniqueFd& file) { held_ = std::move(file); });
 }
 
-Result<UniqueFd> Place::write_draft(std::string_view content) const {
+Result<UniqueFd> PublishPath::write_draft(std::string_view content) const {
   constexpr mode_t mode = 0644;
   UniqueFd file{
       ::openat(folder_.get(), draft_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
@@ -170,7 +170,7 @@ Result<UniqueFd> Place::write_draft(std::string_view content) const {
 }
 
 // Gives 0 or an errno. Not every file system knows the flags.
-int Place::show_draft() const {
+int PublishPath::show_draft() const {
   const auto rename = [this](unsigned flags) {
     const int in = folder_.get();
     return ::renameat2(in, draft_name_.c_str(), in, name_.c_str(), flags) == 0 ? 0 : errno;
@@ -179,13 +179,13 @@ int Place::show_draft() const {
   return code == EINVAL ? rename(0) : code;
 }
 
-tl::unexpected<Error> Place::refusal(std::string_view reason, std::string remedy) const {
+tl::unexpected<Error> PublishPath::refusal(std::string_view reason, std::string remedy) const {
   return fail(Cause::failed,
               fmt::format("cannot publish to {}: {}", printable(path_.native()), reason),
               std::move(remedy));
 }
 
-tl::unexpected<Error> Place::refusal(int code) const {
+tl::unexpected<Error> PublishPath::refusal(int code) const {
   switch (code) {
     case ENOENT: return refusal("its folder does not exist", "create the folder first");
     case EAFNOSUPPORT:

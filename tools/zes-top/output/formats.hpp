@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "zes-top/model/sample.hpp"
+#include "zes-top/model/usage.hpp"
+
+namespace zes::top {
+
+// Where a sample goes.
+struct Page {
+  bool first = false;  // of its output, so a header is due
+  std::size_t width = 80;
+};
+
+// One output format. docs/reference.md lists the columns and keys, which can never be taken back.
+struct Format {
+  const char* flag;
+
+  // What a live sample must measure beside the loads.
+  bool shows_entitlement = false;
+  bool shows_details = false;  // sensors and profiles
+
+  // What each command writes, and its help for the flag. One without help has no such flag.
+  std::string (*sample)(const Sample& sample, Page page);
+  const char* monitor_help = nullptr;
+  const char* replay_help = nullptr;
+  std::string (*list)(const Sample& cards) = nullptr;
+  const char* list_help = nullptr;
+  std::string (*report)(const Usage& usage) = nullptr;
+  const char* report_help = nullptr;
+};
+
+// A new format is a file in this folder that defines its Format, and its name here.
+extern const Format table_format, json_format, csv_format;
+inline constexpr std::array formats{&table_format, &json_format, &csv_format};
+
+// What the formats share.
+
+// "2026-01-01T12:00:00.000Z"
+std::string utc_time(std::chrono::system_clock::time_point time);
+
+// "12:00:00", or "2026-01-01 12:00:00"
+std::string local_time(std::chrono::system_clock::time_point time, bool with_date = false);
+
+// "PF" or "VF 3"
+std::string function_title(const FunctionIdentity& function);
+
+std::string_view row_word(RowKind kind);
+std::string figure(std::optional<double> value, double scale, int digits, const char* unknown);
+
+}  // namespace zes::top
