@@ -3,9 +3,11 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
+#include "support/text.hpp"
 
 // What backends, snapshots and zes-top all say of a card and its functions.
 namespace zes {
@@ -28,6 +30,14 @@ struct CardInfo {
   std::uint32_t tiles = 1;
   PciLink link;
 };
+
+// "card1" or "renderD128", as in /dev/dri and in a function's drm/ folder.
+inline bool is_drm_node_name(std::string_view name) {
+  const auto numbered = [&](std::string_view prefix) {
+    return name.starts_with(prefix) && parse_number<unsigned>(name.substr(prefix.size()));
+  };
+  return numbered("card") || numbered("renderD");
+}
 
 // Who holds a function. The name is text from outside and may hold any bytes.
 struct Owner {

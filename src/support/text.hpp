@@ -11,6 +11,13 @@ namespace zes {
 // `text` without white space at either end.
 std::string_view trim(std::string_view text);
 
+// Removes from `text` all up to the next `separator`, and that too, and returns the former.
+inline std::string_view take_field(std::string_view& text, char separator) {
+  const auto field = text.substr(0, text.find(separator));
+  text.remove_prefix(field.size() < text.size() ? field.size() + 1 : field.size());
+  return field;
+}
+
 // The number that is all of `text`, if it fits. No prefix, plus sign or space is accepted.
 template <std::integral T>
 std::optional<T> parse_number(std::string_view text, int base = 10) {

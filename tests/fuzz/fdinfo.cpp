@@ -1,4 +1,4 @@
-#include "backend/sysfs/proc/fdinfo.hpp"
+#include "backend/sysfs/proc/drm_clients.hpp"
 
 #include "fuzzer.hpp"
 

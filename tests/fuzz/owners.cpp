@@ -9,8 +9,8 @@ void zes::test::fuzz(std::string_view input) {
   sysfs::parse_vfio_device(input);
   require(sysfs::parse_vm_name(input).size() <= input.size(), "a name comes from its input");
 
-  const auto enclosure = sysfs::parse_enclosure(input);
-  require(!enclosure || !enclosure->name.empty(), "a pod or container has a name");
+  const auto container = sysfs::parse_container(input);
+  require(!container || !container->name.empty(), "a pod or container has a name");
   for (const auto& name :
        {sysfs::parse_hostname_file(input), sysfs::parse_hostname_variable(input)}) {
     require(name.size() <= 253 && printable(name) == name, "a pod's name is short and plain");

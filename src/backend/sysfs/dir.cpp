@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -78,6 +79,21 @@ Result<std::string> Dir::read_text(std::string_view name) const {
                 fmt::format("{}: longer than {} bytes", path(name), max_attribute_bytes));
   }
   return std::string{trim(text)};
+}
+
+Result<std::string> Dir::read_start(std::string_view name, std::size_t max_bytes) const {
+  const auto fd = open(name);
+  if (!fd) return unless_unreadable<std::string>(fail(fd.error()), {});
+
+  std::string text;
+  std::array<char, max_attribute_bytes> buffer;
+  while (text.size() < max_bytes) {
+    const auto wanted = std::min(buffer.size(), max_bytes - text.size());
+    const auto bytes = TEMP_FAILURE_RETRY(::read(fd->get(), buffer.data(), wanted));
+    if (bytes <= 0) break;
+    text.append(buffer.data(), static_cast<std::size_t>(bytes));
+  }
+  return text;
 }
 
 Result<std::string> Dir::link_name(std::string_view name) const {

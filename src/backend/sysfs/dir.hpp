@@ -14,9 +14,17 @@
 namespace zes::sysfs {
 
 // A decimal number, or a hexadecimal one after "0x", as the kernel prints them.
-template <std::unsigned_integral T>
+template <std::integral T>
 std::optional<T> parse_kernel_number(std::string_view text) {
   return text.starts_with("0x") ? parse_number<T>(text.substr(2), 16) : parse_number<T>(text);
+}
+
+// Gives `fallback` for a file that is missing or garbage, which costs only that value. A lack of
+// descriptors stays an error, since the answer would be different a moment later.
+template <typename T>
+Result<T> unless_unreadable(Result<T> value, std::type_identity_t<T> fallback) {
+  if (value || value.error().cause == Cause::exhausted) return value;
+  return fallback;
 }
 
 // A folder under the movable root, and the backend's only way to a file. It holds a path and no
@@ -35,6 +43,10 @@ class Dir {
   // An attribute of at most a page, without white space at either end.
   Result<std::string> read_text(std::string_view name) const;
 
+  // At most `max_bytes` of a file of any length. One that is missing or unreadable reads as empty,
+  // as a process's may at any moment, so the only error is a lack of descriptors.
+  Result<std::string> read_start(std::string_view name, std::size_t max_bytes) const;
+
   // An attribute as `parse` reads it, which gives an empty optional for garbage.
   template <typename Parse>
   auto read(std::string_view name, Parse parse) const
@@ -45,7 +57,7 @@ class Dir {
     return fail(garbage(name, *text));
   }
 
-  template <std::unsigned_integral T>
+  template <std::integral T>
   Result<T> read_number(std::string_view name) const {
     return read(name, parse_kernel_number<T>);
   }

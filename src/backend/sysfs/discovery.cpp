@@ -56,7 +56,7 @@ Error explain_driver(const PciFunction& gpu) {
     return {Cause::unavailable, fmt::format("{} got its driver just now", subject), "try again"};
   }
   const auto bound = fmt::format("{} is bound to {}", subject, printable(driver));
-  if (driver.find("vfio") != std::string::npos) {
+  if (is_vfio_driver(driver)) {
     return {Cause::unavailable, bound + ", which hands it to a virtual machine",
             "measure it in that machine, or bind it to xe or i915"};
   }

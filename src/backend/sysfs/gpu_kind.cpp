@@ -1,7 +1,5 @@
 #include "backend/sysfs/gpu_kind.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <span>
@@ -41,15 +39,6 @@ bool is_among(std::uint16_t id, std::span<const DeviceIds> families) {
                              [id](const auto& ids) { return ids.first <= id && id <= ids.last; });
 }
 
-std::optional<bool> has_hypervisor_flag(const Dir& root) {
-  const auto fd = root.open("proc/cpuinfo");
-  std::array<char, 8192> buffer;  // enough for the first CPU
-  const auto bytes = fd ? ::read(fd->get(), buffer.data(), buffer.size()) : 0;
-  const std::string_view text{buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
-  if (text.find("flags") == std::string_view::npos) return std::nullopt;
-  return text.find(" hypervisor") != std::string_view::npos;
-}
-
 }  // namespace
 
 std::optional<bool> is_virtual_machine(const Dir& root) {
@@ -57,7 +46,11 @@ std::optional<bool> is_virtual_machine(const Dir& root) {
   constexpr std::array makers{"QEMU", "VMware, Inc.", "Xen", "Cloud Hypervisor"};
   const auto maker = root.read_text("sys/class/dmi/id/sys_vendor").value_or("");
   if (std::ranges::find(makers, maker) != makers.end()) return true;
-  return has_hypervisor_flag(root);
+
+  constexpr std::size_t first_cpu_bytes = 8192;
+  const auto cpu = root.read_start("proc/cpuinfo", first_cpu_bytes).value_or("");
+  if (cpu.find("flags") == std::string::npos) return std::nullopt;
+  return cpu.find(" hypervisor") != std::string::npos;
 }
 
 bool is_integrated(const PciFunction& gpu, std::uint16_t device_id) {

@@ -13,6 +13,11 @@ namespace zes::sysfs {
 // Where every Intel processor has its graphics. A virtual machine can have any GPU there.
 inline constexpr PciAddress integrated_address{.device = 2};
 
+// vfio-pci or one of its variants, which hand a function to a virtual machine.
+inline bool is_vfio_driver(std::string_view name) {
+  return name.find("vfio") != std::string_view::npos;
+}
+
 // One folder of sys/bus/pci/devices: what the PCI core tells, whichever driver is bound.
 class PciFunction {
  public:
@@ -49,13 +54,5 @@ class PciFunction {
   PciAddress address_;
   Dir dir_;
 };
-
-// Gives `fallback` for a file that is missing or garbage, which costs only that value. A lack of
-// descriptors stays an error, since the answer would be different a moment later.
-template <typename T>
-Result<T> unless_unreadable(Result<T> value, std::type_identity_t<T> fallback) {
-  if (value || value.error().cause == Cause::exhausted) return value;
-  return fallback;
-}
 
 }  // namespace zes::sysfs

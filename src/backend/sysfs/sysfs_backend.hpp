@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backend/backend.hpp"
-#include "backend/sysfs/syscalls.hpp"
+#include "backend/sysfs/host.hpp"
 
 namespace zes::sysfs {
 

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "backend/sysfs/proc/fdinfo.hpp"
+#include "backend/sysfs/proc/drm_clients.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
 #include "unit/sysfs/machine.hpp"
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/sysfs/syscalls.hpp"
+#include "backend/sysfs/host.hpp"
 #include "unit/sysfs/fake_tree.hpp"
 
 namespace zes::test {

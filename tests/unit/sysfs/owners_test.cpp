@@ -41,19 +41,19 @@ TEST(ParseVmName, KnowsLibvirtPlainQemuAndProxmox) {
   }
 }
 
-TEST(ParseEnclosure, KnowsPodsUnderBothDrivers) {
+TEST(ParseContainer, KnowsPodsUnderBothDrivers) {
   const std::string slice = "kubepods-besteffort-pod26a1a59b_8013_459b_9a20_a611facb1888.slice";
   for (const auto& path : {fmt::format("/kubepods/burstable/pod{}/{:064}", some_pod_uid, 7),
                            fmt::format("/../../pod{}/{:064}", some_pod_uid, 7),
                            fmt::format("/kubepods.slice/{}/crio-{:064}.scope", slice, 7),
                            fmt::format("/system.slice/{}:cri-containerd:{:064}", slice, 7)}) {
-    EXPECT_EQ(sysfs::parse_enclosure("2:rdma:/\n1:cpu:" + path + "\n"),
-              (sysfs::Enclosure{true, some_pod_uid}))
+    EXPECT_EQ(sysfs::parse_container("2:rdma:/\n1:cpu:" + path + "\n"),
+              (sysfs::Container{true, some_pod_uid}))
         << path;
   }
 }
 
-TEST(ParseEnclosure, KnowsContainersAndTakesTheOutermost) {
+TEST(ParseContainer, KnowsContainersAndTakesTheOutermost) {
   const auto id = "0123456789ab" + std::string(52, 'c');
   for (const auto& [path, name] : std::initializer_list<std::pair<std::string, const char*>>{
            {"/docker/" + id, "0123456789ab"},
@@ -68,8 +68,8 @@ TEST(ParseEnclosure, KnowsContainersAndTakesTheOutermost) {
            {"/machine.slice/machine-qemu\\x2d1\\x2dweb.scope", ""},
            {"/lxc.monitor.media", ""},
            {"/user.slice/podcast/session-2.scope", ""}}) {
-    EXPECT_EQ(sysfs::parse_enclosure("0::" + path + "\n").value_or(sysfs::Enclosure{}),
-              (sysfs::Enclosure{false, name}))
+    EXPECT_EQ(sysfs::parse_container("0::" + path + "\n").value_or(sysfs::Container{}),
+              (sysfs::Container{false, name}))
         << path;
   }
 }

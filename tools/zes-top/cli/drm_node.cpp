@@ -7,21 +7,14 @@
 
 #include <fmt/core.h>
 
+#include "support/card.hpp"
 #include "support/setting.hpp"
-#include "support/text.hpp"
 #include "zes-top/os/privileges.hpp"
 
 namespace zes::top {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_node_name(std::string_view name) {
-  const auto numbered = [&](std::string_view prefix) {
-    return name.starts_with(prefix) && parse_number<unsigned>(name.substr(prefix.size()));
-  };
-  return numbered("card") || numbered("renderD");
-}
 
 // By hand, since an absolute link starts again from `root`.
 fs::path follow_links(const fs::path& root, fs::path path) {
@@ -46,7 +39,7 @@ std::optional<PciAddress> function_by_number(const fs::path& root, const fs::pat
 }
 
 std::optional<PciAddress> function_by_name(const fs::path& root, const std::string& name) {
-  if (!is_node_name(name)) return std::nullopt;
+  if (!is_drm_node_name(name)) return std::nullopt;
   std::error_code ignored;
   for (const auto& function : fs::directory_iterator{root / "sys/bus/pci/devices", ignored}) {
     if (fs::exists(function.path() / "drm" / name, ignored)) {
@@ -59,7 +52,8 @@ std::optional<PciAddress> function_by_name(const fs::path& root, const std::stri
 }  // namespace
 
 bool names_drm_node(std::string_view text) {
-  return is_node_name(text) || fs::path{text}.lexically_normal().string().starts_with("/dev/dri/");
+  return is_drm_node_name(text) ||
+         fs::path{text}.lexically_normal().string().starts_with("/dev/dri/");
 }
 
 Result<PciAddress> resolve_drm_node(std::string_view text) {

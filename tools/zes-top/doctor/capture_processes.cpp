@@ -1,41 +1,23 @@
-#include <sys/sysmacros.h>
-
 #include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/owners/names.hpp"
-#include "backend/sysfs/owners/process_files.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
 #include "zes-top/doctor/capture.hpp"
 
 namespace zes::top::doctor {
 namespace {
 
-// A device node under its usual name. A container may have given it another.
-struct Node {
-  std::string path;
-  std::string number;  // "226:128", if known
-
-  bool is_behind(const sysfs::DeviceLink& link) const {
-    if (!link.device || number.empty()) return link.target == path;
-    return number == fmt::format("{}:{}", major(*link.device), minor(*link.device));
-  }
-};
-
-void add_nodes(std::vector<Node>& nodes, const sysfs::Dir& folder, const std::string& dev) {
-  for (const auto& name : folder.list().value_or(std::vector<std::string>{})) {
-    nodes.push_back({dev + name, (folder / name).read_text("dev").value_or("")});
-  }
-}
-
-std::vector<Node> list_nodes(const sysfs::Dir& root, std::span<const Gpu> cards) {
-  std::vector<Node> nodes{{std::string{sysfs::vfio_device_target}}};
+// Under their usual names. A container may have given them others.
+std::vector<sysfs::DeviceNode> list_nodes(const sysfs::Dir& root, std::span<const Gpu> cards) {
+  std::vector<sysfs::DeviceNode> nodes{{std::string{sysfs::vfio_device_target}}};
+  const auto add = [&](const auto& found) { std::ranges::copy(found, back_inserter(nodes)); };
   for (const auto& card : cards) {
     for (const auto& function : functions_of(root, card)) {
-      add_nodes(nodes, function.dir() / "drm", "/dev/dri/");
-      add_nodes(nodes, function.dir() / "vfio-dev", "/dev/vfio/devices/");
+      sysfs::list_drm_nodes(function.dir()).map(add);
+      sysfs::list_vfio_nodes(function.dir()).map(add);
       if (const auto group = function.dir().link_name("iommu_group")) {
         nodes.push_back({"/dev/vfio/" + *group});
       }
@@ -46,7 +28,7 @@ std::vector<Node> list_nodes(const sysfs::Dir& root, std::span<const Gpu> cards)
 
 std::string read_start(const sysfs::Dir& folder, std::string_view name) {
   constexpr std::size_t most_bytes = 16384;
-  return sysfs::read_process_file(folder, name, most_bytes).value_or("");
+  return folder.read_start(name, most_bytes).value_or("");
 }
 
 // Leaves out drm-client-name, which a program chooses, and any key that we do not know.
@@ -71,9 +53,9 @@ std::string neutral_vfio_fdinfo(std::string_view text) {
 }
 
 std::string neutral_cgroup(std::string_view text, unsigned number) {
-  const auto enclosure = sysfs::parse_enclosure(text);
-  if (!enclosure) return "0::/\n";
-  if (enclosure->is_pod) return fmt::format("0::/kubepods/pod{:032}\n", number);
+  const auto container = sysfs::parse_container(text);
+  if (!container) return "0::/\n";
+  if (container->is_pod) return fmt::format("0::/kubepods/pod{:032}\n", number);
   return fmt::format("0::/lxc/container-{}\n", number);
 }
 
@@ -102,7 +84,7 @@ void capture_processes(Tar& tar, const sysfs::Dir& root, std::span<const Gpu> ca
     bool holds_one = false;
     for (const auto& link : proc->descriptors(entry.pid).links) {
       const auto node =
-          std::ranges::find_if(nodes, [&](const Node& each) { return each.is_behind(link); });
+          std::ranges::find_if(nodes, [&](const auto& each) { return each.is_behind(link); });
       if (node == nodes.end()) continue;
       holds_one = true;
       const auto fdinfo = fmt::format("fdinfo/{}", link.fd);

@@ -98,7 +98,7 @@ Section check_card(const Sysman& sysman, const sysfs::Host& host, const Gpu& car
 }
 
 bool is_passed_through(const Gpu& card) {
-  return card.pci && card.pci->driver().find("vfio") != std::string::npos;
+  return card.pci && sysfs::is_vfio_driver(card.pci->driver());
 }
 
 }  // namespace zes::top::doctor

@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
-#include "backend/sysfs/perf/descriptor_claim.hpp"
+#include "backend/sysfs/perf/perf_counters.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
 #include "zes-top/doctor/capabilities.hpp"

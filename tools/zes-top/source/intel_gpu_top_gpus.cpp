@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "support/card.hpp"
 #include "support/setting.hpp"
 #include "support/text.hpp"
 #include "zes-top/source/sysman.hpp"
@@ -38,9 +39,7 @@ void add_sysfs_facts(Gpu& gpu) {
   gpu.has_sriov = gpu.has_sriov || std::filesystem::exists(folder / "sriov_numvfs", missing);
   for (const auto& entry : std::filesystem::directory_iterator{folder / "drm", missing}) {
     const std::string node = entry.path().filename();
-    if (node.starts_with("card") || node.starts_with("renderD")) {
-      gpu.nodes.push_back(printable(node));
-    }
+    if (is_drm_node_name(node)) gpu.nodes.push_back(node);
   }
   std::ranges::sort(gpu.nodes);
 }

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
-#include "backend/sysfs/i915/i915_clock.hpp"
 #include "backend/sysfs/i915/i915_counters.hpp"
 #include "backend/sysfs/i915/i915_files.hpp"
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "backend/backend.hpp"
 #include "backend/sysfs/dir.hpp"
@@ -10,18 +11,18 @@
 namespace zes::sysfs {
 
 // Who the process with one pid is. It is kept, so that a long command line is read only once.
-class Identity {
+class ProcessIdentity {
  public:
-  Identity(Dir proc, std::uint32_t pid) : proc_{std::move(proc)}, pid_{pid} {}
+  ProcessIdentity(Dir proc, std::uint32_t pid) : proc_{std::move(proc)}, pid_{pid} {}
 
   // Reads anew if the pid has passed to another process, or the process runs another program.
   Result<> refresh();
 
   // As a VM, or else as a process.
-  const Owner& itself() const { return itself_; }
+  const Owner& self() const { return self_; }
 
-  // The pod or container around it, unless it is a VM; or else itself.
-  const Owner& tenant() const { return enclosure_ ? *enclosure_ : itself_; }
+  // The pod or container around it, unless it is a VM; or else the process itself.
+  const Owner& container_or_self() const { return container_ ? *container_ : self_; }
 
  private:
   // procfs makes new inodes for each process, and an exec sets the name.
@@ -39,8 +40,8 @@ class Identity {
   Dir proc_;
   std::uint32_t pid_;
   std::optional<Stamp> stamp_;
-  Owner itself_;
-  std::optional<Owner> enclosure_;
+  Owner self_;
+  std::optional<Owner> container_;
 };
 
 }  // namespace zes::sysfs

@@ -14,13 +14,6 @@ constexpr std::size_t container_id_digits = 64;
 constexpr std::size_t short_id_digits = 12;
 constexpr std::size_t max_pod_name_bytes = 253;
 
-// Takes from `text` all up to the next `separator`, and drops that.
-std::string_view take_field(std::string_view& text, char separator) {
-  const auto field = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
-  return field;
-}
-
 // What lies between `prefix` and `suffix`; empty if `text` lacks either.
 std::string_view between(std::string_view text, std::string_view prefix,
                          std::string_view suffix = {}) {
@@ -121,13 +114,13 @@ std::string container_name(std::string_view parent, std::string_view group) {
   return parent.ends_with("/machine.slice") ? machine_name(group) : "";
 }
 
-std::optional<Enclosure> enclosure_of(std::string_view path) {
+std::optional<Container> container_of(std::string_view path) {
   for (auto rest = path; !rest.empty();) {
     const auto parent = between(path.substr(0, path.size() - rest.size()), "", "/");
     const auto group = take_field(rest, '/');
-    if (auto uid = pod_uid(group); !uid.empty()) return Enclosure{true, std::move(uid)};
+    if (auto uid = pod_uid(group); !uid.empty()) return Container{true, std::move(uid)};
     if (auto name = container_name(parent, group); !name.empty()) {
-      return Enclosure{false, std::move(name)};
+      return Container{false, std::move(name)};
     }
   }
   return std::nullopt;
@@ -155,12 +148,12 @@ std::string parse_vm_name(std::string_view cmdline) {
   return name.empty() ? id : fmt::format("{} ({})", id, name);
 }
 
-std::optional<Enclosure> parse_enclosure(std::string_view cgroup) {
+std::optional<Container> parse_container(std::string_view cgroup) {
   while (!cgroup.empty()) {
     auto line = take_field(cgroup, '\n');  // "hierarchy:controllers:path"
     take_field(line, ':');
     take_field(line, ':');
-    if (auto found = enclosure_of(line)) return found;
+    if (auto found = container_of(line)) return found;
   }
   return std::nullopt;
 }

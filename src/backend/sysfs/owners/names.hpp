@@ -15,15 +15,16 @@ bool is_qemu(std::string_view cmdline);
 // The VM's name in QEMU's `cmdline`: "web", or "101 (web)" under Proxmox. Empty if it has none.
 std::string parse_vm_name(std::string_view cmdline);
 
-struct Enclosure {
+// A container, or a pod of them.
+struct Container {
   bool is_pod = false;
   std::string name;  // a pod's uid; a container's name or short id
 
-  bool operator==(const Enclosure&) const = default;
+  bool operator==(const Container&) const = default;
 };
 
-// The outermost pod or container in a `cgroup` file, since a container names the groups below it.
-std::optional<Enclosure> parse_enclosure(std::string_view cgroup);
+// The outermost pod or container in a `cgroup` file, since a container can name inner ones freely.
+std::optional<Container> parse_container(std::string_view cgroup);
 
 // The content of an etc/hostname, or the HOSTNAME of an `environ`. Empty unless it could name a
 // pod.

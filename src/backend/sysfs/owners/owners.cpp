@@ -30,10 +30,10 @@ Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
   }
   if (auto done = update_nodes(vf, number, now); !done) return fail(done.error());
 
-  const auto census = census_->at(now);
-  if (!census) return fail(census.error());
-  const auto& holders = **census;
-  if (vf.answered != holders.taken) {
+  const auto cached = holders_->at(now);
+  if (!cached) return fail(cached.error());
+  const auto& holders = **cached;
+  if (vf.chosen_at != holders.taken) {
     forget_all_but(holders);
     if (auto done = choose_owner(vf, holders); !done) return fail(done.error());
   }
@@ -43,9 +43,8 @@ Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
   return vf.owner;
 }
 
-// The driver's link appears before its probe makes the nodes, so they are read again, each time
-// that the binding has doubled its age. One call makes them all, so the read after the first that
-// finds any is the last.
+// The driver's link appears before its probe makes the nodes, so they are read again after 1, 2,
+// 4... seconds. The probe makes them all in one call, so two reads in a row that find any suffice.
 Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
   if (now < vf.nodes_due) return {};
   return pf_.vf_address(number)
@@ -56,23 +55,23 @@ Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
         const auto age = std::max<Clock::duration>(now - vf.first_seen, shortest_node_lifetime);
         vf.nodes = std::move(nodes);
         vf.nodes_due = settled ? Time::max() : now + age;
-        vf.answered.reset();
+        vf.chosen_at.reset();
       });
 }
 
 // A VM goes before the manager that opened a node for it. Among equals the present owner stays,
 // and failing that the lowest pid wins.
 Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
-  using Rank = std::tuple<bool, bool, Claim, bool, bool>;
+  using Rank = std::tuple<bool, bool, Evidence, bool, bool>;
   Rank best_rank;
   std::optional<Owner> best;
   std::uint32_t best_pid = 0;
-  for (const auto& [pid, claim] : vf.nodes.claims(holders)) {
+  for (const auto& [pid, evidence] : vf.nodes.evidence(holders)) {
     const auto identity = identify(pid, holders.taken);
     if (!identity) return fail(identity.error());
-    const auto& owner = vf.nodes.is_vfio ? (*identity)->itself() : (*identity)->tenant();
-    const Rank rank{claim != Claim::by_name, owner.kind == "vm", claim, owner.kind != "process",
-                    owner == vf.owner || pid == vf.pid};
+    const auto& owner = vf.nodes.is_vfio ? (*identity)->self() : (*identity)->container_or_self();
+    const Rank rank{evidence != Evidence::by_name, owner.kind == "vm", evidence,
+                    owner.kind != "process", owner == vf.owner || pid == vf.pid};
     if (best && rank <= best_rank) continue;
     best_rank = rank;
     best = owner;
@@ -80,30 +79,29 @@ Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
   }
   vf.owner = std::move(best);
   vf.pid = best_pid;
-  vf.answered = holders.taken;
+  vf.chosen_at = holders.taken;
   return {};
 }
 
 // An exec or a new name mostly comes early, so the checks get rarer as a holder ages.
-Result<const Identity*> Owners::identify(std::uint32_t pid, Time census) {
-  auto entry = known_.find(pid);
-  if (entry == known_.end()) {
-    entry = known_.emplace(pid, Known{{root_ / "proc", pid}, census, census}).first;
+Result<const ProcessIdentity*> Owners::identify(std::uint32_t pid, Time now) {
+  auto entry = identities_.find(pid);
+  if (entry == identities_.end()) {
+    entry = identities_.emplace(pid, CachedIdentity{{root_ / "proc", pid}, now, now}).first;
   }
   auto& known = entry->second;
-  if (census >= known.due) {
+  if (now >= known.due) {
     if (auto done = known.identity.refresh(); !done) return fail(done.error());
-    known.due =
-        census + std::clamp<Clock::duration>(census - known.first_seen, HolderCensus::lifetime,
-                                             longest_identity_lifetime);
+    known.due = now + std::clamp<Clock::duration>(now - known.first_seen, HolderCache::lifetime,
+                                                  longest_identity_lifetime);
   }
   return &known.identity;
 }
 
 void Owners::forget_all_but(const Holders& holders) {
   if (std::exchange(pruned_, holders.taken) == holders.taken) return;
-  std::erase_if(known_, [&](const auto& entry) {
-    return !std::ranges::binary_search(holders.holdings, entry.first, {}, &Holding::pid);
+  std::erase_if(identities_, [&](const auto& entry) {
+    return !std::ranges::binary_search(holders.devices, entry.first, {}, &OpenDevice::pid);
   });
 }
 

@@ -5,18 +5,18 @@
 #include <optional>
 
 #include "backend/sysfs/host.hpp"
+#include "backend/sysfs/owners/holders.hpp"
 #include "backend/sysfs/owners/identity.hpp"
-#include "backend/sysfs/owners/vf_nodes.hpp"
 #include "backend/sysfs/pci_function.hpp"
 
 namespace zes::sysfs {
 
-// Who holds the VFs of one card; docs/billing.md has the rules. While the census is fresh, an
+// Who holds the VFs of one card; docs/billing.md has the rules. While the holders are cached, an
 // answer costs one system call.
 class Owners {
  public:
   Owners(const Host& host, PciFunction pf)
-      : root_{host.root}, census_{host.holders}, pf_{std::move(pf)} {}
+      : root_{host.root}, holders_{host.holders}, pf_{std::move(pf)} {}
 
   // VFs count from 1.
   Result<std::optional<Owner>> find(std::uint32_t number, Time now);
@@ -27,27 +27,27 @@ class Owners {
     Time first_seen;
     Time nodes_due;
     VfNodes nodes;
-    std::optional<Time> answered;  // the census that the two below come from
+    std::optional<Time> chosen_at;  // when the holders behind the two below were listed
     std::optional<Owner> owner;
     std::uint32_t pid = 0;
   };
 
-  struct Known {
-    Identity identity;
+  struct CachedIdentity {
+    ProcessIdentity identity;
     Time first_seen;
-    Time due;  // the first census at which it is checked again
+    Time due;  // when it is checked again
   };
 
   Result<> update_nodes(Vf& vf, std::uint32_t number, Time now) const;
   Result<> choose_owner(Vf& vf, const Holders& holders);
-  Result<const Identity*> identify(std::uint32_t pid, Time census);
+  Result<const ProcessIdentity*> identify(std::uint32_t pid, Time now);
   void forget_all_but(const Holders& holders);
 
   Dir root_;
-  std::shared_ptr<HolderCensus> census_;
+  std::shared_ptr<HolderCache> holders_;
   PciFunction pf_;
   std::map<std::uint32_t, Vf> vfs_;
-  std::map<std::uint32_t, Known> known_;  // by pid
+  std::map<std::uint32_t, CachedIdentity> identities_;  // by pid
   Time pruned_;
 };
 

@@ -21,8 +21,7 @@ std::optional<std::uint64_t> parse_effective_capabilities(std::string_view text)
 }  // namespace
 
 PerfRights read_perf_rights(const Dir& root) {
-  const auto level = root.read("proc/sys/kernel/perf_event_paranoid",
-                               [](std::string_view text) { return parse_number<int>(text); });
+  const auto level = root.read_number<int>("proc/sys/kernel/perf_event_paranoid");
   return {level ? std::optional{*level} : std::nullopt,
           root.read("proc/thread-self/status", parse_effective_capabilities).value_or(0)};
 }

@@ -10,17 +10,10 @@
 namespace zes::sysfs {
 namespace {
 
-// Removes the text up to the first `separator`, and that too, and returns the text.
-std::string_view take_until(std::string_view& text, char separator) {
-  const auto head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(head.size() + 1, text.size()));
-  return head;
-}
-
 // "44-59" or "3"
 std::optional<std::uint64_t> parse_bit_range(std::string_view text) {
   const bool single = text.find('-') == std::string_view::npos;
-  const auto low = parse_number<unsigned>(take_until(text, '-'));
+  const auto low = parse_number<unsigned>(take_field(text, '-'));
   const auto high = single ? low : parse_number<unsigned>(text);
   if (!low || !high || *low > *high || *high > 63) return std::nullopt;
   constexpr auto ones = ~std::uint64_t{0};
@@ -42,9 +35,9 @@ std::optional<std::vector<EventTerm>> parse_event_terms(std::string_view text) {
   constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyz0123456789_";
   std::vector<EventTerm> terms;
   do {
-    auto term = take_until(text, ',');
+    auto term = take_field(text, ',');
     const bool bare = term.find('=') == std::string_view::npos;
-    const auto field = take_until(term, '=');
+    const auto field = take_field(term, '=');
     const auto value = parse_kernel_number<std::uint64_t>(bare ? "1" : term);
     const bool named =
         !field.empty() && field.find_first_not_of(name_characters) == std::string_view::npos;
@@ -59,10 +52,10 @@ std::optional<std::vector<EventTerm>> parse_event_terms(std::string_view text) {
 std::optional<PmuField> PmuField::parse(std::string_view text) {
   constexpr std::array<std::string_view, 3> words{"config", "config1", "config2"};
   PmuField field;
-  field.word_ = std::ranges::find(words, take_until(text, ':')) - words.begin();
+  field.word_ = std::ranges::find(words, take_field(text, ':')) - words.begin();
   if (field.word_ == words.size()) return std::nullopt;
   do {
-    const auto bits = parse_bit_range(take_until(text, ','));
+    const auto bits = parse_bit_range(take_field(text, ','));
     if (!bits) return std::nullopt;
     field.mask_ |= *bits;
   } while (!text.empty());

@@ -1,31 +1,139 @@
 #include "backend/sysfs/proc/drm_clients.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <limits>
+#include <map>
+#include <string>
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/proc/device_node.hpp"
-#include "backend/sysfs/proc/fdinfo.hpp"
+#include "backend/sysfs/proc/proc_dir.hpp"
+#include "support/text.hpp"
 
 namespace zes::sysfs {
 namespace {
 
+using FdinfoKeys = std::map<std::string_view, std::string_view>;
+
+// A last line without its end may have lost digits.
+FdinfoKeys split_keys(std::string_view text) {
+  FdinfoKeys keys;
+  for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    const auto line = text.substr(0, end);
+    text.remove_prefix(end + 1);
+    if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+      keys.emplace(line.substr(0, colon), trim(line.substr(colon + 1)));
+    }
+  }
+  return keys;
+}
+
+std::string_view value_of(const FdinfoKeys& keys, std::string_view key, std::string_view end = {},
+                          std::string_view fallback = {}) {
+  const auto found = keys.find(std::string{key}.append(end));
+  return found == keys.end() ? fallback : found->second;
+}
+
+std::optional<std::uint64_t> parse_in_unit(std::string_view text, std::string_view unit) {
+  if (!text.ends_with(unit)) return std::nullopt;
+  return parse_number<std::uint64_t>(trim(text.substr(0, text.size() - unit.size())));
+}
+
+// The kernel picks the largest unit that divides the value, anew for each read.
+std::optional<std::uint64_t> parse_fdinfo_bytes(std::string_view text) {
+  for (const auto& [unit, shift] : {std::pair{"", 0U}, {"KiB", 10U}, {"MiB", 20U}, {"GiB", 30U}}) {
+    const auto count = parse_in_unit(text, unit);
+    if (count && *count <= std::numeric_limits<std::uint64_t>::max() >> shift) {
+      return *count << shift;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<ClassCounter> with_capacity(const FdinfoKeys& keys, std::string_view engine,
+                                          ClassCounter counter) {
+  const auto capacity = value_of(keys, "drm-engine-capacity-", engine, "1");
+  counter.capacity = parse_number<std::uint32_t>(capacity).value_or(0);
+  if (counter.capacity == 0) return std::nullopt;
+  return counter;
+}
+
+// xe counts cycles of "vcs", and i915 nanoseconds of "video".
+std::optional<ClassCounter> class_counter(const FdinfoKeys& keys, EngineClass engine_class) {
+  const auto prefix = class_prefix(engine_class);
+  const auto cycles = parse_number<std::uint64_t>(value_of(keys, "drm-cycles-", prefix));
+  const auto total = parse_number<std::uint64_t>(value_of(keys, "drm-total-cycles-", prefix));
+  if (cycles && total) return with_capacity(keys, prefix, {.busy = *cycles, .total = total});
+
+  const auto name = class_name(engine_class);
+  const auto busy_ns = parse_in_unit(value_of(keys, "drm-engine-", name), "ns");
+  return busy_ns ? with_capacity(keys, name, {.busy = *busy_ns}) : std::nullopt;
+}
+
+// Stolen memory is set aside from the card's own, of whichever kind that is.
+bool is_cards_memory(std::string_view region, bool integrated) {
+  const auto kind = region.substr(0, region.find_last_not_of("0123456789") + 1);
+  if (kind == "stolen" || kind == "stolen-system" || kind == "stolen-local") return true;
+  return integrated ? kind == "system" || kind == "gtt" : kind == "vram" || kind == "local";
+}
+
+std::optional<std::uint64_t> sum_regions(const FdinfoKeys& keys, std::string_view prefix,
+                                         bool integrated) {
+  std::optional<std::uint64_t> sum;
+  for (const auto& [key, value] : keys) {
+    if (!key.starts_with(prefix) || !is_cards_memory(key.substr(prefix.size()), integrated)) {
+      continue;
+    }
+    const auto bytes = parse_fdinfo_bytes(value);
+    if (!bytes || *bytes > std::numeric_limits<std::uint64_t>::max() - sum.value_or(0)) return {};
+    sum = sum.value_or(0) + *bytes;
+  }
+  return sum;
+}
+
+// This library, in any process, opens a node for a moment to ask about engines or memory, as
+// Dir::open does it. Programs that submit work open it for writing, to map their buffers.
+bool is_query_by_this_library(const FdinfoKeys& keys, const RawClient& usage) {
+  const auto flags = parse_number<int>(value_of(keys, "flags"), 8);
+  const auto has_worked = [](const auto& counter) { return counter && counter->busy > 0; };
+  return flags && (*flags & (O_ACCMODE | O_NONBLOCK)) == (O_RDONLY | O_NONBLOCK) &&
+         std::ranges::none_of(usage.classes, has_worked);
+}
+
 constexpr std::size_t max_fdinfo_bytes = 16384;  // the kernel writes about a tenth of this
 
 // Empty if the descriptor or its process has gone in the meantime.
-Result<std::string> read_fdinfo(const Dir& proc, const Holding& holding) {
+Result<std::string> read_fdinfo(const Dir& proc, const OpenDevice& open) {
   const auto text = [](const UniqueFd& fd) {
     std::array<char, max_fdinfo_bytes> buffer;  // procfs hands over all in the first read
     const auto bytes = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), buffer.size()));
     return std::string(buffer.data(), bytes > 0 ? static_cast<std::size_t>(bytes) : 0);
   };
-  const auto name = fmt::format("{}/fdinfo/{}", holding.pid, holding.link.fd);
+  const auto name = fmt::format("{}/fdinfo/{}", open.pid, open.link.fd);
   return unless_unreadable(proc.open(name).map(text), {});
 }
 
 }  // namespace
+
+std::optional<DrmClient> parse_fdinfo(std::string_view text, bool integrated) {
+  const auto keys = split_keys(text);
+  const auto device = PciAddress::parse(value_of(keys, "drm-pdev"));
+  const auto id = parse_number<std::uint64_t>(value_of(keys, "drm-client-id"));
+  if (!device || !id) return std::nullopt;
+
+  RawClient usage{.id = *id,
+                  .memory_bytes = sum_regions(keys, "drm-total-", integrated),
+                  .shared_bytes = sum_regions(keys, "drm-shared-", integrated)};
+  for (const auto engine_class : engine_classes) {
+    usage.classes.at(static_cast<std::size_t>(engine_class)) = class_counter(keys, engine_class);
+  }
+  if (is_query_by_this_library(keys, usage)) return std::nullopt;
+  return DrmClient{*device, std::move(usage)};
+}
 
 Result<std::vector<RawClient>> DrmClients::read(const PciFunction& card, bool integrated,
                                                 Time now) {
@@ -38,16 +146,16 @@ Result<std::vector<RawClient>> DrmClients::read(const PciFunction& card, bool in
   if (!found) return fail(found.error());
 
   std::map<std::uint64_t, RawClient> by_id;
-  for (const auto& holding : found->holdings) {
-    const auto text = read_fdinfo(scan_->dir(), holding);
+  for (const auto& open : found->devices) {
+    const auto text = read_fdinfo(scan_->dir(), open);
     if (!text) return fail(text.error());
     auto client = parse_fdinfo(*text, integrated);
     if (!client || client->device != card.address()) continue;
 
-    client->usage.pid = holding.pid;
+    client->usage.pid = open.pid;
     const auto id = client->usage.id;
     const auto before = pid_of_client_.find(id);
-    const bool had_it = before != pid_of_client_.end() && before->second == holding.pid;
+    const bool had_it = before != pid_of_client_.end() && before->second == open.pid;
     if (had_it || !by_id.contains(id)) by_id[id] = std::move(client->usage);
   }
 

@@ -2,12 +2,26 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <string_view>
 #include <vector>
 
+#include "backend/clients.hpp"
 #include "backend/sysfs/pci_function.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
+#include "support/pci_address.hpp"
 
 namespace zes::sysfs {
+
+struct DrmClient {
+  PciAddress device;
+  RawClient usage;  // without its process
+};
+
+// One file of /proc/PID/fdinfo as xe or i915 write it (Documentation/gpu/drm-usage-stats.rst).
+// Empty if the descriptor is no client. A damaged or unfinished line costs only its own value.
+// The memory is system memory if the card is `integrated`, and otherwise VRAM.
+std::optional<DrmClient> parse_fdinfo(std::string_view text, bool integrated);
 
 // The clients of one card, from the fdinfo of the descriptors that are open on its DRM nodes.
 // Reading an xe fdinfo wakes its card, so no other descriptor's is read.

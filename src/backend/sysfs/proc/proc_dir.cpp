@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 #include <ctime>
 
 #include <fmt/core.h>
+
+#include "support/card.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -74,6 +77,29 @@ std::optional<DeviceLink> read_device_link(int folder, const char* name, std::ui
   if (::fstatat(folder, name, &status, 0) != 0) return DeviceLink{fd, std::string{target}, {}};
   if (!S_ISCHR(status.st_mode)) return std::nullopt;
   return DeviceLink{fd, std::string{target}, status.st_rdev};
+}
+
+// "226:128"
+std::optional<dev_t> parse_device_number(std::string_view text) {
+  const auto high = parse_number<unsigned>(take_field(text, ':'));
+  const auto low = parse_number<unsigned>(text);
+  if (!high || !low) return std::nullopt;
+  return makedev(*high, *low);
+}
+
+Result<std::vector<DeviceNode>> list_device_nodes(const Dir& folder, const char* dev_folder,
+                                                  bool (*wanted)(std::string_view)) {
+  const auto names = folder.list();
+  if (!names) return fail(names.error());
+
+  std::vector<DeviceNode> nodes;
+  for (const auto& name : *names) {
+    if (!wanted(name)) continue;
+    auto node = read_device_node(folder / name, dev_folder + name);
+    if (!node) return fail(node.error());
+    nodes.push_back(std::move(*node));
+  }
+  return nodes;
 }
 
 }  // namespace
@@ -158,6 +184,21 @@ bool ProcDir::still_has(std::uint32_t pid, const DeviceLink& link) const {
   fmt::format_to(path.data(), "{}/fd/{}", pid, link.fd);
   LinkBuffer buffer;
   return read_target(fd_.get(), path.data(), buffer).ends_with(link.target);  // also in a chroot
+}
+
+Result<std::vector<DeviceNode>> list_drm_nodes(const Dir& function) {
+  return list_device_nodes(function / "drm", "/dev/dri/", is_drm_node_name);
+}
+
+Result<std::vector<DeviceNode>> list_vfio_nodes(const Dir& function) {
+  return list_device_nodes(function / "vfio-dev", "/dev/vfio/devices/",
+                           [](std::string_view) { return true; });
+}
+
+Result<DeviceNode> read_device_node(const Dir& folder, std::string path) {
+  const auto device = folder.read("dev", parse_device_number);
+  if (!device && device.error().cause == Cause::exhausted) return fail(device.error());
+  return DeviceNode{std::move(path), device ? std::optional{*device} : std::nullopt};
 }
 
 }  // namespace zes::sysfs

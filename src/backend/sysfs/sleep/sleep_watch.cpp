@@ -112,9 +112,8 @@ std::optional<Clock::duration> SleepWatch::read_suspended_time() const {
 // None if the card is not allowed to suspend, which a negative delay also says.
 std::optional<Clock::duration> SleepWatch::read_autosuspend_delay() const {
   if (power_.read_text("control") != "auto") return std::nullopt;
-  constexpr int xe_delay_ms = 1000;
-  const auto parse = [](std::string_view text) { return parse_number<int>(text); };
-  const int ms = power_.read("autosuspend_delay_ms", parse).value_or(xe_delay_ms);
+  constexpr int usual_delay_ms = 1000;
+  const int ms = power_.read_number<int>("autosuspend_delay_ms").value_or(usual_delay_ms);
   if (ms < 0) return std::nullopt;
   return milliseconds{ms};
 }

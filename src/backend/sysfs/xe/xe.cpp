@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/perf/descriptor_claim.hpp"
+#include "backend/sysfs/perf/perf_counters.hpp"
 #include "backend/sysfs/xe/xe_counters.hpp"
 #include "backend/sysfs/xe/xe_engines.hpp"
 #include "backend/sysfs/xe/xe_entitlements.hpp"
@@ -45,9 +45,9 @@ class XeDriver final : public KernelDriver {
                   fmt::format("xe cannot tell the functions of {} apart", pci_.address().str()),
                   "use Linux 6.16 or newer");
     }
-    // Whatever keeps the survey from an answer is for `read` to report.
-    if (!survey_ && !load_survey(pci_.enabled_vfs())) return {};
-    if (!survey_->mirrored) return {};
+    // If the layout cannot be found, `read` reports why.
+    if (!layout_ && !load_layout(pci_.enabled_vfs())) return {};
+    if (!layout_->mirrored) return {};
     return fail(Cause::unsupported,
                 fmt::format("the firmware of {} refused to count each function by itself",
                             pci_.address().str()),
@@ -80,14 +80,14 @@ class XeDriver final : public KernelDriver {
   // quantum that ratio is 0 only until the firmware first writes the record.
   bool is_unwritten(std::size_t engine, std::uint32_t function) override {
     if (!active_) return false;
-    const XeCounter total{XeTicks::total, survey_->rows.at(engine).engine, function};
+    const XeCounter total{XeTicks::total, layout_->rows.at(engine).engine, function};
     auto gauge = pmu_->gauge(std::array{total});
     return gauge && read_xe_schedule(pci_, function).quantum_ms.value_or(0) != 0 &&
            gauge->sees_movement() == false;
   }
 
   void close_counters() override {
-    forget_survey();
+    forget_layout();
     pmu_.reset();
   }
 
@@ -104,8 +104,8 @@ class XeDriver final : public KernelDriver {
   std::string_view activity_source() const override { return "xe-pmu"; }
 
  private:
-  // Which counters mean something, with that many VFs.
-  struct Survey {
+  // The engines, and how many functions each one counts, with that many VFs enabled.
+  struct CounterLayout {
     std::uint32_t vfs = 0;
     std::vector<XeRow> rows;
     bool mirrored = false;  // on any GT, for each has a firmware of its own
@@ -121,35 +121,35 @@ class XeDriver final : public KernelDriver {
     return pmu_->has_functions() ? vfs + 1 : 1;
   }
 
-  Result<> load_survey(std::uint32_t vfs) {
-    if (survey_ && survey_->vfs == vfs) return {};
+  Result<> load_layout(std::uint32_t vfs) {
+    if (layout_ && layout_->vfs == vfs) return {};
     auto rows = engines_.rows(function_count(vfs));
     if (!rows) return fail(rows.error());
 
-    Survey survey{.vfs = vfs, .rows = std::move(*rows)};
+    CounterLayout layout{.vfs = vfs, .rows = std::move(*rows)};
     std::map<std::uint16_t, bool> gt_mirrors;
-    for (auto& [engine, functions] : survey.rows) {
+    for (auto& [engine, functions] : layout.rows) {
       if (functions <= 1) continue;
       if (!gt_mirrors.contains(engine.gt)) {
         const auto mirroring = find_xe_mirroring(*pmu_, pci_, engine, vfs);
         if (!mirroring) return fail(mirroring.error());
-        survey.mirrored |= gt_mirrors[engine.gt] = *mirroring == XeMirroring::found;
+        layout.mirrored |= gt_mirrors[engine.gt] = *mirroring == XeMirroring::found;
       }
       if (gt_mirrors[engine.gt]) functions = 1;
     }
-    survey_ = std::move(survey);
+    layout_ = std::move(layout);
     return {};
   }
 
-  void forget_survey() {
+  void forget_layout() {
     rate_check_.reset();
     entitled_.reset();
     active_.reset();
-    survey_.reset();
+    layout_.reset();
   }
 
-  // Probes take few descriptors, so their error would ask for too low a limit.
-  Error whole_need(std::uint32_t vfs, const Error& otherwise) {
+  // If a probe ran out of descriptors, names the limit that all the counters need, not the probe.
+  Error explain_descriptor_need(std::uint32_t vfs, const Error& otherwise) {
     const auto ids = engines_.ids();
     if (!ids || otherwise.cause != Cause::exhausted) return otherwise;
     const DescriptorClaim claim{ids->size() * function_count(vfs)};
@@ -158,12 +158,12 @@ class XeDriver final : public KernelDriver {
   }
 
   Result<XeCounters> open(XeTicks ticks, std::uint32_t vfs) {
-    const auto measured = load_survey(vfs).and_then(
-        [&] { return measure_xe_tick_rates(*pmu_, pci_, survey_->rows); });
-    if (!measured) return fail(whole_need(vfs, measured.error()));
-    engines_.set_tick_rates(*measured, survey_->rows);
-    const auto functions = survey_->mirrored ? 1 : function_count(vfs);
-    return XeCounters::open(*pmu_, ticks, survey_->rows, functions);
+    const auto measured = load_layout(vfs).and_then(
+        [&] { return measure_xe_tick_rates(*pmu_, pci_, layout_->rows); });
+    if (!measured) return fail(explain_descriptor_need(vfs, measured.error()));
+    engines_.set_tick_rates(*measured, layout_->rows);
+    const auto functions = layout_->mirrored ? 1 : function_count(vfs);
+    return XeCounters::open(*pmu_, ticks, layout_->rows, functions);
   }
 
   Result<> open_active(std::uint32_t vfs) {
@@ -172,31 +172,31 @@ class XeDriver final : public KernelDriver {
     auto opened = open(XeTicks::active, vfs);
     // A write to ccs_mode takes engines away without a rebind.
     if (!opened && opened.error().error_number == ENOENT && engines_.look_again()) {
-      survey_.reset();
+      layout_.reset();
       opened = open(XeTicks::active, vfs);
     }
     if (!opened) return fail(opened.error());
     active_ = std::move(*opened);
-    rate_check_.emplace(survey_->mirrored ? std::span<const XeRow>{} : survey_->rows);
+    rate_check_.emplace(layout_->mirrored ? std::span<const XeRow>{} : layout_->rows);
     return {};
   }
 
   // Before the read, so that a new rate counts for the interval that showed it.
   [[gnu::cold]] Result<> check_tick_rates(std::uint32_t vfs) {
     const auto findings = rate_check_->advance(*pmu_, pci_);
-    engines_.set_tick_rates(findings.rates_hz, survey_->rows);
+    engines_.set_tick_rates(findings.rates_hz, layout_->rows);
     for (const auto& [gt, hz] : findings.rates_hz) {
       log::warn(fmt::format("the ticks of GT {} of {} are now taken to run at {} Hz", gt,
                             pci_.address().str(), hz));
     }
     if (!findings.mirrored) return {};
-    forget_survey();
+    forget_layout();
     return open_active(vfs);
   }
 
   [[gnu::hot]] void copy_tick_rates(RawCounters& out) const {
-    out.ticks_per_second.resize(survey_->rows.size());
-    std::ranges::transform(survey_->rows, out.ticks_per_second.begin(),
+    out.ticks_per_second.resize(layout_->rows.size());
+    std::ranges::transform(layout_->rows, out.ticks_per_second.begin(),
                            [](const XeRow& row) { return row.engine.clock_hz; });
   }
 
@@ -204,7 +204,7 @@ class XeDriver final : public KernelDriver {
   PciFunction pci_;
   XeEngines engines_;
   std::optional<XePmu> pmu_;
-  std::optional<Survey> survey_;
+  std::optional<CounterLayout> layout_;
   std::optional<XeCounters> active_;
   std::optional<XeTickRateCheck> rate_check_;  // as long as `active_`
   std::optional<XeEntitlements> entitled_;

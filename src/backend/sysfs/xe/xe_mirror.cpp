@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/perf/gt_rates.hpp"
+#include "backend/sysfs/perf/rate_gauge.hpp"
 #include "backend/sysfs/xe/xe_profile.hpp"
 
 // Total ticks are the evidence, since they run on an idle card too, whatever the load. They stand

@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/perf/gt_rates.hpp"
+#include "backend/sysfs/perf/rate_gauge.hpp"
 #include "backend/sysfs/xe/xe_mirror.hpp"
 #include "backend/sysfs/xe/xe_profile.hpp"
 #include "support/log.hpp"

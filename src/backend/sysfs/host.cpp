@@ -1,4 +1,4 @@
-#include "backend/sysfs/syscalls.hpp"
+#include "backend/sysfs/host.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>

@@ -1,0 +1,100 @@
+#include "backend/sysfs/owners/holders.hpp"
+
+#include <sys/sysmacros.h>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "backend/sysfs/owners/names.hpp"
+#include "backend/sysfs/pci_function.hpp"
+
+namespace zes::sysfs {
+namespace {
+
+constexpr unsigned drm_major = 226;
+
+bool may_hold_function(const DeviceLink& link) {
+  if (link.target == "/dev/vfio/vfio") return false;  // a container of groups
+  return link.target == vfio_device_target || link.target.starts_with("/dev/vfio/") ||
+         link.target.starts_with("/dev/dri/") || (link.device && major(*link.device) == drm_major);
+}
+
+Result<std::optional<DeviceNode>> read_vfio_group(const Dir& root, const Dir& vf) {
+  const auto number = vf.link_name("iommu_group");
+  if (!number) return std::nullopt;
+  const auto groups = root / "sys/class/vfio";
+  const auto name = groups.has("noiommu-" + *number) ? "noiommu-" + *number : *number;
+  return read_device_node(groups / name, "/dev/vfio/" + name).map([](DeviceNode node) {
+    return std::optional{std::move(node)};
+  });
+}
+
+std::optional<Evidence> evidence_of(const VfNodes& nodes, const OpenDevice& open,
+                                    const Holders& holders) {
+  const auto& link = open.link;
+  const auto node =
+      std::ranges::find_if(nodes.own, [&](const DeviceNode& each) { return each.is_behind(link); });
+  if (node != nodes.own.end()) {
+    if (node->device && !link.device) return Evidence::by_name;
+    return node->path.starts_with("/dev/dri/card") ? Evidence::shared : Evidence::exact;
+  }
+  // A process whose devices are known holds those, and not the rest of their groups.
+  if (nodes.group && nodes.group->is_behind(link) && !holders.vfio_devices.contains(open.pid)) {
+    return Evidence::shared;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const Holders>> HolderCache::at(Time now) {
+  if (auto known = latest_.get(); known && now - known->taken < lifetime) return known;
+  return take(now).map([&](Holders&& holders) {
+    auto fresh = std::make_shared<const Holders>(std::move(holders));
+    latest_.set(fresh);
+    return fresh;
+  });
+}
+
+// No DRM descriptor's fdinfo is read, since that would wake its card.
+Result<Holders> HolderCache::take(Time now) const {
+  auto found = scan_->find(now, may_hold_function);
+  if (!found && found.error().cause != Cause::permission) return fail(found.error());
+  if (!found) return Holders{.taken = now, .complete = false};
+
+  Holders holders{.taken = now, .complete = found->sees_all, .devices = std::move(found->devices)};
+  for (const auto& [pid, link] : holders.devices) {
+    if (link.target != vfio_device_target && !link.target.starts_with("/dev/vfio/devices/"))
+      continue;
+    const auto fdinfo =
+        unless_unreadable(scan_->dir().read_text(fmt::format("{}/fdinfo/{}", pid, link.fd)), {});
+    if (!fdinfo) return fail(fdinfo.error());
+    if (const auto device = parse_vfio_device(*fdinfo)) holders.vfio_devices.emplace(pid, *device);
+  }
+  return holders;
+}
+
+Result<VfNodes> VfNodes::read(const Dir& root, const Dir& vf, PciAddress address) {
+  const bool is_vfio = is_vfio_driver(vf.link_name("driver").value_or(""));
+  auto own = unless_unreadable(is_vfio ? list_vfio_nodes(vf) : list_drm_nodes(vf), {});
+  if (!own) return fail(own.error());
+  auto group = is_vfio ? read_vfio_group(root, vf) : std::optional<DeviceNode>{};
+  if (!group) return fail(group.error());
+  return VfNodes{address, is_vfio, std::move(*group), std::move(*own)};
+}
+
+std::map<std::uint32_t, Evidence> VfNodes::evidence(const Holders& holders) const {
+  std::map<std::uint32_t, Evidence> best;
+  for (const auto& open : holders.devices) {
+    if (const auto evidence = evidence_of(*this, open, holders)) {
+      best[open.pid] = std::max(best[open.pid], *evidence);
+    }
+  }
+  for (const auto& [pid, device] : holders.vfio_devices) {
+    if (is_vfio && device == address) best[pid] = Evidence::exact;
+  }
+  return best;
+}
+
+}  // namespace zes::sysfs
