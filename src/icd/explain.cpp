@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/kernel_driver.hpp"
 #include "support/stuck_counter.hpp"
 
 namespace zes::icd {
@@ -52,8 +53,9 @@ Result<> try_quota(const Function& function, const CardInfo& card) {
       return fail(Cause::unsupported, "an integrated GPU has no VRAM to share out");
     if (function.number() == 0)
       return fail(Cause::unsupported, "the PF has no quota: it keeps the rest");
+    const auto* kind = sysfs::find_driver_kind(card.driver);
     return fail(Cause::unsupported, fmt::format("{} tells no VRAM quota for this VF", card.driver),
-                card.driver == "xe" ? "use Linux 7.0 or newer" : "");
+                kind != nullptr ? kind->quota_remedy : "");
   });
 }
 

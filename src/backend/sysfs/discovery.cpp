@@ -1,32 +1,14 @@
 #include "backend/sysfs/discovery.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
-#include "backend/sysfs/i915/i915.hpp"
 #include "backend/sysfs/sensors/card_sensors.hpp"
-#include "backend/sysfs/xe/xe.hpp"
 
 namespace zes::sysfs {
 namespace {
 
-struct KnownDriver {
-  std::string_view name;
-  std::unique_ptr<KernelDriver> (*make)(const Host&, const PciFunction&);
-};
-
-constexpr std::array known_drivers{KnownDriver{"xe", make_xe_driver},
-                                   KnownDriver{"i915", make_i915_driver}};
-
 constexpr std::uint32_t display_class = 0x03;
-
-const KnownDriver* find_driver(std::string_view name) {
-  const auto* found = std::ranges::find(known_drivers, name, &KnownDriver::name);
-  return found == known_drivers.end() ? nullptr : found;
-}
 
 }  // namespace
 
@@ -41,27 +23,29 @@ Result<bool> is_intel_gpu(const PciFunction& function) {
 
 bool looks_like_passed_vf(const Dir& root, const PciFunction& function) {
   if (!is_intel_gpu(function).value_or(false) || function.has_parent_function()) return false;
-  if (find_driver(function.driver()) != nullptr) return is_guest_vf(root, function);
+  if (find_driver_kind(function.driver()) != nullptr) return is_guest_vf(root, function);
   return !function.dir().has("sriov_totalvfs");
 }
 
 Error explain_driver(const PciFunction& gpu) {
   const auto subject = fmt::format("the Intel GPU at {}", gpu.address().str());
   const auto driver = gpu.driver();
+  const auto supported = driver_names(" or ");
   if (driver.empty()) {
-    return {Cause::unavailable, fmt::format("{} has no driver", subject),
-            "load xe or i915 with modprobe, and see the kernel log if neither binds"};
+    return {
+        Cause::unavailable, fmt::format("{} has no driver", subject),
+        fmt::format("load {} with modprobe, and see the kernel log if neither binds", supported)};
   }
-  if (find_driver(driver) != nullptr) {
+  if (find_driver_kind(driver) != nullptr) {
     return {Cause::unavailable, fmt::format("{} got its driver just now", subject), "try again"};
   }
   const auto bound = fmt::format("{} is bound to {}", subject, printable(driver));
   if (is_vfio_driver(driver)) {
     return {Cause::unavailable, bound + ", which hands it to a virtual machine",
-            "measure it in that machine, or bind it to xe or i915"};
+            "measure it in that machine, or bind it to " + supported};
   }
   return {Cause::unsupported, bound + ", which is not supported",
-          "bind it to xe or i915, if one of them supports it"};
+          fmt::format("bind it to {}, if one of them supports it", supported)};
 }
 
 std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions) {
@@ -69,7 +53,7 @@ std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions) {
   for (const auto& function : functions) {
     // These drivers bind to nothing but Intel GPUs. Going by their name costs one system call for
     // each of a server's hundreds of functions, and no damaged file can hide a card.
-    if (find_driver(function.driver()) == nullptr || function.has_parent_function()) continue;
+    if (find_driver_kind(function.driver()) == nullptr || function.has_parent_function()) continue;
     // A VF that is being disabled loses its physfn link before its driver (drivers/pci/iov.c).
     // It would come right after its PF.
     if (gpus.empty() || !gpus.back().reserves(function.address())) {
@@ -98,7 +82,7 @@ Result<Error> explain_absence(std::span<const PciFunction> functions) {
 }
 
 Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction& function) {
-  const auto* known = find_driver(function.driver());
+  const auto* known = find_driver_kind(function.driver());
   if (known == nullptr) return nullptr;
   auto driver = known->make(host, function);
 

@@ -4,9 +4,7 @@
 #include <array>
 #include <span>
 
-#include "backend/sysfs/i915/i915_files.hpp"
-#include "backend/sysfs/i915/i915_pmu.hpp"
-#include "backend/sysfs/xe/xe_pmu.hpp"
+#include "backend/sysfs/kernel_driver.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -22,7 +20,7 @@ constexpr std::array graphics_card_ids{DeviceIds{0x4900, 0x49ff},   // DG1
                                        DeviceIds{0xe200, 0xe2ff}};  // Battlemage
 constexpr std::array accelerator_ids{DeviceIds{0x0b00, 0x0bff},     // Max
                                      DeviceIds{0x6740, 0x675f}};    // Crescent Island
-// Of those that xe drives.
+// From Tiger Lake on.
 constexpr std::array processor_ids{DeviceIds{0x4600, 0x46ff},   // Alder Lake
                                    DeviceIds{0x4c00, 0x4cff},   // Rocket Lake
                                    DeviceIds{0x6400, 0x64ff},   // Lunar Lake
@@ -56,32 +54,22 @@ std::optional<bool> is_virtual_machine(const Dir& root) {
 bool is_integrated(const PciFunction& gpu, std::uint16_t device_id) {
   if (is_graphics_card(device_id) || is_among(device_id, accelerator_ids)) return false;
   if (is_among(device_id, processor_ids)) return true;
-  // Both drivers have hwmon for discrete cards only, and i915 takes on no new ones.
+  // Drivers have hwmon for discrete cards only.
   if (gpu.dir().has("hwmon")) return false;
-  return gpu.address() == integrated_address || (device_id != 0 && gpu.driver() == "i915");
+  if (gpu.address() == integrated_address) return true;
+  const auto* kind = find_driver_kind(gpu.driver());
+  return device_id != 0 && kind != nullptr && kind->discrete_ids_are_known;
 }
 
 bool is_graphics_card(std::uint16_t device_id) { return is_among(device_id, graphics_card_ids); }
 
-bool has_hardware_controls(const PciFunction& gpu) {
-  const auto& dir = gpu.dir();
-  return dir.has("sriov_totalvfs") || dir.has("hwmon") || dir.has("tile0/gt0/freq0") ||
-         I915Files::find(gpu).map(&I915Files::has_clocks) == true;
+bool has_sriov_or_hwmon(const PciFunction& gpu) {
+  return gpu.dir().has("sriov_totalvfs") || gpu.dir().has("hwmon");
 }
 
-// Only the i915 of Flex and Max says "VF". Under the others a VF is known by all that it lacks.
 bool is_guest_vf(const Dir& root, const PciFunction& gpu) {
-  if (gpu.has_parent_function()) return false;
-  if (gpu.driver() == "xe") {
-    return !has_hardware_controls(gpu) && !Pmu::find(root, xe_pmu_name(gpu)) &&
-           is_virtual_machine(root).value_or(true);
-  }
-  const auto files = I915Files::find(gpu);
-  if (!files) return false;
-  if (const auto said = files->says_vf()) return *said;
-  // The oldest GPUs of i915 have no clocks either, so here the machine must be known to be a guest.
-  return !has_hardware_controls(gpu) && !has_i915_pmu(root, gpu) &&
-         is_virtual_machine(root).value_or(false);
+  const auto* kind = find_driver_kind(gpu.driver());
+  return kind != nullptr && !gpu.has_parent_function() && kind->is_guest_vf(root, gpu);
 }
 
 }  // namespace zes::sysfs

@@ -17,10 +17,10 @@ bool is_integrated(const PciFunction& gpu, std::uint16_t device_id);
 // Whether it is an Arc or Flex card, and neither integrated nor one of the far larger accelerators.
 bool is_graphics_card(std::uint16_t device_id);
 
-// Whether it shows any of what drivers keep from a VF: SR-IOV, clocks or hwmon.
-bool has_hardware_controls(const PciFunction& gpu);
+// A VF has neither.
+bool has_sriov_or_hwmon(const PciFunction& gpu);
 
-// Whether this GPU under xe or i915 is a VF that was passed into this machine.
+// Whether this GPU, under a supported driver, is a VF that was passed into this machine.
 bool is_guest_vf(const Dir& root, const PciFunction& gpu);
 
 inline constexpr const char* guest_vf_clause = ", which is a virtual function in a guest";

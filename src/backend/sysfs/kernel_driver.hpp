@@ -5,7 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
+#include <span>
+#include <string>
 #include "backend/backend.hpp"
+#include "backend/sysfs/check.hpp"
+#include "backend/sysfs/host.hpp"
+#include "backend/sysfs/pci_function.hpp"
 
 namespace zes::sysfs {
 
@@ -46,6 +52,51 @@ class KernelDriver {
 
   // The source of Quantity::activity, as far as is known: "xe-pmu".
   virtual std::string_view activity_source() const = 0;
+
+  // The rest is for `zes-top doctor`.
+
+  // Whether the kernel and the firmware can count engines. It needs no rights. `activity` is what
+  // the library answered when it was asked for them.
+  virtual std::vector<Check> check_support(std::uint32_t vfs, const Result<>& activity) = 0;
+
+  // Whether counters that work can be believed, for the first `functions`.
+  virtual std::vector<Check> check_counters(std::uint32_t /*functions*/) { return {}; }
+
+  // If so, and VFs still have no counters, the firmware is to blame.
+  virtual bool kernel_counts_vfs() = 0;
+
+  // Lines for a capture, with what the driver tells of its engines and no file holds.
+  virtual std::string describe_engines() { return {}; }
 };
+
+// What holds for every card of one kernel driver. Each driver's folder defines one.
+struct DriverKind {
+  std::string_view name;  // of the kernel module, with which its PMUs' names start too
+  std::unique_ptr<KernelDriver> (*make)(const Host& host, const PciFunction& gpu);
+
+  // Whether a GPU that shows no PF is a VF that was passed into this machine.
+  bool (*is_guest_vf)(const Dir& root, const PciFunction& gpu);
+
+  // Whether open counters, or a read of fdinfo, keep the card from sleeping.
+  bool counting_wakes = true;
+
+  // Whether gpu_kind.cpp lists all of its discrete cards, so that any other GPU is integrated.
+  bool discrete_ids_are_known = false;
+
+  // For a VF of a discrete card that shows no VRAM quota.
+  const char* quota_remedy = "";
+
+  // The driver's own files in a function's folder that `doctor --capture` saves, as patterns of
+  // fnmatch(3). One that ends in a slash keeps the bare folder.
+  std::span<const char* const> captured_files;
+};
+
+std::span<const DriverKind* const> driver_kinds();
+
+// Null if it is not supported.
+const DriverKind* find_driver_kind(std::string_view name);
+
+// "xe or i915", if `separator` is " or ".
+std::string driver_names(std::string_view separator);
 
 }  // namespace zes::sysfs

@@ -8,37 +8,24 @@
 
 #include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
-#include "backend/sysfs/xe/xe_query.hpp"
 #include "zes-top/doctor/host_checks.hpp"
 
 namespace zes::top::doctor {
 namespace {
 
-// Patterns of fnmatch(3). One that ends in a slash keeps the bare folder.
+// What a function has under any driver, written as `DriverKind::captured_files` is.
 constexpr std::array function_patterns{
     "@(vendor|device|class|revision|max_link_speed|max_link_width)",
     "sriov_@(numvfs|totalvfs|offset|stride)",
-    "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|sched_priority|vram_quota)",
     "power/@(control|runtime_status|runtime_suspended_time|autosuspend_delay_ms)",
     "hwmon/hwmon*/@(name|energy*_input|temp*_input)",
     "hwmon/hwmon*/power[12]_@(max|rated_max|cap|crit)",
     "vfio-dev/vfio*/",
     "vfio-dev/vfio*/dev",
-    "tile*/gt*/",
-    "tile*/gt*/freq0/*_freq",
-    "tile*/gt*/freq0/throttle/@(status|reason_*)",
     "drm/@(card|renderD)*/",
-    "drm/@(card|renderD)*/dev",
-    "drm/card*/engine/*/",
-    "drm/card*/gt_RP0_freq_mhz",
-    "drm/card*/gt/gt*/@(addr_range|rps_*_freq_mhz|throttle_reason_*)",
-    "drm/card*/prelim_iov/mode",
-    "drm/card*/prelim_iov/@(pf|vf*)/gt*/@(exec_quantum_ms|sched_priority|lmem_quota)",
-    "drm/card*/prelim_iov/vf*/telemetry/lmem_alloc_size"};
+    "drm/@(card|renderD)*/dev"};
 
-constexpr std::array pmu_patterns{"@(xe_*|i915|i915_*)/@(type|cpumask)",
-                                  "@(xe_*|i915|i915_*)/@(format|events)/",
-                                  "@(xe_*|i915|i915_*)/@(format|events)/*"};
+constexpr std::array pmu_patterns{"@(type|cpumask)", "@(format|events)/", "@(format|events)/*"};
 
 void copy_matches(Tar& tar, const sysfs::Dir& from, const std::string& to,
                   std::string_view pattern) {
@@ -66,6 +53,10 @@ void capture_function(Tar& tar, const sysfs::PciFunction& function, const std::s
   const auto folder = fmt::format("sys/{}/{}", slot, address);
   tar.add_link("sys/bus/pci/devices/" + address, fmt::format("../../../{}/{}", slot, address));
   for (const auto* pattern : function_patterns) copy_matches(tar, function.dir(), folder, pattern);
+  for (const auto* kind : sysfs::driver_kinds()) {
+    for (const auto* pattern : kind->captured_files)
+      copy_matches(tar, function.dir(), folder, pattern);
+  }
 
   const auto copy_link = [&](const std::string& name, std::string_view into) {
     const auto target = function.dir().link_name(name);
@@ -97,15 +88,8 @@ std::string list_answers(const sysfs::Host& host, const Gpu& card) {
   auto text = fmt::format("{}: {}, {} VFs\n  engines:", card.address.str(), identity.driver,
                           card.answers->vfs());
   for (const auto& id : identity.engines) text += fmt::format(" {}:{}", id.tile, id.name());
-  text += '\n';
-  if (!card.pci || identity.driver != "xe") return text;
-
-  using Engines = std::vector<sysfs::XeEngine>;
-  for (const auto& engine : sysfs::query_xe_engines(host, *card.pci).value_or(Engines{})) {
-    text += fmt::format("  {}:{} is instance {} of GT {}, at {} Hz\n", engine.id.tile,
-                        engine.id.name(), engine.gt_instance, engine.gt, engine.clock_hz);
-  }
-  return text;
+  const auto driver = card.make_driver(host);
+  return text + '\n' + (driver ? driver->describe_engines() : "");
 }
 
 }  // namespace
@@ -133,7 +117,9 @@ void capture_machine(Tar& tar, const sysfs::Host& host, std::span<const Gpu> car
   tar.add_file("answers.txt", answers);
 
   const std::string pmus = "sys/bus/event_source/devices";
-  for (const auto* pattern : pmu_patterns) copy_matches(tar, host.root / pmus, pmus, pattern);
+  const auto of_drivers = fmt::format("@({})?(_*)/", sysfs::driver_names("|"));
+  for (const auto* pattern : pmu_patterns)
+    copy_matches(tar, host.root / pmus, pmus, of_drivers + pattern);
   capture_settings(tar, host.root);
 }
 

@@ -5,11 +5,8 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/discovery.hpp"
-#include "backend/sysfs/i915/i915_files.hpp"
-#include "backend/sysfs/i915/i915_pmu.hpp"
 #include "zes-top/doctor/relay_checks.hpp"
 #include "zes-top/doctor/upgrades.hpp"
-#include "zes-top/doctor/xe_checks.hpp"
 
 namespace zes::top::doctor {
 namespace {
@@ -18,8 +15,9 @@ Check check_foreign_driver(const sysfs::PciFunction& pci) {
   auto check = from_error(Verdict::gap, "driver", sysfs::explain_driver(pci));
   const auto address = pci.address().str();
   if (pci.driver().empty()) {
-    check.command = fmt::format(
-        "sudo modprobe -a xe i915; echo {} | sudo tee /sys/bus/pci/drivers_probe", address);
+    check.command =
+        fmt::format("sudo modprobe -a {}; echo {} | sudo tee /sys/bus/pci/drivers_probe",
+                    sysfs::driver_names(" "), address);
   } else {
     check.advice += "; stop whatever uses it first";
     check.command = fmt::format(
@@ -28,15 +26,6 @@ Check check_foreign_driver(const sysfs::PciFunction& pci) {
         address);
   }
   return check;
-}
-
-// A PMU without engine events is for `check_engines` to explain.
-Check check_i915_pmu(const sysfs::Host& host, const sysfs::PciFunction& pci,
-                     const LibraryAnswers& answers) {
-  const auto pmu = sysfs::I915Pmu::find(host, pci);
-  if (pmu && !pmu->engine_names().empty()) return {Verdict::ok, "PMU", "it has engine events"};
-  if (!answers.activity) return from_error(Verdict::gap, "PMU", answers.activity.error());
-  return {Verdict::note, "PMU", "it changed during the check"};
 }
 
 Check check_engines(const LibraryAnswers& answers, bool explained) {
@@ -48,8 +37,7 @@ Check check_engines(const LibraryAnswers& answers, bool explained) {
   return from_error(Verdict::gap, "engines", answers.activity.error());
 }
 
-Check check_vfs(const sysfs::Host& host, const Gpu& card) {
-  const auto& answers = *card.answers;
+Check check_vfs(const LibraryAnswers& answers, sysfs::KernelDriver* driver) {
   if (answers.vfs() == 0) return {Verdict::ok, "VFs", "none enabled"};
   const auto owned = std::count_if(answers.functions.begin() + 1, answers.functions.end(),
                                    [](const auto& vf) { return vf.owner.has_value(); });
@@ -59,8 +47,8 @@ Check check_vfs(const sysfs::Host& host, const Gpu& card) {
 
   const auto& error = answers.vf_activity.error();
   auto check = from_error(Verdict::gap, "VFs", error);
-  if (card.pci && error.remedy.find("firmware") != std::string::npos) {
-    check.command = find_upgrades(host.root).firmware;
+  if (error.cause == Cause::unsupported && driver != nullptr && driver->kernel_counts_vfs()) {
+    check.upgrade = sysfs::Upgrade::firmware;
   }
   return check;
 }
@@ -76,23 +64,29 @@ Section check_card(const Sysman& sysman, const sysfs::Host& host, const Gpu& car
   if (!card.answers) return {card.address.str(), {check_foreign_driver(*card.pci)}};
 
   const auto& answers = *card.answers;
-  const auto& driver = answers.identity.driver;
+  const auto driver = card.make_driver(host);
   Section section{fmt::format("{}  {}{}", card.address.str(), answers.identity.name,
                               card.pci ? "" : origin(sysman)),
-                  {{Verdict::ok, "driver", driver}}};
+                  {{Verdict::ok, "driver", answers.identity.driver}}};
   auto& checks = section.checks;
-  const bool is_xe = card.pci && driver == "xe";
-  if (is_xe)
-    std::ranges::move(check_xe_support(host, *card.pci, answers.vfs()), back_inserter(checks));
-  if (card.pci && driver == "i915") checks.push_back(check_i915_pmu(host, *card.pci, answers));
+  if (driver) {
+    const auto activity = answers.activity.map([](const std::string& /*source*/) {});
+    std::ranges::move(driver->check_support(answers.vfs(), activity), back_inserter(checks));
+  }
   const bool explained = section.has(Verdict::gap);
   checks.push_back(check_engines(answers, explained));
-  if (!explained) checks.push_back(check_vfs(host, card));
+  if (!explained) checks.push_back(check_vfs(answers, driver.get()));
   for (const auto& why : answers.lost_shares)
     checks.push_back(from_error(Verdict::gap, "shares", why));
-  if (is_xe && answers.activity) {
+  if (driver && answers.activity) {
     const auto functions = answers.vf_activity ? answers.vfs() + 1 : 1;
-    std::ranges::move(check_xe_ticks(host, *card.pci, functions), back_inserter(checks));
+    std::ranges::move(driver->check_counters(functions), back_inserter(checks));
+  }
+
+  const auto upgrades = find_upgrades(host.root);
+  for (auto& check : checks) {
+    if (check.upgrade == sysfs::Upgrade::kernel) check.command = upgrades.kernel;
+    if (check.upgrade == sysfs::Upgrade::firmware) check.command = upgrades.firmware;
   }
   return section;
 }

@@ -1,32 +1,18 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "support/error.hpp"
+#include "backend/sysfs/check.hpp"
 
 namespace zes::top::doctor {
 
-enum class Verdict : std::uint8_t {
-  ok,
-  note,  // engine data does not depend on it
-  odd,   // the kernel does not behave as we read it
-  gap,   // it keeps engine data away
-};
-
-// Stands for this executable in a command.
-inline constexpr std::string_view this_program = "{zes-top}";
-
-struct Check {
-  Verdict verdict = Verdict::ok;
-  std::string subject;
-  std::string finding;
-  std::string advice;
-  std::string command;  // for a shell
-  std::string detail;   // follows `finding`. It may name a user or host, so a capture omits it
-};
+using sysfs::Check;
+using sysfs::from_error;
+using sysfs::this_program;
+using sysfs::Verdict;
 
 struct Section {
   std::string title;
@@ -39,10 +25,6 @@ struct Checklist {
   std::vector<Section> sections;
   std::string conclusion;
 };
-
-inline Check from_error(Verdict verdict, std::string subject, const Error& error) {
-  return {verdict, std::move(subject), error.reason, error.remedy};
-}
 
 // Text is wrapped to `width`, but a command stays on one line.
 std::string render(const Checklist& list, std::string_view program, std::size_t width);

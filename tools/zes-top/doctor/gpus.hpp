@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "backend/relay/ports.hpp"
-#include "backend/sysfs/pci_function.hpp"
+#include "backend/sysfs/kernel_driver.hpp"
 #include "zes-top/model/sample.hpp"
 #include "zes-top/source/device_choice.hpp"
 #include "zes-top/source/sysman.hpp"
@@ -32,6 +33,12 @@ struct Gpu {
 
   bool has_data() const {
     return answers && answers->activity && answers->vf_activity && answers->lost_shares.empty();
+  }
+
+  // Null unless the library measures it on this machine.
+  std::unique_ptr<sysfs::KernelDriver> make_driver(const sysfs::Host& host) const {
+    const auto* kind = pci && answers ? sysfs::find_driver_kind(answers->identity.driver) : nullptr;
+    return kind != nullptr ? kind->make(host, *pci) : nullptr;
   }
 };
 

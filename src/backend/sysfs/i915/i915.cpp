@@ -1,6 +1,7 @@
 #include "backend/sysfs/i915/i915.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -87,6 +88,14 @@ class I915Driver final : public KernelDriver {
   std::string_view activity_source() const override {
     return is_prelim() ? "i915-prelim-pmu" : "i915-pmu";
   }
+
+  std::vector<Check> check_support(std::uint32_t /*vfs*/, const Result<>& activity) override {
+    if (has_i915_pmu(host_, pci_)) return {{Verdict::ok, "PMU", "it has engine events"}};
+    if (!activity) return {from_error(Verdict::gap, "PMU", activity.error())};
+    return {{Verdict::note, "PMU", "it changed during the check"}};
+  }
+
+  bool kernel_counts_vfs() override { return is_prelim(); }
 
  private:
   std::string address() const { return pci_.address().str(); }
@@ -194,10 +203,35 @@ class I915Driver final : public KernelDriver {
   std::optional<PerfCounters> entitled_;
 };
 
-}  // namespace
-
 std::unique_ptr<KernelDriver> make_i915_driver(const Host& host, const PciFunction& function) {
   return std::make_unique<I915Driver>(host, function);
 }
+
+// Only the i915 of Flex and Max says "VF". The others just give a VF no clocks and no PMU.
+bool is_i915_guest_vf(const Dir& root, const PciFunction& gpu) {
+  const auto files = I915Files::find(gpu);
+  if (!files) return false;
+  if (const auto said = files->says_vf()) return *said;
+  // The oldest GPUs have no clocks either, so the machine must be known to be a guest.
+  return !has_i915_controls(gpu) && !has_i915_pmu({.root = root}, gpu) &&
+         is_virtual_machine(root).value_or(false);
+}
+
+constexpr std::array i915_captured_files{
+    "drm/card*/engine/*/",
+    "drm/card*/gt_RP0_freq_mhz",
+    "drm/card*/gt/gt*/@(addr_range|rps_*_freq_mhz|throttle_reason_*)",
+    "drm/card*/prelim_iov/mode",
+    "drm/card*/prelim_iov/@(pf|vf*)/gt*/@(exec_quantum_ms|sched_priority|lmem_quota)",
+    "drm/card*/prelim_iov/vf*/telemetry/lmem_alloc_size"};
+
+}  // namespace
+
+constinit const DriverKind i915_kind{.name = "i915",
+                                     .make = make_i915_driver,
+                                     .is_guest_vf = is_i915_guest_vf,
+                                     .counting_wakes = false,
+                                     .discrete_ids_are_known = true,  // it takes on no new cards
+                                     .captured_files = i915_captured_files};
 
 }  // namespace zes::sysfs

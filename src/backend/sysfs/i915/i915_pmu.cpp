@@ -31,7 +31,7 @@ auto claim_to_plain_pmu(const PciFunction& gpu) {
   const bool integrated =
       is_integrated(gpu, gpu.dir().read_number<std::uint16_t>("device").value_or(0));
   const bool in_place = gpu.address() == integrated_address;
-  return std::tuple{integrated || in_place, has_hardware_controls(gpu), integrated, in_place};
+  return std::tuple{integrated || in_place, has_i915_controls(gpu), integrated, in_place};
 }
 
 Result<std::string> name_i915_pmu(const Dir& root, const PciFunction& function) {
@@ -79,8 +79,12 @@ std::vector<I915Engine> place_i915_engines(std::span<const std::string> names,
   return engines;
 }
 
-bool has_i915_pmu(const Dir& root, const PciFunction& function) {
-  const auto pmu = I915Pmu::find({.root = root}, function);
+bool has_i915_controls(const PciFunction& gpu) {
+  return has_sriov_or_hwmon(gpu) || I915Files::find(gpu).map(&I915Files::has_clocks) == true;
+}
+
+bool has_i915_pmu(const Host& host, const PciFunction& function) {
+  const auto pmu = I915Pmu::find(host, function);
   return pmu && !pmu->engine_names().empty();
 }
 

@@ -32,8 +32,11 @@ struct I915Functions {
   std::uint32_t count() const { return last - first + 1; }
 };
 
+// Whether it shows any of what i915 keeps from a VF: SR-IOV, hwmon or clocks.
+bool has_i915_controls(const PciFunction& gpu);
+
 // Whether the card has a PMU with busy events.
-bool has_i915_pmu(const Dir& root, const PciFunction& function);
+bool has_i915_pmu(const Host& host, const PciFunction& function);
 
 // One card's PMU (i915_pmu.c), for one binding. It lists just the events that can be opened.
 class I915Pmu {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/carried_counters.hpp"
+#include "backend/sysfs/kernel_driver.hpp"
 #include "backend/sysfs/sleep/sleep_watch.hpp"
 
 namespace zes::sysfs {
@@ -134,8 +135,10 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
     if (entitled_.succeeded()) entitled_.update(*card_);
   }
 
-  // Under i915 neither open events nor fdinfo wake the card.
-  bool counting_wakes() const { return info().driver != "i915"; }
+  bool counting_wakes() const {
+    const auto* kind = find_driver_kind(info().driver);
+    return kind == nullptr || kind->counting_wakes;
+  }
 
   bool may_touch() { return step() == PowerState::observed; }
 

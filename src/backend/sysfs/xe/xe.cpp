@@ -7,7 +7,9 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/perf_counters.hpp"
+#include "backend/sysfs/xe/xe_checks.hpp"
 #include "backend/sysfs/xe/xe_counters.hpp"
 #include "backend/sysfs/xe/xe_engines.hpp"
 #include "backend/sysfs/xe/xe_entitlements.hpp"
@@ -102,6 +104,25 @@ class XeDriver final : public KernelDriver {
   Schedule schedule(std::uint32_t function) override { return read_xe_schedule(pci_, function); }
 
   std::string_view activity_source() const override { return "xe-pmu"; }
+
+  std::vector<Check> check_support(std::uint32_t vfs, const Result<>& /*activity*/) override {
+    return check_xe_support(host_, pci_, vfs);
+  }
+
+  std::vector<Check> check_counters(std::uint32_t functions) override {
+    return check_xe_ticks(host_, pci_, functions);
+  }
+
+  bool kernel_counts_vfs() override { return load_pmu() && pmu_->has_functions(); }
+
+  std::string describe_engines() override {
+    std::string text;
+    for (const auto& engine : query_xe_engines(host_, pci_).value_or(std::vector<XeEngine>{})) {
+      text += fmt::format("  {}:{} is instance {} of GT {}, at {} Hz\n", engine.id.tile,
+                          engine.id.name(), engine.gt_instance, engine.gt, engine.clock_hz);
+    }
+    return text;
+  }
 
  private:
   // The engines, and how many functions each one counts, with that many VFs enabled.
@@ -210,10 +231,26 @@ class XeDriver final : public KernelDriver {
   std::optional<XeEntitlements> entitled_;
 };
 
-}  // namespace
-
 std::unique_ptr<KernelDriver> make_xe_driver(const Host& host, const PciFunction& function) {
   return std::make_unique<XeDriver>(host, function);
 }
+
+// xe does not say so, but gives a VF no clocks and no PMU.
+bool is_xe_guest_vf(const Dir& root, const PciFunction& gpu) {
+  return !has_sriov_or_hwmon(gpu) && !gpu.dir().has("tile0/gt0/freq0") &&
+         !Pmu::find(root, xe_pmu_name(gpu)) && is_virtual_machine(root).value_or(true);
+}
+
+constexpr std::array xe_captured_files{
+    "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|sched_priority|vram_quota)", "tile*/gt*/",
+    "tile*/gt*/freq0/*_freq", "tile*/gt*/freq0/throttle/@(status|reason_*)"};
+
+}  // namespace
+
+constinit const DriverKind xe_kind{.name = "xe",
+                                   .make = make_xe_driver,
+                                   .is_guest_vf = is_xe_guest_vf,
+                                   .quota_remedy = "use Linux 7.0 or newer",
+                                   .captured_files = xe_captured_files};
 
 }  // namespace zes::sysfs

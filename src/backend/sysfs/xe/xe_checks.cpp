@@ -1,4 +1,4 @@
-#include "zes-top/doctor/xe_checks.hpp"
+#include "backend/sysfs/xe/xe_checks.hpp"
 
 #include <map>
 #include <numeric>
@@ -7,19 +7,18 @@
 
 #include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/xe/xe_tick_rate.hpp"
-#include "zes-top/doctor/upgrades.hpp"
 
-namespace zes::top::doctor {
+namespace zes::sysfs {
 namespace {
 
 constexpr std::chrono::milliseconds tick_window{100};
 
-Check check_gt(const sysfs::XePmu& pmu, const sysfs::PciFunction& pci,
-               const sysfs::XeEngine& engine, std::uint32_t functions) {
+Check check_gt(const XePmu& pmu, const PciFunction& pci, const XeEngine& engine,
+               std::uint32_t functions) {
   const auto subject = fmt::format("GT {}", engine.gt);
-  const auto rate = pmu.gauge(sysfs::xe_counters_of(sysfs::XeTicks::total, engine, functions))
+  const auto rate = pmu.gauge(xe_counters_of(XeTicks::total, engine, functions))
                         .and_then([](auto&& gauge) { return gauge.measure(tick_window); })
-                        .map(sysfs::sum_of);
+                        .map(sum_of);
   if (!rate) return from_error(Verdict::note, subject, rate.error());
 
   const double clock_hz = engine.clock_hz;
@@ -35,8 +34,8 @@ Check check_gt(const sysfs::XePmu& pmu, const sysfs::PciFunction& pci,
                  fmt::format("{}: please file a bug report with a capture", meaning),
                  fmt::format("{} doctor --capture zes-capture.tar", this_program)};
   };
-  using enum sysfs::XeTickVerdict;
-  switch (sysfs::judge_xe_ticks(pmu, pci, engine, functions, *rate)) {
+  using enum XeTickVerdict;
+  switch (judge_xe_ticks(pmu, pci, engine, functions, *rate)) {
     case agree: return {Verdict::ok, subject, finding};
     case blurred:
       return {Verdict::note, subject, finding,
@@ -60,26 +59,26 @@ Check check_without_clock(const Error& error) {
 
 }  // namespace
 
-std::vector<Check> check_xe_support(const sysfs::Host& host, const sysfs::PciFunction& pci,
-                                    std::uint32_t vfs) {
-  const auto upgrades = find_upgrades(host.root);
+std::vector<Check> check_xe_support(const Host& host, const PciFunction& pci, std::uint32_t vfs) {
   const auto old_kernel = [&](Verdict verdict, std::string_view lack) {
-    return Check{verdict, "PMU", fmt::format("the kernel is too old: {}", lack),
-                 "boot Linux 6.16 or newer, built with perf events", upgrades.kernel};
+    return Check{.verdict = verdict,
+                 .subject = "PMU",
+                 .finding = fmt::format("the kernel is too old: {}", lack),
+                 .advice = "boot Linux 6.16 or newer, built with perf events",
+                 .upgrade = Upgrade::kernel};
   };
 
-  const auto name = sysfs::xe_pmu_name(pci);
-  const auto pmu = sysfs::Pmu::find(host.root, name);
+  const auto name = xe_pmu_name(pci);
+  const auto pmu = Pmu::find(host.root, name);
   if (!pmu && pmu.error().cause != Cause::unsupported) {
     return {from_error(Verdict::gap, "PMU", pmu.error())};
   }
-  if (!pmu && sysfs::is_guest_vf(host.root, pci)) {
-    return {{Verdict::gap, "PMU", "none: this is a virtual function in a guest",
-             sysfs::guest_vf_remedy}};
+  if (!pmu && is_guest_vf(host.root, pci)) {
+    return {{Verdict::gap, "PMU", "none: this is a virtual function in a guest", guest_vf_remedy}};
   }
   if (!pmu) return {old_kernel(Verdict::gap, "its xe has no PMU")};
 
-  // The format is the kernel's alone, while xe hides the events that the firmware lacks.
+  // format/ depends only on the kernel. From events/, xe leaves out what the firmware lacks.
   const bool has_events = pmu->event("engine-active-ticks").has_value();
   if (!pmu->field("function")) {
     if (!has_events) return {old_kernel(Verdict::gap, "its xe PMU has no engine events")};
@@ -88,18 +87,21 @@ std::vector<Check> check_xe_support(const sysfs::Host& host, const sysfs::PciFun
   const Check found{Verdict::ok, "PMU", name + ", which can tell VFs apart"};
   if (has_events) return {found, {Verdict::ok, "firmware", "it has engine events"}};
   return {found,
-          {Verdict::gap, "firmware", "the GuC firmware is too old: it has no engine events",
-           "install one with interface 1.14.1 or newer, and reboot", upgrades.firmware}};
+          {.verdict = Verdict::gap,
+           .subject = "firmware",
+           .finding = "the GuC firmware is too old: it has no engine events",
+           .advice = "install one with interface 1.14.1 or newer, and reboot",
+           .upgrade = Upgrade::firmware}};
 }
 
-std::vector<Check> check_xe_ticks(const sysfs::Host& host, const sysfs::PciFunction& pci,
+std::vector<Check> check_xe_ticks(const Host& host, const PciFunction& pci,
                                   std::uint32_t functions) {
-  const auto engines = sysfs::query_xe_engines(host, pci);
+  const auto engines = query_xe_engines(host, pci);
   if (!engines) return {check_without_clock(engines.error())};
-  const auto pmu = sysfs::XePmu::find(host, pci);
+  const auto pmu = XePmu::find(host, pci);
   if (!pmu) return {from_error(Verdict::note, "GT clocks", pmu.error())};
 
-  std::map<std::uint16_t, sysfs::XeEngine> first_of_gt;
+  std::map<std::uint16_t, XeEngine> first_of_gt;
   for (const auto& engine : *engines) first_of_gt.try_emplace(engine.gt, engine);
   std::vector<Check> checks;
   checks.reserve(first_of_gt.size());
@@ -108,4 +110,4 @@ std::vector<Check> check_xe_ticks(const sysfs::Host& host, const sysfs::PciFunct
   return checks;
 }
 
-}  // namespace zes::top::doctor
+}  // namespace zes::sysfs
