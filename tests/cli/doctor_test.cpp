@@ -4,7 +4,7 @@
 
 #include "cli/top_fixture.hpp"
 #include "unit/sysfs/whole_machine.hpp"
-#include "zes-top/doctor/capabilities.hpp"
+#include "zes-top/doctor/checks.hpp"
 
 namespace zes::test {
 namespace {
@@ -119,7 +119,8 @@ TEST_F(Doctor, OffersOneSetcapLineForAllThatIsMissing) {
 }
 
 TEST(SetcapText, GivesTheNumberOfACapabilityThatItCannotName) {
-  EXPECT_EQ(top::doctor::setcap_text(0x4000202000), "13,cap_sys_admin,cap_perfmon=ep");
+  EXPECT_EQ(top::doctor::setcap_text(0x8000004000202000),
+            "cap_net_raw,cap_sys_admin,cap_perfmon,63=ep");
 }
 
 TEST_F(Doctor, QuotesItsOwnPathInACommand) {

@@ -7,7 +7,7 @@ run_packages=(
   libspdlog-dev libfmt-dev libexpected-dev
   libpci-dev pci.ids
   libtomlplusplus-dev nlohmann-json3-dev
-  libcli11-dev libncurses-dev libcap-dev libutf8proc-dev
+  libcli11-dev libncurses-dev libcap-dev libutf8proc-dev libarchive-dev
   prometheus-cpp-dev libcivetweb-dev
 )
 

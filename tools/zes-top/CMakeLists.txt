@@ -3,6 +3,7 @@ file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_IN
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(libcap REQUIRED IMPORTED_TARGET libcap)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 # prometheus-cpp's CMake package would also demand libcurl's headers and civetweb's program.
@@ -27,7 +28,8 @@ zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw
 zes_top_part(source PUBLIC zes_public_headers zes_top_model zes_top_os
   PRIVATE zes_toml ${CMAKE_DL_LIBS})
 zes_top_part(publish PUBLIC zes_top_model zes_top_os PRIVATE "${CIVETWEB_LIBRARY}" Threads::Threads)
-zes_top_part(doctor PUBLIC zes_top_source PRIVATE zes_backend_relay zes_backend_sysfs)
+zes_top_part(doctor PUBLIC zes_top_source
+  PRIVATE zes_backend_relay zes_backend_sysfs PkgConfig::libarchive PkgConfig::libcap)
 zes_top_part(cli PUBLIC zes_top_output zes_top_publish zes_top_source PRIVATE CLI11::CLI11)
 zes_top_part(commands PUBLIC zes_top_cli zes_top_doctor zes_top_screen)
 target_link_libraries(zes_top_model PUBLIC zes_top_source)

@@ -8,10 +8,7 @@
 #include "support/setting.hpp"
 #include "zes-top/commands/monitor.hpp"
 #include "zes-top/doctor/capture.hpp"
-#include "zes-top/doctor/card_checks.hpp"
-#include "zes-top/doctor/host_checks.hpp"
-#include "zes-top/doctor/new_file.hpp"
-#include "zes-top/doctor/relay_checks.hpp"
+#include "zes-top/doctor/checks.hpp"
 #include "zes-top/os/console.hpp"
 
 namespace zes::top {
@@ -52,9 +49,8 @@ Result<> save_capture(const std::string& path, const sysfs::Host& host, std::spa
   capture_machine(tar, host, cards);
   capture_processes(tar, host.root, cards);
   tar.add_file("doctor.txt", render_anonymous(list, host.root.path()));
-  return tar.bytes()
-      .and_then([&](const std::string& bytes) { return write_new_file(path, bytes); })
-      .and_then([&] { return write_out(fmt::format("Saved {}\n", shell_word(path))); });
+  return tar.save(path).and_then(
+      [&] { return write_out(fmt::format("Saved {}\n", shell_word(path))); });
 }
 
 std::string own_path() {

@@ -8,7 +8,7 @@
 
 #include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
-#include "zes-top/doctor/host_checks.hpp"
+#include "zes-top/doctor/checks.hpp"
 
 namespace zes::top::doctor {
 namespace {

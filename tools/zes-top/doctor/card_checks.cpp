@@ -1,12 +1,10 @@
-#include "zes-top/doctor/card_checks.hpp"
+#include "zes-top/doctor/checks.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/discovery.hpp"
-#include "zes-top/doctor/relay_checks.hpp"
-#include "zes-top/doctor/upgrades.hpp"
 
 namespace zes::top::doctor {
 namespace {
@@ -26,6 +24,17 @@ Check check_foreign_driver(const sysfs::PciFunction& pci) {
         address);
   }
   return check;
+}
+
+// For a VF that has a port, and that the library does not list.
+Check check_silent_relay(const Sysman& sysman) {
+  // The library keeps a reason only while it has no device at all.
+  if (sysman.devices().empty()) {
+    return from_error(Verdict::gap, "relay",
+                      sysman.why(ZE_RESULT_ERROR_NOT_AVAILABLE, ZES_SHIM_TOPIC_DEVICES, nullptr));
+  }
+  return {Verdict::gap, "relay", "nothing fresh comes through this VF's port",
+          "the library's log tells why", fmt::format("ZES_SHIM_LOG=warn {} -n 1", this_program)};
 }
 
 Check check_engines(const LibraryAnswers& answers, bool explained) {

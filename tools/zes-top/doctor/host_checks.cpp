@@ -1,11 +1,12 @@
-#include "zes-top/doctor/host_checks.hpp"
+#include "zes-top/doctor/checks.hpp"
 
-#include <linux/capability.h>
+#include <sys/capability.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <memory>
 
 #include <fmt/core.h>
 
@@ -13,8 +14,6 @@
 #include "backend/sysfs/perf/perf_counters.hpp"
 #include "backend/sysfs/perf/perf_rights.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
-#include "zes-top/doctor/capabilities.hpp"
-#include "zes-top/doctor/upgrades.hpp"
 #include "zes-top/os/privileges.hpp"
 #include "zes-top/source/library_path.hpp"
 
@@ -22,6 +21,23 @@ namespace zes::top::doctor {
 namespace {
 
 constexpr const char* release_file = "proc/sys/kernel/osrelease";
+
+constexpr cap_value_t capability_bits = 64;
+
+constexpr std::uint64_t capability(cap_value_t number) { return std::uint64_t{1} << number; }
+
+// Those that this program's file is permitted; none if they cannot be read.
+std::uint64_t file_capabilities() {
+  cap_t set = ::cap_get_file("/proc/self/exe");
+  std::uint64_t permitted = 0;
+  for (cap_value_t number = 0; number < capability_bits; ++number) {
+    cap_flag_value_t flag = CAP_CLEAR;
+    ::cap_get_flag(set, number, CAP_PERMITTED, &flag);
+    if (flag == CAP_SET) permitted |= capability(number);
+  }
+  ::cap_free(set);
+  return permitted;
+}
 
 Check check_kernel(const sysfs::Dir& root) {
   const auto version = kernel_version(root);
@@ -56,7 +72,7 @@ Check check_loader(const sysfs::Dir& root) {
           loader.substr(head.size())};
 }
 
-// What the kernel did counts. The rules only explain it, or predict it where no counter was tried.
+// A counter that opened proves the rights. Only without one are they judged by the kernel's rules.
 std::array<Check, 2> check_perf(const sysfs::PerfRights& rights, std::span<const Gpu> cards) {
   const auto is_relayed = [](const Gpu& card) { return !card.pci; };
   const auto is_counted = [](const Gpu& card) {
@@ -133,8 +149,8 @@ Check check_owners(const Result<sysfs::ProcDir>& proc) {
 }
 
 // setcap replaces all that a file has, so there is one line, which also keeps what is there.
-void offer_capabilities(Check& check, Capabilities wanted) {
-  const auto text = setcap_text(wanted | file_capabilities("/proc/self/exe"));
+void offer_capabilities(Check& check, std::uint64_t wanted) {
+  const auto text = setcap_text(wanted | file_capabilities());
   // With file capabilities, zes-top would refuse a library that others can replace.
   if (find_library(true) == find_library(false)) {
     check.command = fmt::format("sudo setcap {} {}", text, this_program);
@@ -169,6 +185,16 @@ std::array<Check, 3> check_access(const sysfs::Dir& root, std::span<const Gpu> c
 
 }  // namespace
 
+std::string setcap_text(std::uint64_t capabilities) {
+  std::string text;
+  for (cap_value_t number = 0; number < capability_bits; ++number) {
+    if ((capabilities & capability(number)) == 0) continue;
+    const std::unique_ptr<char, decltype(&::cap_free)> name{::cap_to_name(number), ::cap_free};
+    text.append(text.empty() ? "" : ",").append(name ? name.get() : std::to_string(number));
+  }
+  return text + "=ep";
+}
+
 std::string kernel_version(const sysfs::Dir& root) {
   const auto release = root.read_text(release_file).value_or("");
   return release.substr(0, release.find_first_not_of("0123456789."));
@@ -190,6 +216,24 @@ Section check_other_backend(const sysfs::Dir& root, const std::string& backend) 
   return {"Host",
           {{Verdict::note, "backend", backend + ": this says nothing of the machine's own GPUs"},
            check_loader(root)}};
+}
+
+std::vector<Check> check_ports(const sysfs::Dir& root, std::span<const relay::Port> ports) {
+  std::vector<Check> checks;
+  for (const auto& port : ports) {
+    auto& check =
+        checks.emplace_back(Check{Verdict::ok, "relay",
+                                  fmt::format("port org.zes-shim.{} is for {}", port.number,
+                                              port.vf ? port.vf->str() : "no VF of this machine")});
+    if (root.has(relay::service_file)) {
+      check.finding += ", and the service republishes it";
+    } else {
+      check.verdict = Verdict::note;
+      check.advice = "without the service, only root can read it, and one program at a time";
+      check.command = "sudo systemctl start zes-shim-guest";
+    }
+  }
+  return checks;
 }
 
 }  // namespace zes::top::doctor

@@ -1,50 +1,40 @@
 #include "zes-top/doctor/tar.hpp"
 
-#include <numeric>
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include <fmt/core.h>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "support/unique_fd.hpp"
+#include "zes-top/os/privileges.hpp"
 
 namespace zes::top::doctor {
 namespace {
 
-constexpr std::size_t block_bytes = 512;
-constexpr std::size_t name_bytes = 100;
-constexpr std::size_t prefix_bytes = 155;
+bool write_entry(archive* out, const std::string& path, mode_t type, const std::string& content) {
+  const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry{archive_entry_new(),
+                                                                            archive_entry_free};
+  const bool is_file = type == S_IFREG;
+  archive_entry_set_pathname(entry.get(), path.c_str());
+  archive_entry_set_mode(entry.get(), type | (is_file ? 0644U : 0755U));
+  archive_entry_set_mtime(entry.get(), 1, 0);  // GNU tar warns of 0
+  archive_entry_set_size(entry.get(), is_file ? std::ssize(content) : 0);
+  if (type == S_IFLNK) archive_entry_set_symlink(entry.get(), content.c_str());
+  return archive_write_header(out, entry.get()) >= ARCHIVE_WARN &&
+         (!is_file || archive_write_data(out, content.data(), content.size()) >= 0);
+}
 
-Result<std::string> ustar_header(std::string_view path, char type, std::size_t size,
-                                 std::string_view target) {
-  // A long path is split at a slash.
-  std::string_view prefix;
-  auto name = path;
-  if (path.size() > name_bytes) {
-    const auto slash = path.find('/', path.size() - name_bytes - 1);
-    prefix = path.substr(0, slash);
-    name = path.substr(slash + 1);
-  }
-  if (name.size() > name_bytes || prefix.size() > prefix_bytes || target.size() > name_bytes) {
-    return fail(Cause::failed, fmt::format("{} is too long a name for a tar file", path));
-  }
-
-  std::string header(block_bytes, '\0');
-  const auto put = [&](std::size_t at, std::string_view text) {
-    text.copy(&header[at], text.size());
-  };
-  put(0, name);
-  put(100, type == '0' ? "0000644" : "0000755");
-  put(108, "0000000");  // uid
-  put(116, "0000000");  // gid
-  put(124, fmt::format("{:011o}", size));
-  put(136, "00000000001");  // mtime; GNU tar warns of 0
-  put(148, "        ");     // the checksum counts itself as spaces
-  header[156] = type;
-  put(157, target);
-  put(257, "ustar");
-  put(263, "00");
-  put(345, prefix);
-  const auto add_byte = [](unsigned sum, unsigned char byte) { return sum + byte; };
-  put(148, fmt::format("{:06o}", std::accumulate(header.begin(), header.end(), 0U, add_byte)));
-  header[154] = '\0';
-  return header;
+// NFS cannot rename without replacing, and FAT has no links.
+bool rename_to_new(const char* draft, const char* path) {
+  if (::renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0) return true;
+  return errno == EINVAL && ::link(draft, path) == 0;
 }
 
 }  // namespace
@@ -55,17 +45,46 @@ void Tar::add(const std::string& path, Entry entry) {
   if (is_new && slash != std::string::npos) add_folder(path.substr(0, slash));
 }
 
-Result<std::string> Tar::bytes() const {
-  std::string archive;
+int Tar::write_to(int fd) const {
+  const std::unique_ptr<archive, decltype(&archive_write_free)> out{archive_write_new(),
+                                                                    archive_write_free};
+  bool written = archive_write_set_format_ustar(out.get()) == ARCHIVE_OK &&
+                 archive_write_open_fd(out.get(), fd) == ARCHIVE_OK;
   for (const auto& [path, entry] : entries_) {
-    const std::string_view content = entry.content;
-    const auto data = entry.type == '0' ? content : "";
-    auto header = ustar_header(path, entry.type, data.size(), entry.type == '2' ? content : "");
-    if (!header) return header;
-    archive.append(*header).append(data);
-    archive.append((block_bytes - data.size() % block_bytes) % block_bytes, '\0');
+    written = written && write_entry(out.get(), path, entry.type, entry.content);
   }
-  return archive.append(2 * block_bytes, '\0');
+  if (written && archive_write_close(out.get()) == ARCHIVE_OK) return 0;
+  const int code = archive_errno(out.get());
+  return code > 0 ? code : EIO;
+}
+
+int Tar::write_and_rename(const std::string& path) const {
+  std::string draft = std::filesystem::path{path}.replace_filename(".zes-top-XXXXXX");
+  const UniqueFd fd{::mkostemp(draft.data(), O_CLOEXEC)};
+  if (!fd) return errno;
+  int code = write_to(fd.get());
+  if (code == 0 && (::fsync(fd.get()) != 0 || !rename_to_new(draft.c_str(), path.c_str())))
+    code = errno;
+  ::unlink(draft.c_str());
+  return code;
+}
+
+Result<> Tar::save(const std::string& path) const {
+  if (auto dropped = drop_privileges(); !dropped) return dropped;
+
+  // No signal may leave the draft behind.
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t all;
+  sigset_t usual;
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_BLOCK, &all, &usual);
+  const int code = write_and_rename(path);
+  ::sigprocmask(SIG_SETMASK, &usual, nullptr);
+
+  if (code == 0) return {};
+  auto error = error_from_errno(code, "cannot write " + path);
+  if (code == EEXIST) error.remedy = "remove it, or choose another name";
+  return fail(error);
 }
 
 }  // namespace zes::top::doctor

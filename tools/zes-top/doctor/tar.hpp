@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <map>
 #include <string>
 
@@ -7,24 +9,30 @@
 
 namespace zes::top::doctor {
 
-// A tree in memory, to be saved as a POSIX ustar archive. Paths are relative, and bring their
-// folders with them. No entry has an owner or a time.
+// A tree in memory, to be saved as a tar file. Paths are relative, and bring their folders with
+// them. No entry has an owner or a time.
 class Tar {
  public:
-  void add_folder(const std::string& path) { add(path, {'5', ""}); }
-  void add_file(const std::string& path, std::string text) { add(path, {'0', std::move(text)}); }
-  void add_link(const std::string& path, std::string to) { add(path, {'2', std::move(to)}); }
+  void add_folder(const std::string& path) { add(path, {S_IFDIR, ""}); }
+  void add_file(const std::string& path, std::string text) {
+    add(path, {S_IFREG, std::move(text)});
+  }
+  void add_link(const std::string& path, std::string to) { add(path, {S_IFLNK, std::move(to)}); }
 
-  // Fails if a name is too long for the format.
-  Result<std::string> bytes() const;
+  // Creates `path` whole or not at all, and replaces nothing. It first drops any privileges.
+  Result<> save(const std::string& path) const;
 
  private:
   struct Entry {
-    char type = 0;
+    mode_t type = 0;
     std::string content;  // of a link, its target
   };
 
   void add(const std::string& path, Entry entry);
+
+  // These give 0 or an errno.
+  int write_to(int fd) const;
+  int write_and_rename(const std::string& path) const;
 
   std::map<std::string, Entry> entries_;  // a folder sorts before what it holds
 };

@@ -1,4 +1,4 @@
-#include "zes-top/doctor/upgrades.hpp"
+#include "zes-top/doctor/checks.hpp"
 
 #include <fmt/core.h>
 
