@@ -29,6 +29,9 @@ target_link_libraries(zes_backend_stream PUBLIC zes_snapshot PRIVATE Threads::Th
 zes_library(zes_backend_relay backend/relay)
 target_link_libraries(zes_backend_relay PUBLIC zes_backend_stream zes_backend_sysfs PRIVATE zes_log)
 
+add_library(zes_backends STATIC backend/auto.cpp backend/choice.cpp)
+target_link_libraries(zes_backends PUBLIC zes_backend_mock zes_backend_relay)
+
 # Everything between the backends and the C boundary.
 zes_library(zes_core device engine vf)
 target_link_libraries(zes_core PUBLIC zes_log level_zero_headers Threads::Threads)
@@ -37,12 +40,10 @@ if(ZES_SHIM_LIBPCI)
   target_link_libraries(zes_core PRIVATE PkgConfig::libpci)
 endif()
 
-file(GLOB choice_sources CONFIGURE_DEPENDS backend/*.cpp)
 file(GLOB_RECURSE icd_sources CONFIGURE_DEPENDS icd/*.cpp)
-add_library(zes_shim SHARED ${choice_sources} ${icd_sources})
+add_library(zes_shim SHARED ${icd_sources})
 target_compile_definitions(zes_shim PRIVATE ZES_SHIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zes_shim
-  PRIVATE zes_core zes_public_headers zes_backend_mock zes_backend_relay)
+target_link_libraries(zes_shim PRIVATE zes_core zes_public_headers zes_backends)
 # nodelete: newer loaders unload their drivers, but handles stay valid for the life of the process.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/icd/exports.map")
 target_link_options(zes_shim PRIVATE

@@ -23,7 +23,7 @@ struct Choice {
 
 // The mock is never a fallback: made-up numbers must be asked for.
 constexpr std::array choices{
-    Choice{"auto", false, "auto", relay::open_auto_backend},
+    Choice{"auto", false, "auto", open_auto_backend},
     Choice{"sysfs", false, "sysfs", sysfs::open_backend},
     Choice{"mock", true, "mock, mock:PRESET, mock:FILE", mock::open_backend},
     Choice{"replay", true, "replay:FILE", stream::open_replay},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/relay/relay_feed.hpp"
 #include "backend/sysfs/discovery.hpp"
 
 namespace zes::relay {
@@ -18,6 +19,52 @@ std::vector<PciAddress> find_passed_vfs(const sysfs::Dir& root) {
   }
   return vfs;
 }
+
+bool is_of_one_vf(const Snapshot& line) {
+  if (line.cards.size() != 1) return false;
+  const auto& functions = line.cards.front().functions;
+  return !functions || functions->size() <= 1;
+}
+
+class PortFeed final : public stream::Feed {
+ public:
+  PortFeed(const sysfs::Dir& root, const Port& port)
+      : feed_{make_feed(root.path(port.node))},
+        devices_{root / "sys/bus/pci/devices"},
+        vf_{port.vf} {}
+
+  Result<std::shared_ptr<const Snapshot>> current() override {
+    return feed_->current().map([&](const auto& line) {
+      if (line != received_) readdressed_ = readdress(*line);
+      received_ = line;
+      return readdressed_;
+    });
+  }
+
+ private:
+  std::shared_ptr<const Snapshot> readdress(Snapshot line) const {
+    const auto vf = is_of_one_vf(line) ? vf_ : std::nullopt;
+    for (auto& card : line.cards) {
+      card.info.address = vf ? *vf : free_address(card.info.address);
+      if (card.functions && !card.functions->empty()) {
+        card.functions->front().address = card.info.address;
+      }
+    }
+    std::ranges::sort(line.cards, {}, [](const auto& card) { return card.info.address; });
+    return std::make_shared<const Snapshot>(std::move(line));
+  }
+
+  PciAddress free_address(PciAddress address) const {
+    while (devices_.has(address.str())) ++address.domain;
+    return address;
+  }
+
+  std::unique_ptr<stream::Feed> feed_;
+  sysfs::Dir devices_;
+  std::optional<PciAddress> vf_;
+  std::shared_ptr<const Snapshot> received_;
+  std::shared_ptr<const Snapshot> readdressed_;
+};
 
 }  // namespace
 
@@ -42,6 +89,16 @@ std::vector<Port> find_ports(const sysfs::Dir& root) {
     if (port.number < vfs.size()) port.vf = vfs[port.number];
   }
   return ports;
+}
+
+std::unique_ptr<stream::Feed> make_port_feed(const sysfs::Dir& root, const Port& port) {
+  return std::make_unique<PortFeed>(root, port);
+}
+
+Feeds make_port_feeds(const sysfs::Dir& root, const std::vector<Port>& ports) {
+  Feeds feeds;
+  for (const auto& port : ports) feeds.push_back(make_port_feed(root, port));
+  return feeds;
 }
 
 }  // namespace zes::relay

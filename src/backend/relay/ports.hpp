@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "backend/stream/feed.hpp"
 #include "backend/sysfs/dir.hpp"
 #include "support/pci_address.hpp"
 
@@ -24,5 +26,12 @@ struct Port {
 
 // By number. A machine without virtio-serial pays one failed lookup.
 std::vector<Port> find_ports(const sysfs::Dir& root);
+
+// The relay on a port, with its VF under the address that this machine sees. A card that has none
+// here keeps the host's, in the next free PCI domain if this machine has another device there.
+std::unique_ptr<stream::Feed> make_port_feed(const sysfs::Dir& root, const Port& port);
+
+using Feeds = std::vector<std::unique_ptr<stream::Feed>>;
+Feeds make_port_feeds(const sysfs::Dir& root, const std::vector<Port>& ports);
 
 }  // namespace zes::relay

@@ -4,22 +4,24 @@
 
 #include <algorithm>
 
-#include "backend/relay/port_feed.hpp"
 #include "backend/relay/relay_feed.hpp"
 #include "backend/stream/stream_backend.hpp"
-#include "backend/sysfs/sysfs_backend.hpp"
 #include "support/log.hpp"
 
 namespace zes::relay {
 namespace {
 
-using Backends = std::vector<std::unique_ptr<Backend>>;
+// Programs make hundreds of calls in a row, and each look at a source is a system call.
+std::unique_ptr<Backend> backend_of(std::unique_ptr<stream::Feed> feed) {
+  return stream::make_backend("relay", std::move(feed), std::chrono::milliseconds{1});
+}
 
 class GuestBackend final : public Backend {
  public:
-  // `local` may be null.
-  GuestBackend(std::vector<Port> ports, Backends relays, std::unique_ptr<Backend> local)
-      : ports_{std::move(ports)}, relays_{std::move(relays)}, local_{std::move(local)} {}
+  GuestBackend(std::vector<Port> ports, Feeds feeds, std::unique_ptr<Backend> local)
+      : ports_{std::move(ports)}, local_{std::move(local)} {
+    for (auto& feed : feeds) relays_.push_back(backend_of(std::move(feed)));
+  }
 
   std::string_view name() const override { return "relay"; }
 
@@ -58,24 +60,9 @@ class GuestBackend final : public Backend {
   }
 
   std::vector<Port> ports_;
-  Backends relays_;
+  std::vector<std::unique_ptr<Backend>> relays_;
   std::unique_ptr<Backend> local_;
 };
-
-std::unique_ptr<Backend> backend_of(std::unique_ptr<stream::Feed> feed) {
-  return stream::make_backend("relay", std::move(feed));
-}
-
-Backends read_ports(const sysfs::Dir& root, const std::vector<Port>& ports) {
-  Backends relays;
-  for (const auto& port : ports) relays.push_back(backend_of(make_port_feed(root, port)));
-  return relays;
-}
-
-// While the service starts, it has the port and the folder, but no file yet.
-bool has_service(const sysfs::Dir& root, const Port& port) {
-  return root.has(service_file) || (root.has(service_folder) && !root.open(port.node));
-}
 
 bool is_same_node(const std::string& one, const std::string& other) {
   struct stat first {};
@@ -86,6 +73,11 @@ bool is_same_node(const std::string& one, const std::string& other) {
 
 }  // namespace
 
+std::unique_ptr<Backend> make_guest_backend(std::vector<Port> ports, Feeds feeds,
+                                            std::unique_ptr<Backend> local) {
+  return std::make_unique<GuestBackend>(std::move(ports), std::move(feeds), std::move(local));
+}
+
 Result<std::unique_ptr<Backend>> open_backend(const BackendSettings& settings) {
   const auto root = sysfs::Dir::root(settings.root);
   const auto ports = find_ports(root);
@@ -94,29 +86,14 @@ Result<std::unique_ptr<Backend>> open_backend(const BackendSettings& settings) {
       return fail(Cause::invalid, "relay has no path, and there is no port named org.zes-shim.N",
                   "use relay:PATH, with the publisher's file or socket");
     }
-    return std::make_unique<GuestBackend>(ports, read_ports(root, ports), nullptr);
+    return make_guest_backend(ports, make_port_feeds(root, ports), nullptr);
   }
 
-  const auto path = sysfs::Dir::root(settings.argument).path();  // whatever the folder is later
+  const auto path = sysfs::Dir::root(settings.argument).path();  // absolute, in case of a chdir
   for (const auto& port : ports) {
     if (is_same_node(path, root.path(port.node))) return backend_of(make_port_feed(root, port));
   }
   return backend_of(make_feed(path));
-}
-
-Result<std::unique_ptr<Backend>> open_auto_backend(const BackendSettings& settings) {
-  const auto root = sysfs::Dir::root(settings.root);
-  const auto ports = find_ports(root);
-  auto local = sysfs::open_backend(settings);
-  if (ports.empty() || !local) return local;
-
-  Backends relays;
-  if (has_service(root, ports.front())) {
-    relays.push_back(backend_of(make_feed(root.path(service_file))));
-  } else {
-    relays = read_ports(root, ports);
-  }
-  return std::make_unique<GuestBackend>(ports, std::move(relays), std::move(*local));
 }
 
 }  // namespace zes::relay

@@ -1,10 +1,10 @@
 #include "backend/relay/relay_feed.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include <fmt/core.h>
 
-#include "backend/relay/pace.hpp"
 #include "backend/relay/source.hpp"
 #include "snapshot/codec.hpp"
 
@@ -12,9 +12,75 @@ namespace zes::relay {
 namespace {
 
 constexpr int fresh_intervals = 3;
-constexpr Span shortest_life = std::chrono::seconds{1};  // a busy machine delays lines that much
+constexpr Span shortest_lifetime =
+    std::chrono::seconds{1};  // a busy machine delays lines that much
 constexpr Span longest_wait = std::chrono::seconds{5};
 constexpr Span longest_nap = std::chrono::milliseconds{5};
+
+// Two machines' clocks differ in rate by less than one part in this many.
+constexpr int drift_divisor = 1000;
+
+constexpr std::chrono::hours longest_step{24 * 365};
+
+// The line's interval, within what is safe to compute with.
+Span interval_of(const Snapshot& line) {
+  using std::chrono::milliseconds;
+  return std::clamp<milliseconds>(line.interval, milliseconds{1}, std::chrono::hours{24});
+}
+
+// Dates lines on the reader's clock without trusting the writer's time of day.
+//
+// A backlog comes in a burst, and live lines come one by one. So a line is live if it follows
+// another of its stream after a silence that the reader saw, and is not late. From then on
+// `elapsed` dates every line of that stream, however long it was queued.
+class LineDater {
+ public:
+  // To be called after each look at the source. `heard` is whether any bytes had come.
+  void looked(Uptime now, bool heard);
+
+  // When the newest line of the last look was made, at the earliest, if that is known.
+  std::optional<Uptime> date(const Snapshot& line);
+
+ private:
+  struct Line {
+    std::string stream;
+    Span elapsed;
+    Uptime arrived;
+    std::optional<Uptime> made;
+  };
+
+  std::optional<Line> last_;
+  Uptime now_{};
+  Uptime heard_at_{};
+  Span silence_{};  // the longest since the last line, which may come in pieces
+  Uptime silence_end_{};
+};
+
+void LineDater::looked(Uptime now, bool heard) {
+  now_ = now;
+  if (heard) {
+    heard_at_ = now;
+  } else if (now - heard_at_ > silence_) {
+    silence_ = now - heard_at_;
+    silence_end_ = now;
+  }
+}
+
+std::optional<Uptime> LineDater::date(const Snapshot& line) {
+  std::optional<Uptime> made;
+  if (last_ && last_->stream == line.stream && line.elapsed >= last_->elapsed) {
+    const auto step = std::min<Span>(line.elapsed - last_->elapsed, longest_step);
+    if (last_->made) made = std::min(now_, *last_->made + step + step / drift_divisor);
+
+    const auto half = interval_of(line) / 2;
+    const bool seen_coming = silence_ >= half && now_ - silence_end_ <= half;
+    const bool on_time = now_ - last_->arrived <= step + half;
+    if (seen_coming && on_time) made = std::max(made.value_or(silence_end_), silence_end_);
+  }
+  last_ = {line.stream, line.elapsed, now_, made};
+  silence_ = {};
+  return made;
+}
 
 class RelayFeed final : public stream::Feed {
  public:
@@ -26,20 +92,20 @@ class RelayFeed final : public stream::Feed {
     const bool paused = !looked_at_ || clock_->now() - *looked_at_ > interval_ / 4;
     const bool active = look();
     if (paused && active && source_.kind() != Source::Kind::file) catch_up();
-    if (is_younger_than(life())) return line_;
-    return fail(why_not());
+    if (is_younger_than(line_lifetime())) return line_;
+    return fail(why_no_line());
   }
 
  private:
-  Span life() const { return std::max(fresh_intervals * interval_, shortest_life); }
+  Span line_lifetime() const { return std::max(fresh_intervals * interval_, shortest_lifetime); }
 
   bool is_younger_than(Span age) const { return made_ && clock_->now() - *made_ <= age; }
 
-  // A line that is about to expire will not do: the caller's next calls would not wait.
+  // Waits for a line with a third of its lifetime left, since the caller's next calls do not wait.
   void catch_up() {
     const auto start = clock_->now();
-    while (!trouble_ && !is_younger_than(life() * 2 / 3) && !is_refused() &&
-           clock_->now() - start < std::min(life(), longest_wait)) {
+    while (!trouble_ && !is_younger_than(line_lifetime() * 2 / 3) && !is_refused() &&
+           clock_->now() - start < std::min(line_lifetime(), longest_wait)) {
       clock_->sleep(std::min(interval_ / 8, longest_nap));
       look();
     }
@@ -47,13 +113,13 @@ class RelayFeed final : public stream::Feed {
 
   // Tells whether there is a sign of a publisher.
   bool look() {
-    auto intake = source_.look();
+    auto received = source_.look();
     const auto now = clock_->now();
     looked_at_ = now;
-    pace_.looked(now, intake.heard);
-    trouble_ = std::move(intake.trouble);
-    if (intake.line) take(intake.line->and_then(decode), now);
-    return intake.heard || intake.opened;
+    dater_.looked(now, received.heard);
+    trouble_ = std::move(received.trouble);
+    if (received.line) take(received.line->and_then(decode), now);
+    return received.heard || received.opened;
   }
 
   void take(Result<Snapshot> line, Uptime now) {
@@ -66,7 +132,7 @@ class RelayFeed final : public stream::Feed {
     if (made_ && line->stream == line_->stream && line->elapsed <= line_->elapsed) return;
 
     interval_ = interval_of(*line);
-    made_ = pace_.date(*line);
+    made_ = dater_.date(*line);
     // The writer of a file or socket has this machine's time of day; a guest's host has not.
     if (source_.kind() != Source::Kind::port) {
       const auto since_epoch = [](auto time) { return floor<Span>(time.time_since_epoch()); };
@@ -76,10 +142,10 @@ class RelayFeed final : public stream::Feed {
     line_ = std::make_shared<const Snapshot>(std::move(*line));
   }
 
-  // A newer format, unlike a cut line, does not go away.
+  // The line is of a newer format. The next one will be too, so waiting does not help.
   bool is_refused() const { return damage_ && damage_->cause == Cause::unsupported; }
 
-  Error why_not() const {
+  Error why_no_line() const {
     const auto name = source_.name();
     if (is_refused()) {
       return {Cause::unsupported, fmt::format("{}: {}", name, damage_->reason), damage_->remedy};
@@ -99,7 +165,7 @@ class RelayFeed final : public stream::Feed {
 
   Source source_;
   std::shared_ptr<RelayClock> clock_;
-  Pace pace_;
+  LineDater dater_;
   std::optional<Uptime> looked_at_;
   Span interval_ = std::chrono::seconds{1};  // a publisher's default, until a line tells
   std::shared_ptr<const Snapshot> line_;

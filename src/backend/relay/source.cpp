@@ -22,7 +22,7 @@ constexpr const char* share_port_remedy =
 
 bool is_unchanged(const struct stat& old, const struct stat& now) {
   if (old.st_dev != now.st_dev || old.st_ino != now.st_ino) return false;
-  // A file that replaces another often gets the number of the one before.
+  // A file that replaces another often gets the inode number of the one before.
   return !S_ISREG(now.st_mode) ||
          (old.st_size == now.st_size && old.st_ctim.tv_sec == now.st_ctim.tv_sec &&
           old.st_ctim.tv_nsec == now.st_ctim.tv_nsec);
@@ -52,20 +52,20 @@ tl::expected<UniqueFd, int> connect_to(const std::string& path) {
 
 }  // namespace
 
-Intake Source::look() {
+Received Source::look() {
   if (fd_ && right_.was_closed(fd_.get())) {
     fd_.release();
     opened_.reset();
   }
-  Intake intake;
-  auto done = follow_path(intake);
-  if (fd_) done = part_from_parent(intake).and_then([&] { return drain(intake); });
+  Received received;
+  auto done = follow_path(received);
+  if (fd_) done = take_over_after_fork(received).and_then([&] { return drain(received); });
   // A publisher may have gone and come back since the last look.
-  if (!done && kind_ == Kind::socket && !intake.opened && !opened_) {
-    done = follow_path(intake).and_then([&] { return drain(intake); });
+  if (!done && kind_ == Kind::socket && !received.opened && !opened_) {
+    done = follow_path(received).and_then([&] { return drain(received); });
   }
-  if (!done) intake.trouble = std::move(done.error());
-  return intake;
+  if (!done) received.trouble = std::move(done.error());
+  return received;
 }
 
 std::string Source::name() const { return "the relay at " + printable(path_); }
@@ -78,7 +78,7 @@ std::string Source::remedy() const {
 
 // A child keeps the inherited descriptor until it has a better one: a daemon that drops its rights
 // may not be able to open the path again.
-Result<> Source::part_from_parent(Intake& intake) {
+Result<> Source::take_over_after_fork(Received& received) {
   if (kind_ == Kind::file || right_.is_held()) return {};
   lines_.clear();  // the parent may have read the rest of that line
   if (right_.take_over(fd_.get())) return {};
@@ -91,15 +91,15 @@ Result<> Source::part_from_parent(Intake& intake) {
   if (!own) return fail(explain(own.error()));
   fd_ = std::move(*own);
   right_.claim(fd_.get());
-  intake.opened = true;
+  received.opened = true;
   return {};
 }
 
-Result<> Source::follow_path(Intake& intake) {
+Result<> Source::follow_path(Received& received) {
   struct stat status {};
   if (::stat(path_.c_str(), &status) != 0) return fail(explain(errno));
   if (opened_ && is_unchanged(*opened_, status)) return {};
-  return open(status).map([&] { intake.opened = kind_ != Kind::file; });
+  return open(status).map([&] { received.opened = kind_ != Kind::file; });
 }
 
 Result<> Source::open(const struct stat& status) {
@@ -127,15 +127,15 @@ Result<> Source::open(const struct stat& status) {
   return {};
 }
 
-Result<> Source::drain(Intake& intake) {
+Result<> Source::drain(Received& received) {
   std::array<char, 16384> buffer;
   ssize_t bytes = 0;
   for (std::size_t total = 0; total < max_look_bytes; total += static_cast<std::size_t>(bytes)) {
     bytes = TEMP_FAILURE_RETRY(::read(fd_.get(), buffer.data(), buffer.size()));
     if (bytes <= 0) break;
-    intake.heard = true;
+    received.heard = true;
     lines_.add({buffer.data(), static_cast<std::size_t>(bytes)});
-    while (auto line = lines_.next()) intake.line = std::move(line);
+    while (auto line = lines_.next()) received.line = std::move(line);
   }
   const int code = bytes < 0 ? errno : 0;
   if (kind_ != Kind::file && (bytes > 0 || code == EAGAIN)) return {};

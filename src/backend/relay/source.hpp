@@ -13,7 +13,7 @@
 namespace zes::relay {
 
 // What came since the last look.
-struct Intake {
+struct Received {
   bool opened = false;                      // a socket or port, just now
   bool heard = false;                       // any bytes
   std::optional<Result<std::string>> line;  // the newest whole one
@@ -29,7 +29,7 @@ class Source {
   explicit Source(std::string path) : path_{std::move(path)} {}
 
   // Never waits, and reads no more than two of the longest lines.
-  Intake look();
+  Received look();
 
   Kind kind() const { return kind_; }
 
@@ -38,10 +38,10 @@ class Source {
   std::string remedy() const;
 
  private:
-  Result<> part_from_parent(Intake& intake);
-  Result<> follow_path(Intake& intake);
+  Result<> take_over_after_fork(Received& received);
+  Result<> follow_path(Received& received);
   Result<> open(const struct stat& status);
-  Result<> drain(Intake& intake);
+  Result<> drain(Received& received);
   Error explain(int code) const;
 
   std::string path_;

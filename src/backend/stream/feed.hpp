@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
 
 #include "snapshot/snapshot.hpp"
 #include "support/clock.hpp"
@@ -20,6 +23,37 @@ class Feed {
 
   // The same, to list the cards. Programs do that once, so it may wait briefly for a first line.
   virtual Result<std::shared_ptr<const Snapshot>> first() { return current(); }
+};
+
+// Shares one feed among a backend's cards and their threads.
+class SharedFeed {
+ public:
+  struct State {
+    std::shared_ptr<const Snapshot> snapshot;  // the latest, even if stale; null before the first
+    std::optional<Error> problem;              // why it does not hold now
+  };
+
+  SharedFeed(std::unique_ptr<Feed> feed, Clock::duration poll_period)
+      : feed_{std::move(feed)}, poll_period_{poll_period} {}
+
+  // Asks the feed, at most once in `poll_period`. The number moves whenever `state` does.
+  std::uint64_t poll();
+
+  // Asks the feed now. Until there is a first snapshot, the feed may wait for it.
+  void await_first();
+
+  // As of the latest poll.
+  State state() const;
+
+ private:
+  void take(Result<std::shared_ptr<const Snapshot>> answer);
+
+  mutable std::mutex mutex_;
+  std::unique_ptr<Feed> feed_;
+  Clock::duration poll_period_;
+  Time poll_due_ = Time::min();
+  State state_;
+  std::uint64_t changes_ = 0;
 };
 
 }  // namespace zes::stream

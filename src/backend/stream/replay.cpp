@@ -19,14 +19,14 @@ using namespace std::chrono_literals;
 constexpr auto first_line_wait = 2s;
 // Of the lines that one call passes over, so many are kept in case the later ones are damaged.
 constexpr std::size_t fallback_lines = 4;
-// A pipe may never run dry.
+// Without a limit, a fast writer could keep one call reading for ever.
 constexpr int pipe_lines_per_call = 4096;
 
 Stamp stamp_of(const Snapshot& snapshot) {
   return {snapshot.stream, snapshot.elapsed, snapshot.interval};
 }
 
-microseconds life_of(const Stamp& stamp) { return std::max(stamp.interval, 1ms); }
+microseconds lifetime_of(const Stamp& stamp) { return std::max(stamp.interval, 1ms); }
 
 class ReplayFeed final : public Feed {
  public:
@@ -66,10 +66,10 @@ class ReplayFeed final : public Feed {
     advance_to(position);
 
     // The last line holds for its interval. Others are given time for a successor that is late.
-    const auto age = position - shown_cue_.due;
-    const auto life = life_of(shown_cue_.stamp);
+    const auto age = position - shown_timing_.due;
+    const auto lifetime = lifetime_of(shown_timing_.stamp);
     const bool over = !ahead_ && (failure_ || recording_.ended());
-    if (age < (over ? life : 3 * life + 1s)) return shown_;
+    if (age < (over ? lifetime : 3 * lifetime + 1s)) return shown_;
     if (!over && !ahead_ && recording_.is_parents()) {
       return unavailable("the pipe stays with the process that this one was forked from");
     }
@@ -79,7 +79,7 @@ class ReplayFeed final : public Feed {
 
  private:
   // When a line is to be shown.
-  struct Cue {
+  struct Timing {
     Stamp stamp;
     microseconds due{};
     std::uint64_t joins = 0;  // of recordings, before it
@@ -87,7 +87,7 @@ class ReplayFeed final : public Feed {
 
   struct Line {
     std::string text;
-    Cue cue;
+    Timing timing;
   };
 
   void advance_to(microseconds position) {
@@ -95,14 +95,14 @@ class ReplayFeed final : public Feed {
     for (int left = pipe_lines_per_call; recording_.seekable() || left > 0; --left) {
       if (!ahead_ && !read_ahead()) break;
       if (!ahead_) continue;
-      if (ahead_->cue.due > position) break;
+      if (ahead_->timing.due > position) break;
       if (passed.size() == fallback_lines) passed.erase(passed.begin());
       passed.push_back(std::move(*ahead_));
       ahead_.reset();
     }
     for (; !passed.empty(); passed.pop_back()) {
       if (auto snapshot = decoded(passed.back().text)) {
-        return show(std::move(*snapshot), passed.back().cue);
+        return show(std::move(*snapshot), passed.back().timing);
       }
     }
   }
@@ -115,16 +115,17 @@ class ReplayFeed final : public Feed {
     auto text = std::move(line).value_or(std::nullopt);
     if (!text) return false;
 
-    // Damage must not set the pace, so all but the plain next line of a stream is checked in full.
+    // A damaged time would stall the replay, so any line but the expected next one is decoded
+    // first.
     auto stamp = peek(*text);
     if (!stamp || !continues(*stamp) || text->rfind(line_start) != 0 ||
-        stamp->elapsed - newest_.stamp.elapsed > 3 * life_of(newest_.stamp)) {
+        stamp->elapsed - newest_.stamp.elapsed > 3 * lifetime_of(newest_.stamp)) {
       const auto snapshot = decoded(*text);
       if (!snapshot) return true;
       stamp = stamp_of(*snapshot);
     }
     const bool joins = !continues(*stamp);
-    const auto step = joins ? life_of(newest_.stamp) : stamp->elapsed - newest_.stamp.elapsed;
+    const auto step = joins ? lifetime_of(newest_.stamp) : stamp->elapsed - newest_.stamp.elapsed;
     newest_ = {std::move(*stamp), std::min(newest_.due + step, microseconds{max_count}),
                newest_.joins + (joins ? 1 : 0)};
     ahead_ = Line{std::move(*text), newest_};
@@ -141,11 +142,11 @@ class ReplayFeed final : public Feed {
     return std::move(snapshot).value_or(std::nullopt);
   }
 
-  void show(Snapshot snapshot, const Cue& cue) {
-    // A recording may follow a copy of itself, and a slow reader would not see the seam.
-    if (cue.joins != 0) snapshot.stream += fmt::format("+{}", cue.joins);
+  void show(Snapshot snapshot, const Timing& timing) {
+    // A recording may follow a copy of itself, so each part gets a stream id of its own.
+    if (timing.joins != 0) snapshot.stream += fmt::format("+{}", timing.joins);
     shown_ = std::make_shared<const Snapshot>(std::move(snapshot));
-    shown_cue_ = cue;
+    shown_timing_ = timing;
   }
 
   tl::unexpected<Error> unavailable(std::string_view why) const {
@@ -159,9 +160,9 @@ class ReplayFeed final : public Feed {
   std::optional<Error> failure_;  // nothing is read after one
 
   std::shared_ptr<const Snapshot> shown_;
-  Cue shown_cue_;
+  Timing shown_timing_;
   std::optional<Line> ahead_;
-  Cue newest_;  // of all lines so far
+  Timing newest_;  // of all lines so far
 };
 
 }  // namespace

@@ -37,9 +37,9 @@ Error no_such_function(std::uint32_t function) {
 
 }  // namespace
 
-StreamCard::StreamCard(std::shared_ptr<Receiver> receiver, std::shared_ptr<const CardState> state,
+StreamCard::StreamCard(std::shared_ptr<SharedFeed> feed, std::shared_ptr<const CardState> state,
                        std::string source)
-    : receiver_{std::move(receiver)}, info_{state->info}, source_{std::move(source)} {
+    : feed_{std::move(feed)}, info_{state->info}, source_{std::move(source)} {
   functions_.set(std::make_shared<std::vector<FunctionState>>(1));
   keep(std::move(state));
 }
@@ -61,7 +61,7 @@ void StreamCard::keep(std::shared_ptr<const CardState> state) {
 
 Result<std::vector<EngineId>> StreamCard::engines() {
   if (!engines_.get()) {
-    receiver_->poll();
+    feed_->poll();
     if (auto bound = check_binding(); !bound) return fail(std::move(bound.error()));
   }
   if (const auto known = engines_.get()) return *known;
@@ -70,7 +70,7 @@ Result<std::vector<EngineId>> StreamCard::engines() {
 }
 
 Result<std::uint32_t> StreamCard::check_binding() {
-  auto [snapshot, problem] = receiver_->news();
+  auto [snapshot, problem] = feed_->state();
   problem_ = std::move(problem);
   if (problem_) problem_->cause = Cause::unavailable;
 
@@ -131,7 +131,7 @@ Result<std::vector<RawClient>> StreamCard::clients() {
   });
 }
 
-// "Asleep" would say that it is idle.
+// A stale "asleep" would claim that the card is idle now.
 PowerState StreamCard::power_state() { return problem_ ? PowerState::observed : state_->power; }
 
 std::string_view StreamCard::source(Quantity quantity) {

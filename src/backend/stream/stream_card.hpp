@@ -5,7 +5,7 @@
 #include <string>
 
 #include "backend/backend.hpp"
-#include "backend/stream/receiver.hpp"
+#include "backend/stream/feed.hpp"
 #include "backend/stream/splice.hpp"
 #include "support/latest.hpp"
 
@@ -16,8 +16,8 @@ namespace zes::stream {
 // `unavailable`.
 class StreamCard final : public Card, private Sensors {
  public:
-  // `source` is the word for what snapshots name no source of.
-  StreamCard(std::shared_ptr<Receiver> receiver, std::shared_ptr<const CardState> state,
+  // `source` is given for each quantity whose source the snapshots do not name.
+  StreamCard(std::shared_ptr<SharedFeed> feed, std::shared_ptr<const CardState> state,
              std::string source);
 
   // Whether `state` is of this card, in whatever stream. Any thread may ask.
@@ -25,7 +25,7 @@ class StreamCard final : public Card, private Sensors {
 
   const CardInfo& info() const override { return info_; }
   Time now() const override { return Time{std::chrono::microseconds{now_us_}}; }
-  std::uint64_t changes() const override { return receiver_->poll(); }
+  std::uint64_t changes() const override { return feed_->poll(); }
 
   Result<std::vector<EngineId>> engines() override;
   Result<std::uint32_t> check_binding() override;
@@ -58,7 +58,7 @@ class StreamCard final : public Card, private Sensors {
   Result<const Totals*> totals() const;
   Result<const FunctionState*> function_state(std::uint32_t function) const;
 
-  const std::shared_ptr<Receiver> receiver_;
+  const std::shared_ptr<SharedFeed> feed_;
   const CardInfo info_;
   const std::string source_;
 

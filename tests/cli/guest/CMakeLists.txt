@@ -1,3 +1,3 @@
-zes_test(guest_test LIBRARIES zes_backend_relay zes_fake_machine)
+zes_test(guest_test LIBRARIES zes_backends zes_fake_machine)
 add_dependencies(guest_test zes-top)
 target_compile_definitions(guest_test PRIVATE ZES_TOP="$<TARGET_FILE:zes-top>")

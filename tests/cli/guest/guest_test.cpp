@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/choice.hpp"
 #include "backend/relay/relay_backend.hpp"
 #include "cli/guest/lines.hpp"
 #include "support/process.hpp"
@@ -56,9 +57,7 @@ class Guest : public testing::Test {
     tree.write("run/zes-shim-guest/relay.jsonl", encode(line));
   }
 
-  std::unique_ptr<Backend> open_auto() {
-    return relay::open_auto_backend({.root = tree.path()}).value();
-  }
+  std::unique_ptr<Backend> open_auto() { return open_auto_backend({.root = tree.path()}).value(); }
 
   std::unique_ptr<Backend> open_relay(const std::string& path) {
     return relay::open_backend({.argument = path, .root = tree.path()}).value();
