@@ -40,12 +40,13 @@ std::vector<std::uint32_t> members_of(zes_engine_group_t group, std::uint32_t ti
 
 }  // namespace
 
-Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place place,
+Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, std::uint32_t tile,
                std::vector<std::uint32_t> members)
     : binding_{&binding},
       meter_{&meter},
       type_{type},
-      place_{place},
+      tile_{tile},
+      on_subdevice_{binding.card().info().tiles > 1},
       members_{std::move(members)} {}
 
 [[gnu::hot]] zes_engine_stats_t Engine::activity(const Ledger& ledger) const {
@@ -64,8 +65,8 @@ Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place pl
   if (members_.size() == 1) return {now.active_us, now.timestamp_us - now.stuck_us};
 
   // The mean is unknown while any member is, so the time since the last call is left out whole.
-  if (function >= counted_.size()) counted_.resize(function + 1);
-  auto& [last, active_us, timestamp_us] = counted_[function];
+  if (function >= group_totals_.size()) group_totals_.resize(function + 1);
+  auto& [last, active_us, timestamp_us] = group_totals_[function];
   if (last.timestamp_us == 0 || now.stuck_us == last.stuck_us) {
     active_us += now.active_us - last.active_us;
     timestamp_us += now.timestamp_us - last.timestamp_us;
@@ -78,8 +79,7 @@ EngineSet::EngineSet(Binding& binding, Meter& meter, std::vector<EngineId> ids)
     : ids_{std::move(ids)} {
   const auto add = [&](zes_engine_group_t type, std::uint32_t tile,
                        std::vector<std::uint32_t> members) {
-    const Engine::Place place{.tile = tile, .on_subdevice = binding.card().info().tiles > 1};
-    if (!members.empty()) engines_.emplace_back(binding, meter, type, place, std::move(members));
+    if (!members.empty()) engines_.emplace_back(binding, meter, type, tile, std::move(members));
   };
 
   std::set<std::uint32_t> tiles;

@@ -13,19 +13,15 @@ namespace zes {
 // What an engine handle stands for: one physical engine, or the mean of several (N4).
 class Engine {
  public:
-  struct Place {
-    std::uint32_t tile;
-    bool on_subdevice;
-  };
-
   // `members` are indices into the card's physical engines.
-  Engine(Binding& binding, Meter& meter, zes_engine_group_t type, Place place,
+  Engine(Binding& binding, Meter& meter, zes_engine_group_t type, std::uint32_t tile,
          std::vector<std::uint32_t> members);
 
   Binding& binding() const { return *binding_; }
   Meter& meter() const { return *meter_; }
   zes_engine_group_t type() const { return type_; }
-  Place place() const { return place_; }
+  std::uint32_t tile() const { return tile_; }
+  bool on_subdevice() const { return on_subdevice_; }
 
   // Of all functions together.
   zes_engine_stats_t activity(const Ledger& ledger) const;
@@ -40,7 +36,8 @@ class Engine {
     std::uint64_t timestamp_us = 0;
   };
 
-  struct Counted {
+  // What a group reports of one function: only the intervals in which no member was stuck.
+  struct GroupTotals {
     Sums last;
     std::uint64_t active_us = 0;
     std::uint64_t timestamp_us = 0;
@@ -49,9 +46,10 @@ class Engine {
   Binding* binding_;
   Meter* meter_;
   zes_engine_group_t type_;
-  Place place_;
+  std::uint32_t tile_;
+  bool on_subdevice_;
   std::vector<std::uint32_t> members_;
-  mutable std::vector<Counted> counted_;  // of a group, by function; under the ledger's lock
+  mutable std::vector<GroupTotals> group_totals_;  // by function; under the ledger's lock
 };
 
 // A card's engines in the order of their handles: the physical ones, then each tile's groups.

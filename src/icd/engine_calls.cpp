@@ -17,8 +17,8 @@ Result<> get_engine_properties(const Engine& engine, zes_engine_properties_t& pr
     extension->countOfVirtualFunctionInstance = *vfs;
   }
   properties.type = engine.type();
-  properties.onSubdevice = engine.place().on_subdevice;
-  properties.subdeviceId = engine.place().tile;
+  properties.onSubdevice = engine.on_subdevice();
+  properties.subdeviceId = engine.tile();
   return {};
 }
 

@@ -40,7 +40,7 @@ class MediaViews {
     Views made{&engines};
     for_each_view(engines, [&](std::uint32_t index, zes_engine_group_t type) {
       const auto& video = engines.physical()[index];
-      made.views.emplace_back(video.binding(), video.meter(), type, video.place(),
+      made.views.emplace_back(video.binding(), video.meter(), type, video.tile(),
                               std::vector{index});
     });
     return made;

@@ -1,4 +1,4 @@
-#include "zes-top/screen/panels.hpp"
+#include "zes-top/screen/frame.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "zes-top/screen/panels.hpp"
 #include "zes-top/screen/verdict.hpp"
 
 namespace zes::top::screen {
@@ -80,7 +79,7 @@ void draw_footer(Area area, const Model& model) {
   struct Hint {
     std::string keys;
     std::string action;
-    int expendable;
+    int drop_rank;
   };
   std::vector<Hint> hints{{area.unicode() ? "↑↓" : "jk", "select", 3},
                           {"Tab", "processes", 10},
@@ -102,7 +101,7 @@ void draw_footer(Area area, const Model& model) {
   if (model.sample && model.sample->devices.size() > 1) {
     hints.insert(hints.begin(), {area.unicode() ? "←→" : "Left/Right", "card", 2});
   }
-  for (;; hints.erase(std::ranges::max_element(hints, {}, &Hint::expendable))) {
+  for (;; hints.erase(std::ranges::max_element(hints, {}, &Hint::drop_rank))) {
     for (const char* gap : {"  ", " "}) {
       Line line;
       for (const auto& hint : hints) {

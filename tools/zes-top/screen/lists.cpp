@@ -1,4 +1,4 @@
-#include "zes-top/screen/panels.hpp"
+#include "zes-top/screen/frame.hpp"
 
 #include <algorithm>
 #include <set>
@@ -16,14 +16,14 @@ using FunctionRows = std::vector<const FunctionSample*>;
 
 constexpr int longest_name = 40;
 
-Column words_column(std::string title, int width, int expendable, CellText text) {
+Column words_column(std::string title, int width, int drop_rank, CellText text) {
   return {
-      .title = std::move(title), .width = width, .expendable = expendable, .text = std::move(text)};
+      .title = std::move(title), .width = width, .drop_rank = drop_rank, .text = std::move(text)};
 }
 
-Column number_column(std::string title, int width, int expendable, CellText text) {
+Column number_column(std::string title, int width, int drop_rank, CellText text) {
   width = std::max(width, width_of(title));
-  Column column = words_column(std::move(title), width, expendable, std::move(text));
+  Column column = words_column(std::move(title), width, drop_rank, std::move(text));
   column.right = true;
   column.max_width = std::max(width + 1, 7);
   return column;
@@ -44,7 +44,7 @@ Column history_column(std::function<std::vector<float>(std::size_t)> series) {
   return {.title = "history",
           .width = 7,
           .max_width = History::capacity,
-          .expendable = 3,
+          .drop_rank = 3,
           .draw = [series = std::move(series)](Area cell, std::size_t row) {
             draw_graph(cell, series(row));
           }};
@@ -164,7 +164,7 @@ void draw_cards(Area area, const Model& model) {
     });
   }));
   columns.back().max_width = area.width() / 4;
-  columns.push_back({.width = 72, .max_width = 200, .expendable = 5});
+  columns.push_back({.width = 72, .max_width = 200, .drop_rank = 5});
   columns.back().draw = [&](Area cell, auto row) { draw_line(cell, verdict(cards[row]), 1); };
   draw_table(area, std::move(table));
 }

@@ -14,8 +14,8 @@ int spare_width(const std::vector<Column>& columns, int width) {
 
 void fit(std::vector<Column>& columns, int width) {
   while (spare_width(columns, width) < 0) {
-    const auto victim = std::ranges::max_element(columns, {}, &Column::expendable);
-    if (victim->expendable == 0) return;
+    const auto victim = std::ranges::max_element(columns, {}, &Column::drop_rank);
+    if (victim->drop_rank == 0) return;
     columns.erase(victim);
   }
   // Names come before everything else.

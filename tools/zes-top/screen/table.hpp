@@ -12,7 +12,7 @@ struct Column {
   int max_width = 0;  // spare room widens it up to this
   bool right = false;
   bool label = false;  // shows the selection, and is cut in the middle
-  int expendable = 0;  // when room is short the highest goes first, and 0 never
+  int drop_rank = 0;   // when room is short the highest goes first, and 0 never
   std::function<Text(std::size_t row)> text;
   std::function<void(Area cell, std::size_t row)> draw;  // in place of `text`
 };

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/carried_counters.hpp"
 #include "backend/sysfs/kernel_driver.hpp"
+#include "backend/sysfs/sleep/carried_counters.hpp"
 #include "backend/sysfs/sleep/sleep_watch.hpp"
 
 namespace zes::sysfs {

@@ -12,7 +12,6 @@
 #include "backend/sysfs/xe/xe_checks.hpp"
 #include "backend/sysfs/xe/xe_counters.hpp"
 #include "backend/sysfs/xe/xe_engines.hpp"
-#include "backend/sysfs/xe/xe_entitlements.hpp"
 #include "backend/sysfs/xe/xe_mirror.hpp"
 #include "backend/sysfs/xe/xe_profile.hpp"
 #include "backend/sysfs/xe/xe_tick_rate.hpp"

@@ -145,7 +145,7 @@ bool XeTickRateCheck::advance(Gt& gt, const XePmu& pmu, const PciFunction& pci,
     findings.rates_hz[engine.gt] = engine.clock_hz;
   if (verdict == agree) return true;
   if (verdict == mirrored) return findings.mirrored = true;
-  if (verdict == odd || Clock::now() > patient_until_) gt.gauge.reset();
+  if (verdict == odd || Clock::now() > retry_at_once_until_) gt.gauge.reset();
   return false;
 }
 

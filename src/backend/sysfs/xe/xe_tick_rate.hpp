@@ -58,7 +58,8 @@ class XeTickRateCheck {
 
   std::vector<Gt> unsettled_;
   Time due_ = Time::min();
-  Time patient_until_ = Clock::now() + std::chrono::seconds{5};  // with totals that stand still
+  // Until then, totals that stand still or are blurred are measured again without a pause.
+  Time retry_at_once_until_ = Clock::now() + std::chrono::seconds{5};
   Clock::duration pause_ = std::chrono::seconds{10};
 };
 

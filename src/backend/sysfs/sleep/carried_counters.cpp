@@ -1,4 +1,4 @@
-#include "backend/sysfs/carried_counters.hpp"
+#include "backend/sysfs/sleep/carried_counters.hpp"
 
 #include <utility>
 
