@@ -60,7 +60,7 @@ enum class Quantity : std::uint8_t {
   clock,
   memory,
   energy,
-  temperature,
+  plain_sensor,
   owner,
 };
 

@@ -26,8 +26,8 @@ bool is_steady(double watts, double last_watts) { return std::abs(watts - last_w
 
 }  // namespace
 
-Result<Energy> EnergyTally::post(std::uint64_t raw_microjoules, std::uint64_t now_us) {
-  const Energy raw{raw_microjoules, now_us};
+Result<EnergyCount> EnergyTally::post(std::uint64_t raw_microjoules, std::uint64_t now_us) {
+  const EnergyCount raw{raw_microjoules, now_us};
   if (!sum_) sum_ = {0, now_us};
   if (!last_move_) {
     step_start_ = raw;
@@ -77,7 +77,7 @@ EnergyTally::Verdict EnergyTally::judge(double microjoules, double elapsed_us) {
   return likely || is_steady(watts, last_watts) ? Verdict::sound : Verdict::unsound;
 }
 
-void EnergyTally::settle(const Energy& raw, Verdict verdict) {
+void EnergyTally::settle(const EnergyCount& raw, Verdict verdict) {
   if (verdict == Verdict::too_early) return;
   if (verdict == Verdict::sound) {
     sum_->microjoules += raw.microjoules - step_start_.microjoules;

@@ -8,12 +8,6 @@
 
 namespace zes {
 
-// Neither falls, and both stand still over time that was not measured. So any two give a true mean.
-struct Energy {
-  std::uint64_t microjoules = 0;  // since the first reading
-  std::uint64_t timestamp_us = 0;
-};
-
 // Adds up those steps of a raw energy meter that can be true, and the time that they took.
 class EnergyTally {
  public:
@@ -21,7 +15,7 @@ class EnergyTally {
   explicit EnergyTally(std::function<PowerLimits()> limits) : find_limits_{std::move(limits)} {}
 
   // Fails while the meter is dead.
-  Result<Energy> post(std::uint64_t raw_microjoules, std::uint64_t now_us);
+  Result<EnergyCount> post(std::uint64_t raw_microjoules, std::uint64_t now_us);
 
   // The next reading is a new start.
   void restart() { last_move_.reset(); }
@@ -31,15 +25,15 @@ class EnergyTally {
 
   bool ends_a_stall(std::uint64_t now_us) const;
   Verdict judge(double microjoules, double elapsed_us);
-  void settle(const Energy& raw, Verdict verdict);
+  void settle(const EnergyCount& raw, Verdict verdict);
 
   std::function<PowerLimits()> find_limits_;
   PowerLimits limits_;
-  std::optional<Energy> sum_;
-  Energy step_start_;                // a raw reading
-  std::optional<Energy> last_move_;  // the first raw reading that had today's count
-  bool has_moved_ = false;           // since the start
-  std::uint64_t still_us_ = 0;       // for how long it was seen to stand at `last_move_`
+  std::optional<EnergyCount> sum_;
+  EnergyCount step_start_;                // a raw reading
+  std::optional<EnergyCount> last_move_;  // the first raw reading that had today's count
+  bool has_moved_ = false;                // since the start
+  std::uint64_t still_us_ = 0;            // for how long it was seen to stand at `last_move_`
   std::uint64_t usual_still_us_ = 0;
   double last_watts_ = 0;  // of the step before, sound or not
 };

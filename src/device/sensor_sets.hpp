@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -48,38 +49,51 @@ class EnergyMeter : public DeviceSensor<EnergySensor> {
  public:
   using DeviceSensor::DeviceSensor;
 
-  Result<Energy> read();
+  Result<EnergyCount> read();
 
  private:
   EnergyTally tally_{raw().limits};
 };
+
+template <typename Kind>
+using SensorHandle =
+    std::conditional_t<std::is_same_v<Kind, EnergyKind>, EnergyMeter, DeviceSensor<Sensor<Kind>>>;
 
 // A card's sensors. Each kind is found on first use, and again after a failure.
 class SensorSets {
  public:
   explicit SensorSets(Binding& binding) : binding_{binding} {}
 
-  Result<std::span<DeviceSensor<ClockSensor>>> clocks();
-  Result<std::span<DeviceSensor<MemorySensor>>> memories();
-  Result<std::span<EnergyMeter>> energy_meters();
-  Result<std::span<DeviceSensor<TemperatureSensor>>> thermometers();
+  template <typename Kind>
+  Result<std::span<SensorHandle<Kind>>> list(const Kind& kind) {
+    auto& set = sets_[kind];
+    if (set.filled) {
+      return binding_.enabled_vfs().map([&](auto /*vfs*/) { return std::span{set.handles}; });
+    }
+
+    auto turn = binding_.take_turn();
+    if (!turn) return fail(std::move(turn.error()));
+    if (set.filled) return set.handles;
+
+    const auto* sensors = turn->card->sensors();
+    if (sensors == nullptr) return fail(Cause::unsupported, "this backend has no sensors");
+    auto found = (*sensors)[kind]();
+    if (!found) return fail(binding_.unless_lost(*turn, std::move(found.error())));
+    for (auto& sensor : *found) set.handles.emplace_back(binding_, std::move(sensor));
+    set.filled = true;
+    return set.handles;
+  }
 
  private:
   // Filled once, by whoever has the card's turn. From then on it is listed without one.
-  template <typename Handle>
-  struct Kind {
-    std::vector<Handle> handles;
+  template <typename Kind>
+  struct Set {
+    std::vector<SensorHandle<Kind>> handles;
     std::atomic<bool> filled{false};
   };
 
-  template <typename Handle, typename Find>
-  Result<std::span<Handle>> found(Kind<Handle>& kind, Find find);
-
   Binding& binding_;
-  Kind<DeviceSensor<ClockSensor>> clocks_;
-  Kind<DeviceSensor<MemorySensor>> memories_;
-  Kind<EnergyMeter> energy_meters_;
-  Kind<DeviceSensor<TemperatureSensor>> thermometers_;
+  PerKind<Set> sets_;
 };
 
 }  // namespace zes

@@ -131,7 +131,7 @@ void fill_table(zes_device_dditable_t& table, Version version) {
   table.pfnEnumEngineGroups = Entry<enum_engines>::call;
   table.pfnProcessesGetState = Entry<get_processes>::call;
   fill_sensor_lists(table);
-  enumerates_none(table.pfnEnumDiagnosticTestSuites, table.pfnEnumFabricPorts, table.pfnEnumFans,
+  enumerates_none(table.pfnEnumDiagnosticTestSuites, table.pfnEnumFabricPorts,
                   table.pfnEnumFirmwares, table.pfnEnumLeds, table.pfnEnumPerformanceFactorDomains,
                   table.pfnEnumPsus, table.pfnEnumRasErrorSets, table.pfnEnumSchedulers,
                   table.pfnEnumStandbyDomains);

@@ -32,8 +32,8 @@ Result<> try_function(Device& device, std::uint32_t function) {
   });
 }
 
-template <typename Handle>
-Result<> try_sensor(const Result<std::span<Handle>>& sensors, std::uint32_t index) {
+Result<> try_sensor(Device& device, const auto& kind, std::uint32_t index) {
+  const auto sensors = device.sensors().list(kind);
   if (!sensors) return fail(sensors.error());
   if (index >= sensors->size())
     return fail(Cause::invalid, fmt::format("there is no sensor {}", index));
@@ -70,8 +70,10 @@ Result<Explanation> explain(Device& device, zes_shim_topic_t topic, std::uint32_
   };
   const Function function{device.binding(), index};
   auto& meter = device.meter();
-  auto& sensors = device.sensors();
 
+  for (const auto& kind : plain_kinds) {
+    if (kind.topic == topic) return from(Quantity::plain_sensor, try_sensor(device, kind, index));
+  }
   switch (topic) {
     case ZES_SHIM_TOPIC_ENGINE_ACTIVITY:
       return from(Quantity::activity, try_counters(device, [&] { return meter.read(); }));
@@ -85,13 +87,11 @@ Result<Explanation> explain(Device& device, zes_shim_topic_t topic, std::uint32_
     case ZES_SHIM_TOPIC_PROCESSES:
       return from(Quantity::processes, outcome_of(device.processes().read()));
     case ZES_SHIM_TOPIC_FREQUENCY:
-      return from(Quantity::clock, try_sensor(sensors.clocks(), index));
+      return from(Quantity::clock, try_sensor(device, clock_kind, index));
     case ZES_SHIM_TOPIC_MEMORY:
-      return from(Quantity::memory, try_sensor(sensors.memories(), index));
+      return from(Quantity::memory, try_sensor(device, memory_kind, index));
     case ZES_SHIM_TOPIC_ENERGY:
-      return from(Quantity::energy, try_sensor(sensors.energy_meters(), index));
-    case ZES_SHIM_TOPIC_TEMPERATURE:
-      return from(Quantity::temperature, try_sensor(sensors.thermometers(), index));
+      return from(Quantity::energy, try_sensor(device, energy_kind, index));
     case ZES_SHIM_TOPIC_QUANTUM:
       return from(Quantity::profile, try_schedule(function, &Schedule::quantum_ms));
     case ZES_SHIM_TOPIC_PRIORITY:

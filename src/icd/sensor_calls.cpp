@@ -1,4 +1,4 @@
-// Frequency, memory, energy and temperature. All are read-only.
+// The Sysman calls of a card's sensors. All are read-only.
 
 #include <algorithm>
 
@@ -7,15 +7,26 @@
 #include "icd/entry.hpp"
 #include "icd/stubs.hpp"
 #include "icd/tables.hpp"
+#include "zes/shim.h"
 
 namespace zes::icd {
+
+// clang-format off
+template <> struct ObjectOf<zes_freq_handle_t> { using Type = const DeviceSensor<ClockSensor>; };
+template <> struct ObjectOf<zes_mem_handle_t> { using Type = const DeviceSensor<MemorySensor>; };
+template <> struct ObjectOf<zes_pwr_handle_t> { using Type = EnergyMeter; };
+template <> struct ObjectOf<zes_temp_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
+// clang-format on
+
+static_assert(temperature_kind.topic == ZES_SHIM_TOPIC_TEMPERATURE);
+
 namespace {
 
 constexpr double unknown_value = -1;
 
-template <auto Find, typename SensorHandle>
-Result<> enum_sensors(Device& device, uint32_t& count, SensorHandle* handles) {
-  auto sensors = (device.sensors().*Find)();
+template <const auto& Kind, typename ApiHandle>
+Result<> enum_sensors(Device& device, uint32_t& count, ApiHandle* handles) {
+  auto sensors = device.sensors().list(Kind);
   if (!sensors) return none_if_unsupported(std::move(sensors.error()), count);
   return count_or_fill(count, handles, sensors->size(), [&](auto& handle, uint32_t index) {
     set_handle(handle, (*sensors)[index]);
@@ -99,16 +110,15 @@ Result<> get_power_properties(EnergyMeter& meter, zes_power_properties_t& proper
 }
 
 Result<> get_energy(EnergyMeter& meter, zes_power_energy_counter_t& counter) {
-  return meter.read().map([&](const Energy& energy) {
+  return meter.read().map([&](const EnergyCount& energy) {
     counter = {.energy = energy.microjoules, .timestamp = energy.timestamp_us};
   });
 }
 
-Result<> get_temperature_properties(const DeviceSensor<TemperatureSensor>& sensor,
+Result<> get_temperature_properties(const DeviceSensor<PlainSensor>& sensor,
                                     zes_temp_properties_t& properties) {
   set_place(sensor, properties);
-  properties.type =
-      sensor.facts() == TemperatureSite::gpu ? ZES_TEMP_SENSORS_GPU : ZES_TEMP_SENSORS_MEMORY;
+  properties.type = sensor.facts() == Site::gpu ? ZES_TEMP_SENSORS_GPU : ZES_TEMP_SENSORS_MEMORY;
   properties.maxTemperature = 0;
   properties.isCriticalTempSupported = false;
   properties.isThreshold1Supported = false;
@@ -116,19 +126,18 @@ Result<> get_temperature_properties(const DeviceSensor<TemperatureSensor>& senso
   return {};
 }
 
-Result<> get_temperature(const DeviceSensor<TemperatureSensor>& sensor, double& celsius) {
+Result<> get_temperature(const DeviceSensor<PlainSensor>& sensor, double& celsius) {
   return sensor.read().map([&](double value) { celsius = value; });
 }
 
 }  // namespace
 
 void fill_sensor_lists(zes_device_dditable_t& table) {
-  table.pfnEnumFrequencyDomains = Entry<enum_sensors<&SensorSets::clocks, zes_freq_handle_t>>::call;
-  table.pfnEnumMemoryModules = Entry<enum_sensors<&SensorSets::memories, zes_mem_handle_t>>::call;
-  table.pfnEnumPowerDomains =
-      Entry<enum_sensors<&SensorSets::energy_meters, zes_pwr_handle_t>>::call;
-  table.pfnEnumTemperatureSensors =
-      Entry<enum_sensors<&SensorSets::thermometers, zes_temp_handle_t>>::call;
+  table.pfnEnumFrequencyDomains = Entry<enum_sensors<clock_kind, zes_freq_handle_t>>::call;
+  table.pfnEnumMemoryModules = Entry<enum_sensors<memory_kind, zes_mem_handle_t>>::call;
+  table.pfnEnumPowerDomains = Entry<enum_sensors<energy_kind, zes_pwr_handle_t>>::call;
+  table.pfnEnumTemperatureSensors = Entry<enum_sensors<temperature_kind, zes_temp_handle_t>>::call;
+  enumerates_none(table.pfnEnumFans);
 }
 
 void fill_table(zes_frequency_dditable_t& table, Version /*version*/) {
@@ -160,6 +169,11 @@ void fill_table(zes_temperature_dditable_t& table, Version /*version*/) {
   table.pfnGetProperties = Entry<get_temperature_properties>::call;
   table.pfnGetState = Entry<get_temperature>::call;
   unsupported(table.pfnGetConfig, table.pfnSetConfig);
+}
+
+void fill_table(zes_fan_dditable_t& table, Version /*version*/) {
+  unsupported(table.pfnGetProperties, table.pfnGetConfig, table.pfnSetDefaultMode,
+              table.pfnSetFixedSpeedMode, table.pfnSetSpeedTableMode, table.pfnGetState);
 }
 
 }  // namespace zes::icd

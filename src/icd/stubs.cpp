@@ -17,11 +17,6 @@ void fill_table(zes_fabric_port_dditable_t& table, Version version) {
   unsupported(table.pfnGetFabricErrorCounters, table.pfnGetMultiPortThroughput);
 }
 
-void fill_table(zes_fan_dditable_t& table, Version /*version*/) {
-  unsupported(table.pfnGetProperties, table.pfnGetConfig, table.pfnSetDefaultMode,
-              table.pfnSetFixedSpeedMode, table.pfnSetSpeedTableMode, table.pfnGetState);
-}
-
 void fill_table(zes_firmware_dditable_t& table, Version version) {
   unsupported(table.pfnGetProperties, table.pfnFlash);
   if (version < ZE_API_VERSION_1_8) return;

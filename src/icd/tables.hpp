@@ -33,13 +33,13 @@ void fill_table(zes_frequency_dditable_t& table, Version version);
 void fill_table(zes_memory_dditable_t& table, Version version);
 void fill_table(zes_power_dditable_t& table, Version version);
 void fill_table(zes_temperature_dditable_t& table, Version version);
+void fill_table(zes_fan_dditable_t& table, Version version);
 // The device table's entries that list sensors.
 void fill_sensor_lists(zes_device_dditable_t& table);
 
 // stubs.cpp
 void fill_table(zes_diagnostics_dditable_t& table, Version version);
 void fill_table(zes_fabric_port_dditable_t& table, Version version);
-void fill_table(zes_fan_dditable_t& table, Version version);
 void fill_table(zes_firmware_dditable_t& table, Version version);
 void fill_table(zes_firmware_exp_dditable_t& table, Version version);
 void fill_table(zes_led_dditable_t& table, Version version);

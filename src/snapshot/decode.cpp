@@ -169,13 +169,13 @@ CardInfo decode_info(Node card) {
                    .width = card["link_width"].whole_or_zero<std::uint32_t>()}};
 }
 
-ClockFacts decode_clock_facts(Node clock) {
+ClockFacts decode_facts(const ClockKind& /*kind*/, Node clock) {
   return {.media = clock["media"].flag(),
           .min_mhz = clock["min_mhz"].maybe(&Node::real),
           .max_mhz = clock["max_mhz"].maybe(&Node::real)};
 }
 
-ClockState decode_clock_state(Node value) {
+ClockState decode_value(const ClockKind& /*kind*/, Node value) {
   ClockState state{.actual_mhz = value["actual_mhz"].maybe(&Node::real),
                    .requested_mhz = value["requested_mhz"].maybe(&Node::real),
                    .efficient_mhz = value["efficient_mhz"].maybe(&Node::real)};
@@ -187,14 +187,26 @@ ClockState decode_clock_state(Node value) {
   return state;
 }
 
-MemoryFacts decode_memory_facts(Node memory) {
+MemoryFacts decode_facts(const MemoryKind& /*kind*/, Node memory) {
   return {.on_device = memory["on_device"].flag(), .size_bytes = memory["size_bytes"].whole()};
 }
 
-EnergyCount decode_energy(Node value) {
+std::uint64_t decode_value(const MemoryKind& /*kind*/, Node value) { return value.whole(); }
+
+EnergyScope decode_facts(const EnergyKind& /*kind*/, Node meter) {
+  return meter["scope"].word<EnergyScope>(scope_words);
+}
+
+EnergyCount decode_value(const EnergyKind& /*kind*/, Node value) {
   return {.microjoules = value["microjoules"].whole(),
           .timestamp_us = value["timestamp_us"].count()};
 }
+
+Site decode_facts(const PlainKind& /*kind*/, Node sensor) {
+  return sensor["site"].word<Site>(site_words);
+}
+
+double decode_value(const PlainKind& /*kind*/, Node value) { return value.real(); }
 
 ProcessState decode_process(Node node) {
   ProcessState process{.pid = node["pid"].whole<std::uint32_t>(),
@@ -270,7 +282,7 @@ class Decoder {
       return functions;
     });
     card.totals = result(node["totals"], [&](Node value) { return totals(value, card); });
-    card.sensors = sensors(node, card.info);
+    for_each_kind([&](const auto& kind) { card.sensors[kind] = sensors(kind, node, card.info); });
     card.processes = result(node["processes"], [](Node list) {
       return list.sorted_list(max_processes, decode_process, &ProcessState::pid);
     });
@@ -312,23 +324,15 @@ class Decoder {
     return totals;
   }
 
-  SensorStates sensors(Node card, const CardInfo& info) {
-    const auto kind = [&]<typename ReadFacts, typename ReadValue>(Node node, ReadFacts read_facts,
-                                                                  ReadValue read_value) {
-      using State =
-          SensorState<std::invoke_result_t<ReadFacts, Node>, std::invoke_result_t<ReadValue, Node>>;
-      const auto tile = [&](Node at) { return tile_of(at, at.whole<std::uint32_t>(), info); };
-      const auto sensor = [&](Node item) {
-        return State{item["tile"].maybe(tile), read_facts(item), result(item["value"], read_value)};
-      };
-      return result(node, [&](Node list) { return list.list(max_sensors, sensor); });
+  template <typename Kind>
+  StateList<Kind> sensors(const Kind& kind, Node card, const CardInfo& info) {
+    const auto tile = [&](Node at) { return tile_of(at, at.whole<std::uint32_t>(), info); };
+    const auto value = [&](Node node) { return decode_value(kind, node); };
+    const auto sensor = [&](Node item) {
+      return SensorState<Kind>{item["tile"].maybe(tile), decode_facts(kind, item),
+                               result(item["value"], value)};
     };
-    const auto scope = [](Node meter) { return meter["scope"].word<EnergyScope>(scope_words); };
-    const auto site = [](Node meter) { return meter["site"].word<TemperatureSite>(site_words); };
-    return {.clocks = kind(card["clocks"], decode_clock_facts, decode_clock_state),
-            .memories = kind(card["memories"], decode_memory_facts, any_whole),
-            .energy_meters = kind(card["energy_meters"], scope, decode_energy),
-            .thermometers = kind(card["thermometers"], site, &Node::real)};
+    return result(card[kind.snapshot_key], [&](Node all) { return all.list(max_sensors, sensor); });
   }
 
   std::vector<Error> errors_;

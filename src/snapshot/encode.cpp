@@ -60,9 +60,7 @@ class Encoder {
   void write(const std::string& text) { json_.value(text); }
   void write(const PciAddress& address) { write(address.str()); }
 
-  void write(const EngineId& id) {
-    write(id.tile == 0 ? id.name() : fmt::format("{}:{}", id.tile, id.name()));
-  }
+  void write(const EngineId& id) { write(id.label()); }
 
   template <typename T>
   void write(const std::optional<T>& maybe) {
@@ -111,10 +109,7 @@ class Encoder {
       put("engines", card.engines);
       put("functions", card.functions);
       put("totals", card.totals);
-      put("clocks", card.sensors.clocks);
-      put("memories", card.sensors.memories);
-      put("energy_meters", card.sensors.energy_meters);
-      put("thermometers", card.sensors.thermometers);
+      for_each_kind([&](const auto& kind) { this->put(kind.snapshot_key, card.sensors[kind]); });
       put("processes", card.processes);
     });
   }
@@ -159,8 +154,8 @@ class Encoder {
     });
   }
 
-  template <typename Facts, typename Value>
-  void write(const SensorState<Facts, Value>& sensor) {
+  template <typename Kind>
+  void write(const SensorState<Kind>& sensor) {
     json_.object([&] {
       put("tile", sensor.tile);
       put_members(sensor.facts);
@@ -180,7 +175,7 @@ class Encoder {
   }
 
   void put_members(EnergyScope scope) { put_word("scope", scope_words, scope); }
-  void put_members(TemperatureSite site) { put_word("site", site_words, site); }
+  void put_members(Site site) { put_word("site", site_words, site); }
 
   void write(const ClockState& state) {
     json_.object([&] {

@@ -35,32 +35,22 @@ struct FunctionState {
   Result<std::uint64_t> vram_quota_bytes;
 };
 
-template <typename Facts, typename Value>
+template <typename Kind>
 struct SensorState {
   std::optional<std::uint32_t> tile;  // none: the whole card
-  Facts facts;
-  Result<Value> value;
+  typename Kind::Facts facts;
+  Result<typename Kind::Value> value;
 };
 
-struct EnergyCount {
-  std::uint64_t microjoules = 0;
-  std::uint64_t timestamp_us = 0;
-};
+// In the order of their handles. A kind that the card lacks is an error with the reason.
+template <typename Kind>
+using StateList = Result<std::vector<SensorState<Kind>>>;
 
-// Each kind is in the order of its handles.
-struct SensorStates {
-  Result<std::vector<SensorState<ClockFacts, ClockState>>> clocks;
-  Result<std::vector<SensorState<MemoryFacts, std::uint64_t>>> memories;  // bytes in use
-  Result<std::vector<SensorState<EnergyScope, EnergyCount>>> energy_meters;
-  Result<std::vector<SensorState<TemperatureSite, double>>> thermometers;  // degrees Celsius
-};
+using SensorStates = PerKind<StateList>;
 
 // Calls `visit` with the list of each kind. `states` is a SensorStates, const or not.
 void for_each_list(auto& states, auto visit) {
-  visit(states.clocks);
-  visit(states.memories);
-  visit(states.energy_meters);
-  visit(states.thermometers);
+  for_each_kind([&](const auto& kind) { visit(states[kind]); });
 }
 
 // Every kind is missing, for one reason.

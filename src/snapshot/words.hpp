@@ -14,7 +14,6 @@ inline constexpr auto cause_words =
                                      "unavailable", "invalid", "no_room", "failed"});
 inline constexpr auto power_words =
     std::to_array<std::string_view>({"observed", "asleep", "unobserved"});
-inline constexpr auto site_words = std::to_array<std::string_view>({"gpu", "memory"});
 
 inline constexpr auto throttle_words = std::to_array<std::pair<std::string_view, bool Throttle::*>>(
     {{"sustained_power", &Throttle::sustained_power},

@@ -35,4 +35,8 @@ std::string EngineId::name() const {
   return fmt::format("{}{}", class_prefix(engine_class), instance);
 }
 
+std::string EngineId::label() const {
+  return tile == 0 ? name() : fmt::format("{}:{}", tile, name());
+}
+
 }  // namespace zes

@@ -33,6 +33,8 @@ struct EngineId {
 
   // "ccs0", whatever the tile.
   std::string name() const;
+  // What `parse` takes: the name, after its tile unless that is 0.
+  std::string label() const;
 
   auto operator<=>(const EngineId&) const = default;
 };

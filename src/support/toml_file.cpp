@@ -197,7 +197,7 @@ std::vector<TomlValue> TomlValue::entries() const {
   return values;
 }
 
-void TomlValue::allow_keys(std::initializer_list<std::string_view> keys) const {
+void TomlValue::allow_keys(const std::vector<std::string_view>& keys) const {
   for (const auto& entry : entries()) {
     if (std::ranges::find(keys, entry.key()) != keys.end()) continue;
     entry.reject(

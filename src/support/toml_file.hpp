@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -53,7 +52,7 @@ class TomlValue {
   std::vector<TomlValue> entries() const;
 
   // Rejects any other key of this table, and suggests the nearest.
-  void allow_keys(std::initializer_list<std::string_view> keys) const;
+  void allow_keys(const std::vector<std::string_view>& keys) const;
 
   // Fails the file at this value's line. Only the first cause is kept.
   void reject(std::string_view cause) const;

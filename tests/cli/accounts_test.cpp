@@ -201,14 +201,14 @@ TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
 }
 
 TEST_F(Billing, SensorsWithTheSameLabelsMakeOneSeries) {
-  auto& [clocks, memories, meters, temperatures] = reading.sensors;
+  auto& [clocks, memories, meters, plain] = reading.sensors;
   clocks = {{{.value = ClockState{900}}, {.value = ClockState{1200}}}};
   memories = {{{.facts = {.size_bytes = 30}, .value = fail(Cause::permission, "hidden")},
                {.facts = {.size_bytes = 12}, .value = 5}}};
-  temperatures = {
+  plain[temperature_kind] = {
       {{.value = 71},
        {.value = 55},
-       {.facts = TemperatureSite::memory, .value = fail(Cause::unavailable, "asleep")}}};
+       {.facts = Site::memory, .value = fail(Cause::unavailable, "asleep")}}};
   for (const std::uint64_t joules : {100, 130}) {
     meters->assign(2, {.value = EnergyCount{joules * 1'000'000}});
     sample();

@@ -109,6 +109,17 @@ TEST_F(JsonOutput, GivesTheProgrammedSensors) {
   EXPECT_EQ(card.at("temperatures").at(0).at("celsius"), 61);
 }
 
+TEST_F(JsonOutput, GivesEachTemperatureItsTile) {
+  const auto outcome = top({"--backend", "mock:two-tile", "--json", "-n", "1", "-s", "50"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto sample = nlohmann::json::parse(outcome.out);
+  std::vector<int> tiles;
+  for (const auto& sensor : sample.at("devices").at(0).at("temperatures")) {
+    if (sensor.at("site") == "gpu") tiles.push_back(sensor.at("tile"));
+  }
+  EXPECT_EQ(tiles, (std::vector{0, 1}));
+}
+
 TEST_F(JsonOutput, N9GivesTheProgrammedProfilesAndSaysWhatIsMissing) {
   use_scenario(shared_card);
   const auto card = first_card();

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "backend/sysfs/sensors/memory_regions.hpp"
+#include "backend/sysfs/i915/i915.hpp"
 #include "backend/sysfs/xe/xe_query.hpp"
 #include "fuzzer.hpp"
 #include "unit/sysfs/fake_tree.hpp"
@@ -65,7 +65,7 @@ void fuzz(std::string_view input) {
   if (const auto engines = sysfs::query_xe_engines(host(), card)) {
     require(std::ranges::is_sorted(*engines, {}, &sysfs::XeEngine::id), "engines are sorted");
   }
-  for (auto* query : {sysfs::query_xe_regions, sysfs::query_i915_regions}) {
+  for (auto* query : {sysfs::query_xe_regions, sysfs::i915_sensor_layout({}).query_regions}) {
     const auto regions = query(host(), card);
     require(regions || !regions.error().reason.empty(), "a failure has a reason");
   }

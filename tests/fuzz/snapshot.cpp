@@ -51,10 +51,7 @@ void read_the_rest(Device& device) {
     if (!sensors) return;
     for (auto& sensor : *sensors) (void)sensor.read();
   };
-  read_each(device.sensors().clocks());
-  read_each(device.sensors().memories());
-  read_each(device.sensors().energy_meters());
-  read_each(device.sensors().thermometers());
+  for_each_kind([&](const auto& kind) { read_each(device.sensors().list(kind)); });
   (void)device.processes().read();
 }
 

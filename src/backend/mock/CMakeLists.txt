@@ -40,7 +40,6 @@ add_library(zes_backend_mock STATIC
   scenario.cpp
   scenario_file.cpp
   scheduler.cpp
-  sensor_file.cpp
   timeline_file.cpp
   workload.cpp)
 target_include_directories(zes_backend_mock

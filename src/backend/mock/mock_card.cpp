@@ -30,7 +30,7 @@ Error simulated_error(Fault fault, PciAddress address) {
 MockCard::MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const MockClock> clock)
     : spec_{std::move(spec)},
       clock_{std::move(clock)},
-      sensors_{spec_, [this](auto tile) { return usage(tile); }},
+      sensors_{make_sensors(spec_.info, spec_.sensors, [this](auto tile) { return usage(tile); })},
       pending_{spec_.events},
       bookings_{spec_},
       workload_{spec_.engines.size(), spec_.vfs},

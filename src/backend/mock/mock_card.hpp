@@ -99,7 +99,7 @@ class MockCard final : public Card {
   const DeviceSpec spec_;
   const std::shared_ptr<const MockClock> clock_;
   std::atomic<std::uint64_t> requests_ = 0;
-  MockSensors sensors_;
+  Sensors sensors_;
   Mailbox mailbox_;
 
   std::mutex mutex_;

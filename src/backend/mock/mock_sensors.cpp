@@ -1,9 +1,52 @@
 #include "backend/mock/mock_sensors.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
+
+#include <fmt/core.h>
+
+#include "backend/mock/file_values.hpp"
+#include "backend/mock/scenario.hpp"
 
 namespace zes::mock {
 namespace {
+
+constexpr double most_mhz = 10'000;
+constexpr double most_watts = 2000;
+
+// A number, or [idle, full].
+std::optional<Level> read_level(const TomlValue& value, double least, double most) {
+  if (!value) return std::nullopt;
+  const auto ends = value.is_array() ? value.array() : std::vector{value, value};
+  if (ends.size() != 2) {
+    value.reject(fmt::format("{} takes a number, or two: [idle, full]", in_quotes(value.key())));
+    return std::nullopt;
+  }
+  const Level level{ends[0].number(least, most).value_or(0),
+                    ends[1].number(least, most).value_or(0)};
+  if (level.full < level.idle) {
+    value.reject(fmt::format("{} is [idle, full], so it may not fall", in_quotes(value.key())));
+  }
+  return level;
+}
+
+Throttle read_throttle(const TomlValue& list) {
+  constexpr std::array<std::string_view, 4> names{"sustained-power", "burst-power", "current",
+                                                  "thermal"};
+  constexpr std::array flags{&Throttle::sustained_power, &Throttle::burst_power, &Throttle::current,
+                             &Throttle::thermal};
+  Throttle throttle;
+  for (const auto& item : list.array()) {
+    if (const auto reason = item.choice(names)) throttle.*flags.at(*reason) = true;
+  }
+  return throttle;
+}
+
+void check_needs(const TomlValue& value, const TomlValue& needed) {
+  if (!value || needed) return;
+  value.reject(fmt::format("{} needs {}", in_quotes(value.key()), in_quotes(needed.key())));
+}
 
 ClockState clock_state(const SensorSpec& spec, Level mhz, double load) {
   const bool held = spec.throttle != Throttle{} && load >= spec.throttle_load;
@@ -19,63 +62,108 @@ std::uint64_t microjoules(Level watts, const Usage& usage) {
   return std::llround((watts.idle * idle_ns + watts.full * usage.busy_ns) / 1000);
 }
 
+struct MockSensors {
+  // A sensor's `read`, which gives `value(usage)`.
+  auto reader(std::optional<std::uint32_t> tile, auto value) const {
+    return [ask = probe, tile, value] { return ask(tile).map(value); };
+  }
+
+  SensorList<ClockKind> find(const ClockKind& /*kind*/) const {
+    std::vector<ClockSensor> found;
+    for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
+      for (const bool media : {false, true}) {
+        const auto& level = media ? spec.media_clock_mhz : spec.clock_mhz;
+        if (!level) continue;
+        const auto state = [&all = spec, mhz = *level](const Usage& usage) {
+          return clock_state(all, mhz, usage.load);
+        };
+        found.push_back({tile, {media, level->idle, level->full}, reader(tile, state)});
+      }
+    }
+    if (found.empty()) return left_out("clock_mhz");
+    return found;
+  }
+
+  SensorList<MemoryKind> find(const MemoryKind& /*kind*/) const {
+    if (!spec.memory_bytes) return left_out("memory_mib");
+    const auto used = [mib = spec.memory_used_mib](const Usage& usage) -> Result<std::uint64_t> {
+      if (!mib) return left_out("memory_used_mib");
+      return static_cast<std::uint64_t>(std::llround(mib->at(usage.load))) << 20;
+    };
+    std::vector<MemorySensor> found;
+    found.reserve(card.tiles);
+    for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
+      found.push_back({tile,
+                       {.on_device = !card.integrated, .size_bytes = *spec.memory_bytes},
+                       [ask = probe, tile, used] { return ask(tile).and_then(used); }});
+    }
+    return found;
+  }
+
+  SensorList<EnergyKind> find(const EnergyKind& /*kind*/) const {
+    if (!spec.power_w) return left_out("power_w");
+    const auto energy = [watts = *spec.power_w](const Usage& usage) {
+      return microjoules(watts, usage);
+    };
+    const auto scope = card.integrated ? EnergyScope::package : EnergyScope::card;
+    return std::vector<EnergySensor>{{std::nullopt, scope, reader(std::nullopt, energy)}};
+  }
+
+  SensorList<PlainKind> find(const PlainKind& kind) const {
+    std::vector<PlainSensor> found;
+    for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
+      for (std::size_t site = 0; site < site_words.size(); ++site) {
+        const auto& level = spec.plain[kind][site];
+        if (!level) continue;
+        const auto value = [range = *level](const Usage& usage) { return range.at(usage.load); };
+        found.push_back({tile, static_cast<Site>(site), reader(tile, value)});
+      }
+    }
+    if (found.empty()) return left_out(kind.scenario.keys.front());
+    return found;
+  }
+
+  const CardInfo& card;
+  const SensorSpec& spec;
+  UsageProbe probe;
+};
+
 }  // namespace
 
-Result<std::vector<ClockSensor>> MockSensors::clocks() {
-  std::vector<ClockSensor> found;
-  for (std::uint32_t tile = 0; tile < card_.tiles; ++tile) {
-    for (const bool media : {false, true}) {
-      const auto& level = media ? spec_.media_clock_mhz : spec_.clock_mhz;
-      if (!level) continue;
-      const auto state = [this, mhz = *level](const Usage& usage) {
-        return clock_state(spec_, mhz, usage.load);
-      };
-      found.push_back({tile, {media, level->idle, level->full}, reader(tile, state)});
+SensorSpec read_sensors(const TomlValue& table) {
+  std::vector<std::string_view> keys{"clock_mhz",        "media_clock_mhz", "throttle",
+                                     "throttle_percent", "memory_mib",      "memory_used_mib",
+                                     "power_w"};
+  for (const auto& kind : plain_kinds) {
+    std::ranges::remove_copy(kind.scenario.keys, std::back_inserter(keys), std::string_view{});
+  }
+  table.allow_keys(keys);
+  check_needs(table["throttle"], table["clock_mhz"]);
+  check_needs(table["throttle_percent"], table["throttle"]);
+  check_needs(table["memory_used_mib"], table["memory_mib"]);
+  const auto memory_bytes = read_mib(table["memory_mib"]);
+  const auto memory_mib = static_cast<double>(memory_bytes.value_or(0) >> 20);
+  SensorSpec spec{.clock_mhz = read_level(table["clock_mhz"], 0, most_mhz),
+                  .media_clock_mhz = read_level(table["media_clock_mhz"], 0, most_mhz),
+                  .throttle = read_throttle(table["throttle"]),
+                  .throttle_load = table["throttle_percent"].number(0, 100).value_or(0) / 100,
+                  .memory_bytes = memory_bytes,
+                  .memory_used_mib = read_level(table["memory_used_mib"], 0, memory_mib),
+                  .power_w = read_level(table["power_w"], 0, most_watts)};
+  for (const auto& kind : plain_kinds) {
+    const auto& [site_keys, least, most] = kind.scenario;
+    for (std::size_t site = 0; site < site_keys.size(); ++site) {
+      spec.plain[kind][site] = read_level(table[site_keys[site]], least, most);
     }
   }
-  if (found.empty()) return left_out("clock_mhz");
-  return found;
+  return spec;
 }
 
-Result<std::vector<MemorySensor>> MockSensors::memories() {
-  if (!spec_.memory_bytes) return left_out("memory_mib");
-  const auto used_bytes = [mib =
-                               spec_.memory_used_mib](const Usage& usage) -> Result<std::uint64_t> {
-    if (!mib) return left_out("memory_used_mib");
-    return static_cast<std::uint64_t>(std::llround(mib->at(usage.load))) << 20;
-  };
-  std::vector<MemorySensor> found;
-  found.reserve(card_.tiles);
-  for (std::uint32_t tile = 0; tile < card_.tiles; ++tile) {
-    found.push_back({tile,
-                     {.on_device = !card_.integrated, .size_bytes = *spec_.memory_bytes},
-                     [this, tile, used_bytes] { return probe_(tile).and_then(used_bytes); }});
-  }
-  return found;
-}
-
-Result<std::vector<EnergySensor>> MockSensors::energy_meters() {
-  if (!spec_.power_w) return left_out("power_w");
-  const auto energy = [watts = *spec_.power_w](const Usage& usage) {
-    return microjoules(watts, usage);
-  };
-  const auto scope = card_.integrated ? EnergyScope::package : EnergyScope::card;
-  return std::vector<EnergySensor>{{std::nullopt, scope, reader(std::nullopt, energy)}};
-}
-
-Result<std::vector<TemperatureSensor>> MockSensors::thermometers() {
-  std::vector<TemperatureSensor> found;
-  for (std::uint32_t tile = 0; tile < card_.tiles; ++tile) {
-    for (const auto site : {TemperatureSite::gpu, TemperatureSite::memory}) {
-      const auto& level =
-          site == TemperatureSite::gpu ? spec_.temperature_c : spec_.memory_temperature_c;
-      if (!level) continue;
-      const auto celsius = [range = *level](const Usage& usage) { return range.at(usage.load); };
-      found.push_back({tile, site, reader(tile, celsius)});
-    }
-  }
-  if (found.empty()) return left_out("temperature_c");
-  return found;
+Sensors make_sensors(const CardInfo& card, const SensorSpec& spec, UsageProbe probe) {
+  const MockSensors all{card, spec, std::move(probe)};
+  Sensors sensors;
+  for_each_kind([&](const auto& kind) { sensors[kind] = [all, &kind] { return all.find(kind); }; });
+  return sensors;
 }
 
 }  // namespace zes::mock

@@ -1,42 +1,53 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <functional>
+#include <optional>
 
-#include "backend/mock/scenario.hpp"
+#include "support/card.hpp"
+#include "support/clock.hpp"
+#include "support/sensors.hpp"
+#include "support/toml_file.hpp"
 
+// The sensors of a scenario's device, whose values follow from its usage alone.
 namespace zes::mock {
+
+// A value that follows the load in a straight line. Both ends are equal for a steady one.
+struct Level {
+  double idle = 0;
+  double full = 0;
+
+  // `load` is from 0 to 1.
+  double at(double load) const { return idle + (full - idle) * load; }
+};
+
+// A sensor that is left out is missing. All but `power_w` are for each tile.
+struct SensorSpec {
+  std::optional<Level> clock_mhz;
+  std::optional<Level> media_clock_mhz;
+  Throttle throttle;
+  double throttle_load = 0;  // from this load on, the clocks are held
+  std::optional<std::uint64_t> memory_bytes;
+  std::optional<Level> memory_used_mib;
+  std::optional<Level> power_w;
+  PerPlainKind<std::array<std::optional<Level>, site_words.size()>> plain;  // by site
+};
+
+// Reads [device.sensors], which may be absent.
+SensorSpec read_sensors(const TomlValue& table);
 
 // How busy some engines are, as their mean.
 struct Usage {
   double load = 0;          // now, from 0 to 1
   long double busy_ns = 0;  // since the scenario began
-  Duration elapsed{};
+  Clock::duration elapsed{};
 };
 
-// The sensors of a scenario's device, whose values follow from its usage alone.
-class MockSensors final : public Sensors {
- public:
-  // Gives the usage of a tile or of the whole card, or why sensors cannot be read now.
-  using Probe = std::function<Result<Usage>(std::optional<std::uint32_t> tile)>;
+// Gives the usage of a tile or of the whole card, or why sensors cannot be read now.
+using UsageProbe = std::function<Result<Usage>(std::optional<std::uint32_t> tile)>;
 
-  MockSensors(const DeviceSpec& device, Probe probe)
-      : card_{device.info}, spec_{device.sensors}, probe_{std::move(probe)} {}
-
-  Result<std::vector<ClockSensor>> clocks() override;
-  Result<std::vector<MemorySensor>> memories() override;
-  Result<std::vector<EnergySensor>> energy_meters() override;
-  Result<std::vector<TemperatureSensor>> thermometers() override;
-
- private:
-  // A sensor's `read`, which gives `value(usage)`.
-  template <typename Value>
-  auto reader(std::optional<std::uint32_t> tile, Value value) const {
-    return [this, tile, value] { return probe_(tile).map(value); };
-  }
-
-  const CardInfo& card_;
-  const SensorSpec& spec_;
-  Probe probe_;
-};
+// `card` and `spec` must outlive them.
+Sensors make_sensors(const CardInfo& card, const SensorSpec& spec, UsageProbe probe);
 
 }  // namespace zes::mock

@@ -41,7 +41,7 @@ void check_parts_at_start(const TomlValue& table, const ProcessSpec& process,
     if (sum <= most_percent) continue;
     table["load_percent"].reject(
         fmt::format("the processes' parts of {} add up to {:.12g}%, which is over 100",
-                    engine_label(spec.engines[engine]), sum));
+                    spec.engines[engine].label(), sum));
   }
 }
 

@@ -23,10 +23,6 @@ tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t
   return fail(Cause::unsupported, fmt::format("the scenario has no '{}' {}", key, place));
 }
 
-std::string engine_label(const EngineId& engine) {
-  return engine.tile == 0 ? engine.name() : fmt::format("{}:{}", engine.tile, engine.name());
-}
-
 Result<EngineId> parse_engine(std::string_view text) {
   if (const auto engine = EngineId::parse(text)) return *engine;
   return fail(Cause::invalid,
@@ -47,7 +43,7 @@ Result<std::size_t> DeviceSpec::find_engine(std::string_view name) const {
   const auto found = std::ranges::find(engines, *engine);
   if (found != engines.end()) return found - engines.begin();
   std::vector<std::string> labels(engines.size());
-  std::ranges::transform(engines, labels.begin(), engine_label);
+  std::ranges::transform(engines, labels.begin(), &EngineId::label);
   return fail(Cause::invalid, fmt::format("{} has no engine {}; it has {}", info.address.str(),
                                           in_quotes(name), fmt::join(labels, ", ")));
 }
@@ -139,7 +135,7 @@ std::optional<std::string> Bookings::find_conflict(const Change& change,
     const double sum = std::accumulate(row.begin(), row.end(), 0.0);
     if (sum <= most_percent) return std::nullopt;
     return fmt::format("the loads on {} add up to {:.12g}%, which is over 100",
-                       engine_label(engines[load->engine]), sum);
+                       engines[load->engine].label(), sum);
   }
   const auto* inject = std::get_if<InjectFault>(&change);
   for (const auto fault : {Fault::asleep, Fault::unobserved}) {

@@ -14,7 +14,7 @@
 #include "backend/mock/fault.hpp"
 #include "backend/mock/jobs/spec.hpp"
 #include "backend/mock/load.hpp"
-#include "backend/mock/sensor_spec.hpp"
+#include "backend/mock/mock_sensors.hpp"
 
 // What a scenario says, and the rules that it shares with zes/mock.h.
 namespace zes::mock {
@@ -117,10 +117,7 @@ inline Duration turn_length(std::uint32_t quantum_ms) {
 // The error for percent loads and jobs on the same engines.
 tl::unexpected<Error> loads_and_jobs(EngineClass engine_class);
 
-// As a scenario writes it: "ccs0", or "1:ccs0".
-std::string engine_label(const EngineId& engine);
-
-// Takes what `engine_label` gives, and "0:ccs0".
+// As the types' own `parse`, with an error that shows the right form.
 Result<EngineId> parse_engine(std::string_view text);
 Result<PciAddress> parse_address(std::string_view text);
 

@@ -8,7 +8,6 @@
 #include "backend/mock/file_values.hpp"
 #include "backend/mock/job_file.hpp"
 #include "backend/mock/process_file.hpp"
-#include "backend/mock/sensor_file.hpp"
 #include "backend/mock/timeline_file.hpp"
 #include "support/text.hpp"
 
@@ -75,7 +74,7 @@ std::vector<EngineId> read_engines(const TomlValue& list) {
     const auto engine = accept(item, parse_engine(item.string().value_or("")));
     if (!engine) continue;
     if (std::ranges::count(engines, *engine) != 0) {
-      item.reject(fmt::format("engine {} is listed twice", engine_label(*engine)));
+      item.reject(fmt::format("engine {} is listed twice", engine->label()));
     }
     engines.push_back(*engine);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <type_traits>
 
 #include <fmt/core.h>
 
@@ -12,11 +13,11 @@ auto model_of(const CardInfo& info) {
   return std::tie(info.address, info.vendor_id, info.device_id, info.driver, info.tiles);
 }
 
-bool same_kind(const ClockFacts& one, const ClockFacts& other) { return one.media == other.media; }
-bool same_kind(const MemoryFacts& one, const MemoryFacts& other) {
+bool same_part(const ClockFacts& one, const ClockFacts& other) { return one.media == other.media; }
+bool same_part(const MemoryFacts& one, const MemoryFacts& other) {
   return one.on_device == other.on_device;
 }
-bool same_kind(auto one, auto other) { return one == other; }
+bool same_part(auto one, auto other) { return one == other; }
 
 RawClient client_of(const ProcessState& process, std::uint64_t run) {
   // A pid's times can be compared only while its `since_us` and the stream stay the same.
@@ -42,6 +43,9 @@ StreamCard::StreamCard(std::shared_ptr<SharedFeed> feed, std::shared_ptr<const C
     : feed_{std::move(feed)}, info_{state->info}, source_{std::move(source)} {
   functions_.set(std::make_shared<std::vector<FunctionState>>(1));
   keep(std::move(state));
+  for_each_kind([this](const auto& kind) {
+    sensors_[kind] = [this, &kind] { return this->find_sensors(kind); };
+  });
 }
 
 bool StreamCard::matches(const CardState& state) const {
@@ -170,50 +174,39 @@ Schedule StreamCard::schedule(std::uint32_t function) {
 }
 
 // A handle keeps its place in the list, and has no value while another sensor stands there.
-template <typename Facts, typename Value>
-Result<std::vector<Sensor<Facts, Value>>> StreamCard::sensors_of(Kind<Facts, Value> kind) {
-  const auto& states = state_->sensors.*kind;
+template <typename Kind>
+Result<typename Kind::Value> StreamCard::value_of(const Kind& kind, std::size_t index,
+                                                  const SensorState<Kind>& found) const {
+  if (problem_) return fail(*problem_);
+  const auto& now = state_->sensors[kind];
+  if (!now) return fail(now.error());
+  if (index < now->size() && (*now)[index].tile == found.tile &&
+      same_part((*now)[index].facts, found.facts)) {
+    return (*now)[index].value;
+  }
+  return fail(Cause::unavailable, "the sensor is no longer in the snapshots");
+}
+
+template <typename Kind>
+SensorList<Kind> StreamCard::find_sensors(const Kind& kind) {
+  const auto& states = state_->sensors[kind];
   if (!states) return fail(states.error());
-  std::vector<Sensor<Facts, Value>> sensors;
+  std::vector<Sensor<Kind>> sensors;
   for (const auto& state : *states) {
-    const auto read = [this, kind, index = sensors.size(), tile = state.tile,
-                       facts = state.facts]() -> Result<Value> {
-      if (problem_) return fail(*problem_);
-      const auto& now = state_->sensors.*kind;
-      if (!now) return fail(now.error());
-      if (index < now->size() && (*now)[index].tile == tile &&
-          same_kind((*now)[index].facts, facts)) {
-        return (*now)[index].value;
-      }
-      return fail(Cause::unavailable, "the sensor is no longer in the snapshots");
-    };
-    sensors.push_back({state.tile, state.facts, read});
+    const auto index = sensors.size();
+    const auto recorded = [this, &kind, index, state] { return value_of(kind, index, state); };
+    if constexpr (std::is_same_v<Kind, EnergyKind>) {
+      // The sum runs on across streams, where the recorded count starts again.
+      const auto sum = [this, index] { return splice_.energy(index); };
+      const auto read = [recorded, sum] {
+        return recorded().map([&](EnergyCount /*count*/) { return sum().microjoules; });
+      };
+      sensors.push_back({state.tile, state.facts, read, [sum] { return sum().timestamp_us; }});
+    } else {
+      sensors.push_back({state.tile, state.facts, recorded});
+    }
   }
   return sensors;
-}
-
-Result<std::vector<ClockSensor>> StreamCard::clocks() { return sensors_of(&SensorStates::clocks); }
-
-Result<std::vector<MemorySensor>> StreamCard::memories() {
-  return sensors_of(&SensorStates::memories);
-}
-
-Result<std::vector<TemperatureSensor>> StreamCard::thermometers() {
-  return sensors_of(&SensorStates::thermometers);
-}
-
-Result<std::vector<EnergySensor>> StreamCard::energy_meters() {
-  auto recorded = sensors_of(&SensorStates::energy_meters);
-  if (!recorded) return fail(std::move(recorded.error()));
-  std::vector<EnergySensor> meters;
-  for (auto& meter : *recorded) {
-    const auto spliced = [this, index = meters.size()] { return splice_.energy(index); };
-    const auto read = [spliced, read_recorded = std::move(meter.read)] {
-      return read_recorded().map([&](EnergyCount /*count*/) { return spliced().microjoules; });
-    };
-    meters.push_back({meter.tile, meter.facts, read, [spliced] { return spliced().timestamp_us; }});
-  }
-  return meters;
 }
 
 }  // namespace zes::stream

@@ -14,7 +14,7 @@ namespace zes::stream {
 // A card as snapshots tell of it. `check_binding` takes up the newest, so that the calls of one
 // turn agree. While the feed has a problem, what the card is stays known, and what it does is
 // `unavailable`.
-class StreamCard final : public Card, private Sensors {
+class StreamCard final : public Card {
  public:
   // `source` is given for each quantity whose source the snapshots do not name.
   StreamCard(std::shared_ptr<SharedFeed> feed, std::shared_ptr<const CardState> state,
@@ -33,7 +33,7 @@ class StreamCard final : public Card, private Sensors {
   Result<> read(RawCounters& out) override;
   Result<> read_entitled(RawCounters& out) override;
   Result<std::vector<RawClient>> clients() override;
-  Sensors* sensors() override { return this; }
+  Sensors* sensors() override { return &sensors_; }
   PowerState power_state() override;
   std::string_view source(Quantity quantity) override;
 
@@ -43,16 +43,12 @@ class StreamCard final : public Card, private Sensors {
   Schedule schedule(std::uint32_t function) override;
 
  private:
-  template <typename Facts, typename Value>
-  using Kind = Result<std::vector<SensorState<Facts, Value>>> SensorStates::*;
-
-  Result<std::vector<ClockSensor>> clocks() override;
-  Result<std::vector<MemorySensor>> memories() override;
-  Result<std::vector<EnergySensor>> energy_meters() override;
-  Result<std::vector<TemperatureSensor>> thermometers() override;
-
-  template <typename Facts, typename Value>
-  Result<std::vector<Sensor<Facts, Value>>> sensors_of(Kind<Facts, Value> kind);
+  template <typename Kind>
+  SensorList<Kind> find_sensors(const Kind& kind);
+  // The newest value of the sensor that was found at `index` of its list.
+  template <typename Kind>
+  Result<typename Kind::Value> value_of(const Kind& kind, std::size_t index,
+                                        const SensorState<Kind>& found) const;
 
   void keep(std::shared_ptr<const CardState> state);
   Result<const Totals*> totals() const;
@@ -61,6 +57,7 @@ class StreamCard final : public Card, private Sensors {
   const std::shared_ptr<SharedFeed> feed_;
   const CardInfo info_;
   const std::string source_;
+  Sensors sensors_;
 
   std::atomic<std::uint64_t> now_us_{1};
   Latest<std::vector<EngineId>> engines_;  // set once

@@ -103,7 +103,7 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .integrated = is_integrated(function, *device_id),
                 .tiles = *tiles,
                 .link = *link};
-  auto sensors = make_sensors(host, function, info);
+  auto sensors = make_sensors(host, function, info, driver->sensor_layout(info));
   return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
                                      DrmClients{host.processes}, Owners{host, function},
                                      std::move(sensors));

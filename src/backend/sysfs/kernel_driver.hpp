@@ -1,17 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include <memory>
-#include <span>
-#include <string>
 #include "backend/backend.hpp"
 #include "backend/sysfs/check.hpp"
 #include "backend/sysfs/host.hpp"
 #include "backend/sysfs/pci_function.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 
 namespace zes::sysfs {
 
@@ -23,6 +24,7 @@ class KernelDriver {
 
   virtual Result<std::uint32_t> tiles() = 0;
   virtual Result<std::vector<EngineId>> engines() = 0;
+  virtual SensorLayout sensor_layout(const CardInfo& card) const = 0;
 
   // Asked only while VFs are enabled.
   virtual Result<> check_vf_counters() = 0;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
@@ -78,11 +77,17 @@ Result<std::vector<RawClient>> SysfsCard::clients() {
 }
 
 std::string_view SysfsCard::source(Quantity quantity) {
-  if (quantity == Quantity::processes) return "fdinfo";
-  if (quantity == Quantity::activity) return driver_->activity_source();
-  if (quantity == Quantity::profile) return "sysfs";
-  if (quantity == Quantity::owner) return "procfs";
-  return sensor_source(quantity);
+  switch (quantity) {
+    case Quantity::activity: return driver_->activity_source();
+    case Quantity::processes: return "fdinfo";
+    case Quantity::profile:
+    case Quantity::clock: return "sysfs";
+    case Quantity::memory: return "drm-query";
+    case Quantity::energy:
+    case Quantity::plain_sensor: return "hwmon";
+    case Quantity::owner: break;
+  }
+  return "procfs";
 }
 
 Result<FunctionInfo> SysfsCard::function_info(std::uint32_t function) {

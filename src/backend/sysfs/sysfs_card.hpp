@@ -16,7 +16,7 @@ namespace zes::sysfs {
 class SysfsCard final : public Card {
  public:
   SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver,
-            DrmClients clients, Owners owners, std::unique_ptr<Sensors> sensors)
+            DrmClients clients, Owners owners, Sensors sensors)
       : info_{std::move(info)},
         pci_{std::move(pci)},
         driver_{std::move(driver)},
@@ -43,7 +43,7 @@ class SysfsCard final : public Card {
     return driver_->is_unwritten(engine, function);
   }
   Result<std::vector<RawClient>> clients() override;
-  Sensors* sensors() override { return sensors_.get(); }
+  Sensors* sensors() override { return &sensors_; }
   std::string_view source(Quantity quantity) override;
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
@@ -70,7 +70,7 @@ class SysfsCard final : public Card {
   const std::unique_ptr<KernelDriver> driver_;
   DrmClients clients_;
   Owners owners_;
-  const std::unique_ptr<Sensors> sensors_;
+  Sensors sensors_;
   Binding binding_;
   std::uint64_t epoch_ = 0;
   std::uint64_t entitled_epoch_ = 0;

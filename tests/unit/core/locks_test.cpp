@@ -46,11 +46,12 @@ bool ends_before(Work work, Release release) {
 }
 
 // Has 2 VFs and one sensor of each kind. Its clock stands still, so a check stays fresh.
-class StallingCard : public FakeCard, Sensors {
+class StallingCard : public FakeCard {
  public:
   explicit StallingCard(std::uint32_t bus) : FakeCard{std::vector<EngineId>(1), 2} {
     card_info.address.bus = bus;
     card_info.name = "Fake";
+    for_each_kind([this]<typename Kind>(const Kind& kind) { sensors_[kind] = one<Sensor<Kind>>; });
   }
 
   Result<> read(RawCounters& out) override {
@@ -61,13 +62,7 @@ class StallingCard : public FakeCard, Sensors {
     return FakeCard::read(out);
   }
 
-  Sensors* sensors() override { return this; }
-  Result<std::vector<ClockSensor>> clocks() override { return one<ClockSensor>(); }
-  Result<std::vector<MemorySensor>> memories() override { return one<MemorySensor>(); }
-  Result<std::vector<EnergySensor>> energy_meters() override { return one<EnergySensor>(); }
-  Result<std::vector<TemperatureSensor>> thermometers() override {
-    return one<TemperatureSensor>();
-  }
+  Sensors* sensors() override { return &sensors_; }
 
   bool stalls = false;
   std::latch stalled{1};
@@ -78,6 +73,8 @@ class StallingCard : public FakeCard, Sensors {
   static std::vector<Kind> one() {
     return {Kind{.read = [] { return decltype(Kind{}.read()){}; }}};
   }
+
+  Sensors sensors_;
 };
 
 class Locks : public testing::Test {
@@ -89,9 +86,7 @@ class Locks : public testing::Test {
     EXPECT_TRUE(device.engine_id(0));
     EXPECT_EQ(device.binding().enabled_vfs(), 2U);
     EXPECT_TRUE(device.vf(2).function.info());
-    auto& sensors = device.sensors();
-    EXPECT_TRUE(sensors.clocks() && sensors.memories());
-    EXPECT_TRUE(sensors.energy_meters() && sensors.thermometers());
+    for_each_kind([&](const auto& kind) { EXPECT_TRUE(device.sensors().list(kind)); });
   }
 
   template <typename Work>
@@ -116,7 +111,7 @@ TEST_F(Locks, AnotherCardIsFoundDescribedAndReadWhileOneIsStuck) {
     describe(*second);
     EXPECT_TRUE(device.meter().read_functions());
     EXPECT_TRUE(device.processes().read());
-    EXPECT_TRUE(device.sensors().energy_meters().value()[0].read());
+    EXPECT_TRUE(device.sensors().list(energy_kind).value()[0].read());
     EXPECT_TRUE(device.vf(1).function.owner());
   }));
   EXPECT_EQ(second->reads, 1);

@@ -27,7 +27,7 @@ TEST(MockSensors, FollowEachWaveAndEnergyIsTheIntegral) {
     load = [
       { function = 1, engine = "rcs0", percent = 70, wave = "sine", low_percent = 10, period_s = 8 },
       { function = 2, engine = "ccs0", percent = 80, wave = "square", period_s = 4 }])");
-  const auto thermometer = rig.card().sensors()->thermometers()->at(0);
+  const auto thermometer = rig.card().sensors()->plain[temperature_kind]()->at(0);
   for (const double mean_percent : {(10 + 80) / 2, (40 + 0) / 2, (70 + 80) / 2, (40 + 0) / 2}) {
     EXPECT_NEAR(thermometer.read().value(), mean_percent, 1e-9);
     rig.advance(2s);
@@ -45,7 +45,7 @@ TEST(MockSensors, WhatIsLeftOutIsMissingAndNamesItsKey) {  // N9
   };
   expect_missing(sensors.clocks(), "'clock_mhz'");
   expect_missing(sensors.energy_meters(), "'power_w'");
-  expect_missing(sensors.thermometers(), "'temperature_c'");
+  expect_missing(sensors.plain[temperature_kind](), "'temperature_c'");
   expect_missing(sensors.memories()->at(0).read(), "'memory_used_mib'");
   expect_missing(rig.card().schedule(1).quantum_ms, "'quantum_ms' for function 1");
   expect_missing(rig.card().schedule(1).priority, "'priority' for function 1");

@@ -80,8 +80,8 @@ TEST(Scenario, ReadsTheFrozenVersion1SensorsAndProcesses) {
   EXPECT_EQ(sensors.memories()->at(1).facts.size_bytes, 8ULL << 30);
   EXPECT_EQ(sensors.memories()->at(1).read(), 100U << 20);
   EXPECT_EQ(sensors.energy_meters()->at(0).read(), 150'000'000U);  // 30 W at (10% + 40%) / 5
-  EXPECT_DOUBLE_EQ(sensors.thermometers()->at(0).read().value(), 33.75);
-  EXPECT_EQ(sensors.thermometers()->at(1).read(), 45);
+  EXPECT_DOUBLE_EQ(sensors.plain[temperature_kind]()->at(0).read().value(), 33.75);
+  EXPECT_EQ(sensors.plain[temperature_kind]()->at(1).read(), 45);
 
   const auto client = rig.card().clients()->at(0);
   EXPECT_EQ(std::tuple(client.pid, client.name), std::tuple(77U, "ffmpeg"));

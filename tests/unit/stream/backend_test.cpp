@@ -49,7 +49,7 @@ class Streamed : public testing::Test {
 
   // Energy, the process's time, each before its timestamp, and VF 1's entitlement.
   Counts others() {
-    const auto energy = device().sensors().energy_meters().value()[0].read().value();
+    const auto energy = device().sensors().list(energy_kind).value()[0].read().value();
     const auto list = device().processes().read().value();
     return {energy.microjoules, energy.timestamp_us,
             static_cast<std::uint64_t>(list.processes.at(0).busy_us.back().value_or(-1)),
@@ -146,11 +146,11 @@ TEST_F(Streamed, AStaleCardKeepsItsHandlesAndHasNoValues) {
   EXPECT_EQ(reason_of(device().meter().read()), "stale");
   EXPECT_EQ(reason_of(device().processes().read()), "stale");
   EXPECT_EQ(reason_of(device().vf(1).function.owner()), "stale");
-  EXPECT_EQ(reason_of(device().sensors().thermometers().value()[0].read()), "stale");
+  EXPECT_EQ(reason_of(device().sensors().list(temperature_kind).value()[0].read()), "stale");
 
   feed(load_at(11));
   EXPECT_EQ(minus(counts(), before), (Counts{10'000'000, 4'000'000, 1'000'000, 3'000'000}));
-  EXPECT_EQ(device().sensors().thermometers().value()[0].read().value(), 51);
+  EXPECT_EQ(device().sensors().list(temperature_kind).value()[0].read().value(), 51);
 }
 
 // N1, N5: after a reboot the clock is earlier, and on another host it is later.

@@ -26,7 +26,7 @@ inline Snapshot load_at(std::uint64_t n, std::string stream = "a", std::uint64_t
   const auto late_us = n % 2 * 700;
   card.sensors.energy_meters->push_back(
       {.value = EnergyCount{(us + late_us) * 75, clock_us + late_us}});
-  card.sensors.thermometers->push_back({.value = 40.0 + static_cast<double>(n)});
+  card.sensors[temperature_kind]->push_back({.value = 40.0 + static_cast<double>(n)});
   card.processes->push_back(
       {.pid = 7, .name = "job", .since_us = 1, .timestamp_us = clock_us + 2 * late_us});
   card.processes->back().busy_us.back() = (us + 2 * late_us) / 4;

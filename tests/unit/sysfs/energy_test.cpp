@@ -50,7 +50,7 @@ class HwmonMeter : public Machine {
   std::optional<EnergyTally> tally;
   std::uint64_t microjoules = 4'000'000'000;
   std::uint64_t now_us = 7'000'000;
-  Energy last;
+  EnergyCount last;
 };
 
 TEST_F(HwmonMeter, ThatIsDeadGivesNoPowerAndSoonAReason) {

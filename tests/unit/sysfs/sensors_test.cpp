@@ -3,7 +3,8 @@
 
 #include <cstring>
 
-#include "backend/sysfs/sensors/card_sensors.hpp"
+#include "backend/sysfs/i915/i915.hpp"
+#include "backend/sysfs/xe/xe.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {
@@ -72,9 +73,10 @@ struct SensorFiles : testing::Test {
 
   std::unique_ptr<Sensors> under(const std::string& driver, bool integrated = false) const {
     const sysfs::Host host{sysfs::Dir::root(tree.path().string()), kernel};
-    return sysfs::make_sensors(
-        host, sysfs::PciFunction::list(host.root).value().at(0),
-        {.driver = driver, .integrated = integrated, .tiles = integrated ? 1U : 2U});
+    const CardInfo card{.driver = driver, .integrated = integrated, .tiles = integrated ? 1U : 2U};
+    return std::make_unique<Sensors>(sysfs::make_sensors(
+        host, sysfs::PciFunction::list(host.root).value().at(0), card,
+        driver == "xe" ? sysfs::xe_sensor_layout() : sysfs::i915_sensor_layout(card)));
   }
 
   FakeCard spec;
@@ -156,9 +158,9 @@ TEST_F(SensorFiles, HwmonIsFoundAgainUnderANewNumber) {
   ASSERT_EQ(meters.size(), 1);
   EXPECT_EQ(meters[0].facts, EnergyScope::package);
   EXPECT_EQ(meters[0].read(), 5'000'000'000U);
-  const auto thermometers = under("xe")->thermometers().value();
+  const auto thermometers = under("xe")->plain[temperature_kind]().value();
   EXPECT_EQ(thermometers.at(0).read(), -1.5);
-  EXPECT_EQ(thermometers.at(1).facts, TemperatureSite::memory);
+  EXPECT_EQ(thermometers.at(1).facts, Site::memory);
   EXPECT_TRUE(fails(thermometers[1].read(), Cause::failed, "temp3_input"));
 
   tree.remove(spec.dir() + "/hwmon/hwmon2");
@@ -174,16 +176,16 @@ TEST_F(SensorFiles, I915HasAnEnergyMeterForEachTile) {
   EXPECT_EQ(meters[0].read(), 70U);
   EXPECT_EQ(meters[1].tile, 1);
   EXPECT_EQ(meters[1].read(), 30U);
-  EXPECT_EQ(under("i915")->thermometers().value().at(0).read(), 41.0);
+  EXPECT_EQ(under("i915")->plain[temperature_kind]().value().at(0).read(), 41.0);
 }
 
 TEST_F(SensorFiles, ALackOfDescriptorsIsNotALackOfSensors) {
   const auto sensors = under("xe");
   EXPECT_TRUE(fails(sensors->clocks(), Cause::unsupported, "no clocks"));
-  EXPECT_TRUE(fails(sensors->thermometers(), Cause::unsupported, "no temperature"));
+  EXPECT_TRUE(fails(sensors->plain[temperature_kind](), Cause::unsupported, "no temperature"));
   const NoDescriptorsLeft none;
   EXPECT_TRUE(fails(sensors->clocks(), Cause::exhausted, "ulimit"));
-  EXPECT_TRUE(fails(sensors->thermometers(), Cause::exhausted, "ulimit"));
+  EXPECT_TRUE(fails(sensors->plain[temperature_kind](), Cause::exhausted, "ulimit"));
 }
 
 // N9

@@ -59,8 +59,14 @@ struct DozingGpu {
 };
 
 // What one process sees of it.
-struct DozingCard final : Card, Sensors {
-  explicit DozingCard(DozingGpu& behind) : gpu{behind} {}
+struct DozingCard final : Card {
+  explicit DozingCard(DozingGpu& behind) : gpu{behind} {
+    for_each_kind([this]<typename Kind>(const Kind& kind) {
+      finders[kind] = [] { return SensorList<Kind>{}; };
+    });
+    finders.clocks = [this] { return clocks(); };
+    finders.memories = [this] { return memories(); };
+  }
 
   const CardInfo& info() const override { return facts; }
   Time now() const override { return gpu.now; }
@@ -69,9 +75,7 @@ struct DozingCard final : Card, Sensors {
   Result<FunctionInfo> function_info(std::uint32_t) override { return {}; }
   Result<std::optional<Owner>> owner(std::uint32_t) override { return {}; }
   Result<MemoryUse> memory_use(std::uint32_t) override { return {}; }
-  Sensors* sensors() override { return this; }
-  Result<std::vector<EnergySensor>> energy_meters() override { return {}; }
-  Result<std::vector<TemperatureSensor>> thermometers() override { return {}; }
+  Sensors* sensors() override { return &finders; }
 
   void wake() const {
     gpu.touch();
@@ -81,11 +85,11 @@ struct DozingCard final : Card, Sensors {
     wake();
     return std::vector<EngineId>(1);
   }
-  Result<std::vector<MemorySensor>> memories() override {
+  SensorList<MemoryKind> memories() const {
     wake();
     return std::vector<MemorySensor>(1);
   }
-  Result<std::vector<ClockSensor>> clocks() override {
+  SensorList<ClockKind> clocks() const {
     const auto read_clock = [this] {
       wake();
       return ClockState{.actual_mhz = has_clock && (gpu.working || gpu.references > 0) ? 900 : 0};
@@ -119,6 +123,7 @@ struct DozingCard final : Card, Sensors {
   }
 
   DozingGpu& gpu;
+  Sensors finders;
   CardInfo facts{.driver = "xe"};
   bool denied = false;
   bool unbound = false;  // since the last check

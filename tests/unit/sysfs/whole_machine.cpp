@@ -96,7 +96,7 @@ class Surveyor {
     card_.power_state();
     read_sensors("clock", card_.sensors()->clocks());
     read_sensors("energy", card_.sensors()->energy_meters());
-    read_sensors("temperature", card_.sensors()->thermometers());
+    read_sensors("temperature", card_.sensors()->plain[temperature_kind]());
     if (*vfs == 0) return;
 
     note("VF", card_.function_info(1));

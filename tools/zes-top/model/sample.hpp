@@ -12,6 +12,7 @@
 #include "support/engine_id.hpp"
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
+#include "zes-top/model/sensors.hpp"
 
 // What happened during one interval: all that a view gets. Every text in it is printable.
 namespace zes::top {
@@ -70,42 +71,6 @@ struct FunctionSample {
   Profile profile;
   std::optional<Mark> mark;
   std::vector<std::size_t> stuck_engines;  // on which its counter was stuck
-};
-
-struct ClockSample {
-  std::uint32_t tile = 0;
-  bool media = false;
-  Result<double> actual_mhz;
-  std::optional<double> requested_mhz;
-  std::optional<double> max_mhz;
-  std::vector<std::string> throttle;  // "power", "burst-power", "current", "thermal"
-};
-
-struct MemorySample {
-  std::uint32_t tile = 0;
-  bool on_device = true;
-  std::uint64_t size_bytes = 0;
-  Result<std::uint64_t> used_bytes;
-};
-
-struct PowerSample {
-  std::string domain;  // "card", "package" or "tile"
-  std::uint32_t tile = 0;
-  Result<double> watts;  // the mean over the interval
-};
-
-struct TemperatureSample {
-  std::string site;  // "gpu" or "memory"
-  Result<double> celsius;
-  std::uint32_t tile = 0;
-};
-
-// A kind of sensor that the device lacks is an error with the reason, not an empty list.
-struct SensorSamples {
-  Result<std::vector<ClockSample>> clocks;
-  Result<std::vector<MemorySample>> memories;
-  Result<std::vector<PowerSample>> powers;  // the widest domain first
-  Result<std::vector<TemperatureSample>> temperatures;
 };
 
 struct ProcessSample {

@@ -3,40 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "zes-top/model/sample.hpp"
+
 namespace zes::top {
 namespace {
-
-// `sample_of` gets a sensor's facts and value.
-template <typename Value, typename State, typename SampleOf>
-void fill_samples(Result<std::vector<Value>>& samples, const Result<std::vector<State>>& states,
-                  SampleOf sample_of) {
-  if (!states) {
-    samples = fail(states.error());
-    return;
-  }
-  for (const auto& state : *states) {
-    samples->emplace_back(sample_of(state.facts, state.value)).tile = state.tile.value_or(0);
-  }
-}
-
-ClockSample clock_sample(const ClockFacts& facts, const Result<ClockState>& state) {
-  ClockSample clock{.media = facts.media, .max_mhz = facts.max_mhz};
-  if (!state) {
-    clock.actual_mhz = fail(state.error());
-    return clock;
-  }
-  clock.actual_mhz = fail(Cause::unsupported, "the kernel tells no actual clock");
-  if (state->actual_mhz) clock.actual_mhz = *state->actual_mhz;
-  clock.requested_mhz = state->requested_mhz;
-  const auto& [power, burst_power, current, thermal] = state->throttle;
-  for (const auto& [holds, name] : {std::pair{power, "power"},
-                                    {burst_power, "burst-power"},
-                                    {current, "current"},
-                                    {thermal, "thermal"}}) {
-    if (holds) clock.throttle.emplace_back(name);
-  }
-  return clock;
-}
 
 Result<double> watts_between(const SensorStates* before, std::size_t meter, const EnergyCount& end,
                              bool simulated) {
@@ -64,26 +34,32 @@ Result<double> watts_between(const SensorStates* before, std::size_t meter, cons
 
 SensorSamples sensors_between(const SensorStates* before, const SensorStates& after,
                               bool simulated) {
-  SensorSamples samples;
-  auto& [clocks, memories, powers, temperatures] = samples;
-  fill_samples(clocks, after.clocks, clock_sample);
-  fill_samples(memories, after.memories, [](const MemoryFacts& facts, const auto& used_bytes) {
-    return MemorySample{
-        .on_device = facts.on_device, .size_bytes = facts.size_bytes, .used_bytes = used_bytes};
-  });
-  std::size_t meter = 0;
-  fill_samples(powers, after.energy_meters, [&](EnergyScope scope, const auto& count) {
-    PowerSample power{.domain = std::string{scope_name(scope)}};
-    power.watts = count ? watts_between(before, meter, *count, simulated) : fail(count.error());
-    ++meter;
-    return power;
-  });
-  // "card", "package" and "tile" happen to sort from wide to narrow.
-  if (powers) std::ranges::stable_sort(*powers, {}, &PowerSample::domain);
-  fill_samples(temperatures, after.thermometers, [](TemperatureSite site, const auto& celsius) {
-    return TemperatureSample{site == TemperatureSite::memory ? "memory" : "gpu", celsius};
-  });
-  return samples;
+  const auto& meters = after.energy_meters;
+  if (!meters) return {after, fail(meters.error())};
+  std::vector<PowerSample> powers;
+  for (const auto& [tile, scope, count] : *meters) {
+    powers.push_back(
+        {tile.value_or(0), scope,
+         count ? watts_between(before, powers.size(), *count, simulated) : fail(count.error())});
+  }
+  std::ranges::stable_sort(powers, {}, &PowerSample::scope);
+  return {after, std::move(powers)};
+}
+
+Result<double> actual_mhz(const SensorState<ClockKind>& clock) {
+  if (!clock.value) return fail(clock.value.error());
+  if (!clock.value->actual_mhz) return fail(no_actual_clock());
+  return *clock.value->actual_mhz;
+}
+
+std::vector<std::string_view> throttle_names(const SensorState<ClockKind>& clock) {
+  const auto [power, burst_power, current, thermal] = clock.value.value_or(ClockState{}).throttle;
+  std::vector<std::string_view> names;
+  if (power) names.emplace_back("power");
+  if (burst_power) names.emplace_back("burst-power");
+  if (current) names.emplace_back("current");
+  if (thermal) names.emplace_back("thermal");
+  return names;
 }
 
 }  // namespace zes::top

@@ -1,13 +1,33 @@
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
 #include "snapshot/snapshot.hpp"
-#include "zes-top/model/sample.hpp"
 
 namespace zes::top {
 
-// The later values, with the mean power in between. `before` is null for a device that is new. On a
-// `simulated` card any power is true, even 0 W.
+struct PowerSample {
+  std::uint32_t tile = 0;
+  EnergyScope scope = EnergyScope::card;
+  Result<double> watts;  // the mean over the interval
+};
+
+// The states at the end of an interval, and what its energy meters came to.
+struct SensorSamples : SensorStates {
+  Result<std::vector<PowerSample>> powers;  // the widest scope first
+};
+
+// `before` is null for a device that is new. On a `simulated` card any power is true, even 0 W.
 SensorSamples sensors_between(const SensorStates* before, const SensorStates& after,
                               bool simulated);
+
+inline Error no_actual_clock() { return {Cause::unsupported, "the kernel tells no actual clock"}; }
+
+Result<double> actual_mhz(const SensorState<ClockKind>& clock);
+
+// Those of "power", "burst-power", "current" and "thermal" that hold the clock down.
+std::vector<std::string_view> throttle_names(const SensorState<ClockKind>& clock);
 
 }  // namespace zes::top

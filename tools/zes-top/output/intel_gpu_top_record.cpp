@@ -54,17 +54,17 @@ std::vector<Client> clients_of(const DeviceSample& device) {
   return clients;
 }
 
-void add_main_clock(Record& record, const std::vector<ClockSample>& clocks) {
-  const auto clock = std::ranges::find(clocks, false, &ClockSample::media);
-  if (clock == clocks.end()) return;
-  record.requested_mhz = clock->requested_mhz;
-  if (clock->actual_mhz) record.actual_mhz = *clock->actual_mhz;
+void add_main_clock(Record& record, const std::vector<SensorState<ClockKind>>& clocks) {
+  const auto clock = std::ranges::find_if(clocks, [](const auto& one) { return !one.facts.media; });
+  if (clock == clocks.end() || !clock->value) return;
+  record.requested_mhz = clock->value->requested_mhz;
+  record.actual_mhz = clock->value->actual_mhz;
 }
 
-std::optional<double> watts_in(const std::vector<PowerSample>& powers, std::string_view domain) {
+std::optional<double> watts_in(const std::vector<PowerSample>& powers, EnergyScope scope) {
   std::optional<double> sum;
   for (const auto& power : powers) {
-    if (power.domain != domain) continue;
+    if (power.scope != scope) continue;
     if (!power.watts) return std::nullopt;
     sum = sum.value_or(0) + *power.watts;
   }
@@ -74,9 +74,10 @@ std::optional<double> watts_in(const std::vector<PowerSample>& powers, std::stri
 void add_watts(Record& record, const std::vector<PowerSample>& powers, bool integrated) {
   if (powers.empty()) return;
   record.has_gpu_meter = !integrated;
-  record.has_package_meter = std::ranges::count(powers, "package", &PowerSample::domain) != 0;
-  if (!integrated) record.gpu_watts = watts_in(powers, powers.front().domain);
-  record.package_watts = watts_in(powers, "package");
+  record.has_package_meter =
+      std::ranges::count(powers, EnergyScope::package, &PowerSample::scope) != 0;
+  if (!integrated) record.gpu_watts = watts_in(powers, powers.front().scope);
+  record.package_watts = watts_in(powers, EnergyScope::package);
 }
 
 std::optional<Error> missing_load(const DeviceSample& device) {

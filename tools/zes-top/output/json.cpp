@@ -38,7 +38,7 @@ void add_objects(JsonWriter& json, std::string_view key, const auto& items, auto
 // As add_result, but an empty list stands in for null.
 template <typename T>
 void add_list(JsonWriter& json, std::string_view key, const Result<std::vector<T>>& list,
-              void (*add)(JsonWriter&, const T&)) {
+              auto add) {
   if (list) return add_objects(json, key, *list, add);
   add_objects(json, key, std::vector<T>{}, add);
   add_reason(json, list.error(), std::string{key} + '_');
@@ -46,31 +46,39 @@ void add_list(JsonWriter& json, std::string_view key, const Result<std::vector<T
 
 double to_thousandths(double value) { return std::round(value * 1e3) / 1e3; }
 
-void add_clock(JsonWriter& json, const ClockSample& clock) {
-  json.key("tile").value(clock.tile);
-  json.key("domain").value(clock.media ? "media" : "gpu");
-  add_result(json, "actual_mhz", clock.actual_mhz.map(to_thousandths));
-  json.key("requested_mhz").value(clock.requested_mhz);
-  json.key("max_mhz").value(clock.max_mhz);
-  json.key("throttle").array(clock.throttle, [&](const std::string& cause) { json.value(cause); });
+void add_clock(JsonWriter& json, const SensorState<ClockKind>& clock) {
+  json.key("tile").value(clock.tile.value_or(0));
+  json.key("domain").value(clock.facts.media ? "media" : "gpu");
+  add_result(json, "actual_mhz", actual_mhz(clock).map(to_thousandths));
+  json.key("requested_mhz").value(clock.value ? clock.value->requested_mhz : std::nullopt);
+  json.key("max_mhz").value(clock.facts.max_mhz);
+  json.key("throttle").array(throttle_names(clock), [&](auto name) { json.value(name); });
 }
 
-void add_memory(JsonWriter& json, const MemorySample& memory) {
-  json.key("tile").value(memory.tile);
-  json.key("location").value(memory.on_device ? "device" : "system");
-  json.key("size_bytes").value(memory.size_bytes);
-  add_result(json, "used_bytes", memory.used_bytes);
+void add_memory(JsonWriter& json, const SensorState<MemoryKind>& memory) {
+  json.key("tile").value(memory.tile.value_or(0));
+  json.key("location").value(memory.facts.on_device ? "device" : "system");
+  json.key("size_bytes").value(memory.facts.size_bytes);
+  add_result(json, "used_bytes", memory.value);
 }
 
 void add_power(JsonWriter& json, const PowerSample& power) {
   json.key("tile").value(power.tile);
-  json.key("domain").value(power.domain);
+  json.key("domain").value(scope_name(power.scope));
   add_result(json, "watts", power.watts.map(to_thousandths));
 }
 
-void add_temperature(JsonWriter& json, const TemperatureSample& temperature) {
-  json.key("site").value(temperature.site);
-  add_result(json, "celsius", temperature.celsius.map(to_thousandths));
+void add_sensors(JsonWriter& json, const SensorSamples& sensors) {
+  add_list(json, "clocks", sensors.clocks, add_clock);
+  add_list(json, "memories", sensors.memories, add_memory);
+  add_list(json, "powers", sensors.powers, add_power);
+  for (const auto& kind : plain_kinds) {
+    add_list(json, kind.json.list_key, sensors[kind], [&](JsonWriter& out, const auto& sensor) {
+      out.key("tile").value(sensor.tile.value_or(0));
+      out.key("site").value(site_name(sensor.facts));
+      add_result(out, kind.json.value_key, sensor.value.map(to_thousandths));
+    });
+  }
 }
 
 void add_classes(JsonWriter& json, const ClassShares& shares) {
@@ -176,10 +184,7 @@ void add_device(JsonWriter& json, const DeviceSample& device) {
       add_reason(json, device.partial->cause);
     });
   }
-  add_list(json, "clocks", device.sensors.clocks, add_clock);
-  add_list(json, "memories", device.sensors.memories, add_memory);
-  add_list(json, "powers", device.sensors.powers, add_power);
-  add_list(json, "temperatures", device.sensors.temperatures, add_temperature);
+  add_sensors(json, device.sensors);
 }
 
 void add_listed_device(JsonWriter& json, const DeviceSample& device) {

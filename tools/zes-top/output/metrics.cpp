@@ -4,6 +4,7 @@
 #include <map>
 #include <sstream>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 
 #include <prometheus/metric_family.h>
@@ -16,7 +17,9 @@ namespace {
 
 struct Metric {
   std::string_view name;  // a counter's ends in _total
-  const char* help;
+  std::string_view help;
+
+  auto operator<=>(const Metric&) const = default;
 };
 
 constexpr Metric engine_busy{"zes_engine_busy_seconds_total",
@@ -45,7 +48,6 @@ constexpr Metric clock_throttled{"zes_clock_throttled", "A limit that holds the 
 constexpr Metric memory_size{"zes_memory_size_bytes", "Size of the memory."};
 constexpr Metric memory_used{"zes_memory_used_bytes", "Memory in use."};
 constexpr Metric energy{"zes_energy_joules_total", "Energy used."};
-constexpr Metric temperature{"zes_temperature_celsius", "The hottest sensor of the site."};
 constexpr Metric exporter_info{"zes_exporter_info", "The exporter's version and source of data."};
 constexpr Metric last_sample{"zes_last_sample_timestamp_seconds",
                              "When the values on this page were read, in Unix time."};
@@ -65,10 +67,10 @@ class Families {
  public:
   template <typename Number>
   void add(const Metric& metric, Labels labels, Number value) {
-    const auto [place, is_new] = places_.try_emplace(&metric, families_.size());
+    const auto [place, is_new] = places_.try_emplace(metric.name, families_.size());
     if (is_new) {
       using enum prometheus::MetricType;
-      families_.push_back({std::string{metric.name}, metric.help,
+      families_.push_back({std::string{metric.name}, std::string{metric.help},
                            metric.name.ends_with("_total") ? Counter : Gauge});
     }
     auto& series = families_[place->second].metric.emplace_back();
@@ -84,7 +86,7 @@ class Families {
 
  private:
   std::vector<prometheus::MetricFamily> families_;
-  std::map<const Metric*, std::size_t> places_;
+  std::unordered_map<std::string_view, std::size_t> places_;
 };
 
 double from_micro(std::uint64_t count) { return static_cast<double>(count) / 1e6; }
@@ -193,46 +195,56 @@ void add_function(Families& out, const Labels& device, const FunctionSample& sam
 class Merged {
  public:
   void highest(const Metric& metric, const Labels& labels, double value) {
-    auto& kept = values_[{&metric, labels}];
+    auto& kept = values_[metric][labels];
     kept = std::max(kept.value_or(value), value);
   }
 
   // One unknown part makes the sum unknown.
   void sum(const Metric& metric, const Labels& labels, const Result<std::uint64_t>& part) {
-    auto& kept = values_.try_emplace({&metric, labels}, 0.0).first->second;
+    auto& kept = values_[metric].try_emplace(labels, 0.0).first->second;
     kept = kept && part ? std::optional{*kept + static_cast<double>(*part)} : std::nullopt;
   }
 
   void add_to(Families& out, const Labels& device) const {
-    for (const auto& [series, value] : values_) {
-      if (value) out.add(*series.first, device + series.second, *value);
+    for (const auto& [metric, series] : values_) {
+      for (const auto& [labels, value] : series) {
+        if (value) out.add(metric, device + labels, *value);
+      }
     }
   }
 
  private:
-  std::map<std::pair<const Metric*, Labels>, std::optional<double>> values_;
+  // The page lists these metrics by falling name.
+  std::map<Metric, std::map<Labels, std::optional<double>>, std::greater<>> values_;
 };
 
 void add_sensors(Families& out, const Labels& device, const SensorSamples& sensors,
                  const DeviceTotals& totals) {
   Merged merged;
-  for (const auto& clock : sensors.clocks.value_or(std::vector<ClockSample>{})) {
-    const auto labels = tile_label(clock.tile) + Labels{{"domain", clock.media ? "media" : "gpu"}};
-    if (clock.actual_mhz) merged.highest(clock_actual, labels, *clock.actual_mhz * 1e6);
-    if (clock.max_mhz) merged.highest(clock_max, labels, *clock.max_mhz * 1e6);
-    for (const auto& limit : clock.throttle) {
-      merged.highest(clock_throttled, labels + Labels{{"reason", limit}}, 1);
+  for (const auto& clock : sensors.clocks.value_or(std::vector<SensorState<ClockKind>>{})) {
+    const auto& [media, min_mhz, max_mhz] = clock.facts;
+    const auto labels =
+        tile_label(clock.tile.value_or(0)) + Labels{{"domain", media ? "media" : "gpu"}};
+    if (const auto mhz = actual_mhz(clock)) merged.highest(clock_actual, labels, *mhz * 1e6);
+    if (max_mhz) merged.highest(clock_max, labels, *max_mhz * 1e6);
+    for (const auto limit : throttle_names(clock)) {
+      merged.highest(clock_throttled, labels + Labels{{"reason", std::string{limit}}}, 1);
     }
   }
-  for (const auto& memory : sensors.memories.value_or(std::vector<MemorySample>{})) {
+  for (const auto& [tile, facts, used_bytes] :
+       sensors.memories.value_or(std::vector<SensorState<MemoryKind>>{})) {
     const auto labels =
-        tile_label(memory.tile) + Labels{{"location", memory.on_device ? "device" : "system"}};
+        tile_label(tile.value_or(0)) + Labels{{"location", facts.on_device ? "device" : "system"}};
     // Sysman gives 0 for a size that is unknown.
-    if (memory.size_bytes != 0) merged.sum(memory_size, labels, memory.size_bytes);
-    merged.sum(memory_used, labels, memory.used_bytes);
+    if (facts.size_bytes != 0) merged.sum(memory_size, labels, facts.size_bytes);
+    merged.sum(memory_used, labels, used_bytes);
   }
-  for (const auto& sensor : sensors.temperatures.value_or(std::vector<TemperatureSample>{})) {
-    if (sensor.celsius) merged.highest(temperature, {{"site", sensor.site}}, *sensor.celsius);
+  for (const auto& kind : plain_kinds) {
+    if (!sensors[kind]) continue;
+    const Metric metric{kind.metric.name, kind.metric.help};
+    for (const auto& [tile, site, value] : *sensors[kind]) {
+      if (value) merged.highest(metric, {{"site", std::string{site_name(site)}}}, *value);
+    }
   }
   merged.add_to(out, device);
   for (const auto& [meter, used_uj] : totals.energy_uj) {

@@ -86,17 +86,18 @@ Text reading_text(const Result<double>& value, std::string_view unit) {
   return value ? Text{fmt::format("{:.0f}{}", *value, unit), strong} : missing_text(value.error());
 }
 
-Text memory_text(const Result<MemorySample>& memory) {
+Text memory_text(const Result<SensorState<MemoryKind>>& memory) {
   if (!memory) return missing_text(memory.error());
-  const auto& used = memory->used_bytes;
-  return {fmt::format("{}/{}", used ? bytes_text(*used) : "?", bytes_text(memory->size_bytes)),
-          strong};
+  const auto& used = memory->value;
+  return {
+      fmt::format("{}/{}", used ? bytes_text(*used) : "?", bytes_text(memory->facts.size_bytes)),
+      strong};
 }
 
 // The graph's top is `full`, or the highest value so far if that is more.
-Gauge sensor_gauge(const Model& model, std::string title, Text value, float PastSample::*field,
-                   double full) {
-  auto past = history_of(model).series([&](const PastSample& moment) { return moment.*field; });
+Gauge sensor_gauge(const Model& model, std::string title, Text value,
+                   const std::function<float(const PastSample&)>& plotted, double full) {
+  auto past = history_of(model).series(plotted);
   auto top = std::max(1.0F, static_cast<float>(full));
   for (const float one : past) top = std::fmax(top, one);
   for (float& one : past) one /= top;
@@ -107,22 +108,26 @@ Band sensor_gauges(const Model& model) {
   const auto& sensors = model.device()->sensors;
   const auto clock = main_clock(sensors);
   const auto memory = total_memory(sensors);
-  return {
-      sensor_gauge(model, "clock",
-                   clock ? reading_text(clock->actual_mhz, " MHz") : missing_text(clock.error()),
-                   &PastSample::clock_mhz, clock ? clock->max_mhz.value_or(0) : 0),
-      sensor_gauge(model, "memory", memory_text(memory), &PastSample::memory_bytes,
-                   memory ? static_cast<double>(memory->size_bytes) : 0),
-      sensor_gauge(model, "power", reading_text(total_watts(sensors), " W"), &PastSample::watts, 0),
-      sensor_gauge(model, "temp", reading_text(highest_celsius(sensors), "°C"),
-                   &PastSample::celsius, 100)};
+  Band band{sensor_gauge(model, "clock", reading_text(clock.and_then(actual_mhz), " MHz"),
+                         &PastSample::clock_mhz, clock ? clock->facts.max_mhz.value_or(0) : 0),
+            sensor_gauge(model, "memory", memory_text(memory), &PastSample::memory_bytes,
+                         memory ? static_cast<double>(memory->facts.size_bytes) : 0),
+            sensor_gauge(model, "power", reading_text(total_watts(sensors), " W"),
+                         &PastSample::watts, 0)};
+  for (const auto& kind : plain_kinds) {
+    const auto& [title, unit, graph_top] = kind.screen;
+    band.push_back(sensor_gauge(
+        model, std::string{title}, reading_text(highest_value(sensors[kind]), unit),
+        [&](const PastSample& past) { return past.plain[kind]; }, graph_top));
+  }
+  return band;
 }
 
 std::string throttle_text(const SensorSamples& sensors) {
   if (!sensors.clocks) return {};
   std::set<std::string> reasons;
   for (const auto& clock : *sensors.clocks) {
-    reasons.insert(clock.throttle.begin(), clock.throttle.end());
+    for (const auto name : throttle_names(clock)) reasons.emplace(name);
   }
   std::string text;
   for (const auto& reason : reasons) text += (text.empty() ? "throttled: " : ", ") + reason;

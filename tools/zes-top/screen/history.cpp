@@ -41,10 +41,12 @@ void History::add(const DeviceSample& device) {
     now.functions[number] =
         past_load(by_class(device.identity.engines, function.busy), function.busy);
   }
-  if (const auto clock = main_clock(device.sensors)) now.clock_mhz = plotted(clock->actual_mhz);
-  if (const auto all = total_memory(device.sensors)) now.memory_bytes = plotted(all->used_bytes);
+  now.clock_mhz = plotted(main_clock(device.sensors).and_then(actual_mhz));
+  if (const auto all = total_memory(device.sensors)) now.memory_bytes = plotted(all->value);
   now.watts = plotted(total_watts(device.sensors));
-  now.celsius = plotted(highest_celsius(device.sensors));
+  for (const auto& kind : plain_kinds) {
+    now.plain[kind] = plotted(highest_value(device.sensors[kind]));
+  }
 }
 
 std::vector<float> History::series(const std::function<float(const PastSample&)>& value) const {
@@ -58,21 +60,22 @@ ClassShares card_classes(const DeviceSample& device) {
   return device.partial ? device.partial->busy : by_class(device.identity.engines, device.busy);
 }
 
-Result<ClockSample> main_clock(const SensorSamples& sensors) {
+Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors) {
   if (const auto error = absence(sensors.clocks)) return fail(*error);
-  return *std::ranges::max_element(*sensors.clocks, {}, [](const ClockSample& clock) {
-    return std::pair{!clock.media, clock.actual_mhz.value_or(-1)};
+  return *std::ranges::max_element(*sensors.clocks, {}, [](const auto& clock) {
+    return std::pair{!clock.facts.media, actual_mhz(clock).value_or(-1)};
   });
 }
 
-Result<MemorySample> total_memory(const SensorSamples& sensors) {
+Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors) {
   if (const auto error = absence(sensors.memories)) return fail(*error);
-  MemorySample total{.on_device = sensors.memories->front().on_device, .used_bytes = 0};
-  for (const auto& memory : *sensors.memories) {
-    if (memory.on_device != total.on_device) continue;
-    total.size_bytes += memory.size_bytes;
-    if (!memory.used_bytes) total.used_bytes = memory.used_bytes;
-    if (total.used_bytes) *total.used_bytes += *memory.used_bytes;
+  const bool on_device = sensors.memories->front().facts.on_device;
+  SensorState<MemoryKind> total{.facts = {.on_device = on_device}, .value = 0};
+  for (const auto& [tile, facts, used_bytes] : *sensors.memories) {
+    if (facts.on_device != on_device) continue;
+    total.facts.size_bytes += facts.size_bytes;
+    if (!used_bytes) total.value = used_bytes;
+    if (total.value) *total.value += *used_bytes;
   }
   return total;
 }
@@ -81,17 +84,19 @@ Result<double> total_watts(const SensorSamples& sensors) {
   if (const auto error = absence(sensors.powers)) return fail(*error);
   double watts = 0;
   for (const auto& power : *sensors.powers) {
-    if (power.domain != sensors.powers->front().domain) continue;
+    if (power.scope != sensors.powers->front().scope) continue;
     if (!power.watts) return power.watts;
     watts += *power.watts;
   }
   return watts;
 }
 
-Result<double> highest_celsius(const SensorSamples& sensors) {
-  if (const auto error = absence(sensors.temperatures)) return fail(*error);
-  const auto heat = [](const TemperatureSample& site) { return site.celsius.value_or(-300); };
-  return std::ranges::max_element(*sensors.temperatures, {}, heat)->celsius;
+Result<double> highest_value(const StateList<PlainKind>& sensors) {
+  if (const auto error = absence(sensors)) return fail(*error);
+  const auto rank = [](const auto& sensor) {
+    return std::pair{sensor.value.has_value(), sensor.value.value_or(0)};
+  };
+  return std::ranges::max_element(*sensors, {}, rank)->value;
 }
 
 }  // namespace zes::top::screen

@@ -26,7 +26,7 @@ struct PastSample {
   float clock_mhz = unknown_value;
   float memory_bytes = unknown_value;
   float watts = unknown_value;
-  float celsius = unknown_value;
+  PerPlainKind<float> plain;
 
   PastLoad function(std::uint32_t number) const {
     return number < functions.size() ? functions[number] : PastLoad{};
@@ -51,9 +51,9 @@ class History {
 ClassShares card_classes(const DeviceSample& device);
 
 // A card's sensors, one of each kind.
-Result<ClockSample> main_clock(const SensorSamples& sensors);     // the fastest GPU clock
-Result<MemorySample> total_memory(const SensorSamples& sensors);  // over all tiles
-Result<double> total_watts(const SensorSamples& sensors);         // of the widest domain
-Result<double> highest_celsius(const SensorSamples& sensors);
+Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors);  // the fastest GPU clock
+Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors);  // over all tiles
+Result<double> total_watts(const SensorSamples& sensors);                    // of the widest scope
+Result<double> highest_value(const StateList<PlainKind>& sensors);
 
 }  // namespace zes::top::screen

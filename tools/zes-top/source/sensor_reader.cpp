@@ -1,6 +1,6 @@
 #include "zes-top/source/sensor_reader.hpp"
 
-#include <utility>
+#include "zes-top/model/sensors.hpp"
 
 namespace zes::top {
 namespace {
@@ -34,9 +34,7 @@ ze_result_t read_value(const zes_dditable_t& api, zes_freq_handle_t handle,
           .burst_power = has(ZES_FREQ_THROTTLE_REASON_FLAG_BURST_PWR_CAP),
           .current = has(ZES_FREQ_THROTTLE_REASON_FLAG_CURRENT_LIMIT),
           .thermal = has(ZES_FREQ_THROTTLE_REASON_FLAG_THERMAL_LIMIT)}};
-  if (!out->actual_mhz && !out->requested_mhz) {
-    out = fail(Cause::unsupported, "the kernel tells no actual clock");
-  }
+  if (!out->actual_mhz && !out->requested_mhz) out = fail(no_actual_clock());
   return result;
 }
 
@@ -76,8 +74,7 @@ ze_result_t read_value(const zes_dditable_t& api, zes_pwr_handle_t handle,
 ze_result_t read_facts(const zes_dditable_t& api, zes_temp_handle_t handle, auto& out) {
   zes_temp_properties_t facts{.stype = ZES_STRUCTURE_TYPE_TEMP_PROPERTIES};
   const auto result = api.Temperature.pfnGetProperties(handle, &facts);
-  out = {tile_of(facts),
-         facts.type == ZES_TEMP_SENSORS_MEMORY ? TemperatureSite::memory : TemperatureSite::gpu};
+  out = {tile_of(facts), facts.type == ZES_TEMP_SENSORS_MEMORY ? Site::memory : Site::gpu};
   return result;
 }
 
@@ -86,35 +83,42 @@ ze_result_t read_value(const zes_dditable_t& api, zes_temp_handle_t handle,
   return api.Temperature.pfnGetState(handle, &*celsius);
 }
 
+template <typename Handle>
+using ListCall = ze_result_t (*)(zes_device_handle_t, std::uint32_t*, Handle*);
+
 // Gives UNSUPPORTED_FEATURE if the device has none.
-ze_result_t find_sensors(const DeviceLink& link, auto& found, auto list) {
+template <typename Handle>
+ze_result_t find_sensors(const DeviceLink& link, auto& found, ListCall<Handle> list) {
   if (!found.states.empty()) return ZE_RESULT_SUCCESS;
   const auto now = std::chrono::steady_clock::now();
   if (now < found.absent_until) return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 
-  auto result = enumerate(found.handles, [&](std::uint32_t* count, auto out) {
-    return list(link.handle(), count, out);
-  });
-  if (result == ZE_RESULT_SUCCESS && found.handles.empty()) {
+  std::vector<Handle> handles;
+  auto result = enumerate(
+      handles, [&](std::uint32_t* count, Handle* out) { return list(link.handle(), count, out); });
+  if (result == ZE_RESULT_SUCCESS && handles.empty()) {
     found.absent_until = now + refresh_period;
     return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   }
-  for (const auto handle : found.handles) {
+  for (const auto handle : handles) {
     if (result != ZE_RESULT_SUCCESS) break;
     result = read_facts(link.api(), handle, found.states.emplace_back());
   }
   if (result != ZE_RESULT_SUCCESS) found.states.clear();
+  found.handles.assign(handles.begin(), handles.end());
   return result;
 }
 
-auto read_sensors(DeviceLink& link, auto& found, zes_shim_topic_t topic, auto list)
+template <typename Handle>
+auto read_sensors(DeviceLink& link, auto& found, zes_shim_topic_t topic, ListCall<Handle> list)
     -> Result<decltype(found.states)> {
   const auto listed = find_sensors(link, found, list);
   if (listed != ZE_RESULT_SUCCESS) return link.failure(listed, topic);
   auto states = found.states;
   for (std::uint32_t index = 0; index < states.size(); ++index) {
-    const auto result = read_value(link.api(), found.handles[index], states[index].value);
-    if (result != ZE_RESULT_SUCCESS) states[index].value = link.failure(result, topic, index);
+    auto& value = states[index].value;
+    const auto result = read_value(link.api(), static_cast<Handle>(found.handles[index]), value);
+    if (result != ZE_RESULT_SUCCESS) value = link.failure(result, topic, index);
   }
   return states;
 }
@@ -122,12 +126,16 @@ auto read_sensors(DeviceLink& link, auto& found, zes_shim_topic_t topic, auto li
 }  // namespace
 
 SensorStates SensorReader::read(DeviceLink& link) {
+  SensorStates states;
+  const auto read_kind = [&](const auto& kind, zes_shim_topic_t topic, auto list) {
+    states[kind] = read_sensors(link, found_[kind], topic, list);
+  };
   const auto& device = link.api().Device;
-  return {read_sensors(link, clocks_, ZES_SHIM_TOPIC_FREQUENCY, device.pfnEnumFrequencyDomains),
-          read_sensors(link, memories_, ZES_SHIM_TOPIC_MEMORY, device.pfnEnumMemoryModules),
-          read_sensors(link, energy_meters_, ZES_SHIM_TOPIC_ENERGY, device.pfnEnumPowerDomains),
-          read_sensors(link, thermometers_, ZES_SHIM_TOPIC_TEMPERATURE,
-                       device.pfnEnumTemperatureSensors)};
+  read_kind(clock_kind, ZES_SHIM_TOPIC_FREQUENCY, device.pfnEnumFrequencyDomains);
+  read_kind(memory_kind, ZES_SHIM_TOPIC_MEMORY, device.pfnEnumMemoryModules);
+  read_kind(energy_kind, ZES_SHIM_TOPIC_ENERGY, device.pfnEnumPowerDomains);
+  read_kind(temperature_kind, ZES_SHIM_TOPIC_TEMPERATURE, device.pfnEnumTemperatureSensors);
+  return states;
 }
 
 }  // namespace zes::top

@@ -13,19 +13,15 @@ class SensorReader {
  public:
   SensorStates read(DeviceLink& link);
 
-  // The sensors of one kind.
-  template <typename Handle, typename Facts, typename Value>
+ private:
+  template <typename Kind>
   struct Found {
-    std::vector<Handle> handles;
-    std::vector<SensorState<Facts, Value>> states;  // for each handle, without a value
+    std::vector<void*> handles;             // of the type that Sysman lists this kind with
+    std::vector<SensorState<Kind>> states;  // for each handle, without a value
     std::chrono::steady_clock::time_point absent_until;
   };
 
- private:
-  Found<zes_freq_handle_t, ClockFacts, ClockState> clocks_;
-  Found<zes_mem_handle_t, MemoryFacts, std::uint64_t> memories_;
-  Found<zes_pwr_handle_t, EnergyScope, EnergyCount> energy_meters_;
-  Found<zes_temp_handle_t, TemperatureSite, double> thermometers_;
+  PerKind<Found> found_;
 };
 
 }  // namespace zes::top

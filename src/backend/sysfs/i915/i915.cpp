@@ -27,6 +27,10 @@ class I915Driver final : public KernelDriver {
     return ids;
   }
 
+  SensorLayout sensor_layout(const CardInfo& card) const override {
+    return i915_sensor_layout(card);
+  }
+
   Result<> check_vf_counters() override {
     const auto counted = counts_vfs();
     if (!counted)

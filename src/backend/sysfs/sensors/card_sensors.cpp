@@ -1,67 +1,92 @@
 #include "backend/sysfs/sensors/card_sensors.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "backend/sysfs/gpu_kind.hpp"
-#include "backend/sysfs/sensors/gt_clocks.hpp"
-#include "backend/sysfs/sensors/hwmon.hpp"
-#include "backend/sysfs/sensors/memory_regions.hpp"
 
 namespace zes::sysfs {
 namespace {
 
-class CardSensors final : public Sensors {
- public:
-  CardSensors(Host host, PciFunction pci, CardInfo card)
-      : host_{std::move(host)}, pci_{std::move(pci)}, card_{std::move(card)} {}
+std::vector<MemoryRegion> own_regions(std::vector<MemoryRegion> regions) {
+  const auto on_device = [](const MemoryRegion& region) { return region.facts.on_device; };
+  if (std::ranges::any_of(regions, on_device)) std::erase_if(regions, std::not_fn(on_device));
+  return regions;
+}
 
-  Result<std::vector<ClockSensor>> clocks() override {
-    return unless_vf(is_xe() ? find_xe_clocks(pci_) : find_i915_clocks(pci_, card_.tiles));
+Result<std::uint64_t> used_bytes_of(const std::vector<MemoryRegion>& regions, std::size_t index,
+                                    const PciAddress& address) {
+  if (index >= regions.size()) {
+    return fail(Cause::unavailable, fmt::format("{} has lost a memory region", address.str()));
   }
-
-  Result<std::vector<MemorySensor>> memories() override {
-    return find_memories(host_, pci_, is_xe() ? query_xe_regions : query_i915_regions);
+  const auto used = regions[index].used_bytes;
+  if (!used) {
+    return fail(Cause::unsupported,
+                fmt::format("the driver does not track the system memory of {}", address.str()));
   }
+  // A driver always has buffers of its own there. i915, and xe in older kernels, answer "none
+  // used" to a caller without the right to know.
+  if (*used > 0) return *used;
+  return fail(Cause::permission,
+              fmt::format("the kernel hides the memory use of {}", address.str()),
+              "run with CAP_PERFMON");
+}
 
-  Result<std::vector<EnergySensor>> energy_meters() override {
-    return unless_vf(find_energy_meters(pci_, card_));
+// The VRAM of each tile, or system memory for a card that has none.
+SensorList<MemoryKind> find_memories(const Host& host, const PciFunction& function,
+                                     RegionQuery* query) {
+  const auto ask = [=] { return query(host, function).map(own_regions); };
+  const auto regions = ask();
+  if (!regions) return fail(regions.error());
+
+  std::vector<MemorySensor> memories;
+  for (std::uint32_t index = 0; index < regions->size(); ++index) {
+    const auto& facts = (*regions)[index].facts;
+    const auto read = [ask, index, address = function.address()] {
+      return ask().and_then(
+          [&](const auto& found) { return used_bytes_of(found, index, address); });
+    };
+    memories.push_back({facts.on_device ? std::optional{index} : std::nullopt, facts, read});
   }
+  if (!memories.empty()) return memories;
+  return fail(Cause::unsupported,
+              fmt::format("the driver lists no memory for {}", function.address().str()));
+}
 
-  Result<std::vector<TemperatureSensor>> thermometers() override {
-    return unless_vf(find_thermometers(pci_, card_));
-  }
+}  // namespace
 
- private:
-  bool is_xe() const { return card_.driver == "xe"; }
-
-  // No other kernel would give a VF these sensors.
-  template <typename Found>
-  Found unless_vf(Found found) const {
-    if (found || found.error().cause != Cause::unsupported || !is_guest_vf(host_.root, pci_)) {
+Sensors make_sensors(const Host& host, const PciFunction& function, const CardInfo& card,
+                     const SensorLayout& layout) {
+  // A VF in a guest lacks these sensors under every kernel, so an upgrade is no remedy there.
+  const auto unless_vf = [=](auto found) -> decltype(found) {
+    if (found || found.error().cause != Cause::unsupported || !is_guest_vf(host.root, function)) {
       return found;
     }
     return fail(Cause::unsupported, found.error().reason + guest_vf_clause,
                 "measure it on the host");
+  };
+  Sensors sensors;
+  sensors.clocks = [=] { return unless_vf(find_clocks(function, card, layout)); };
+  sensors.memories = [=] { return find_memories(host, function, layout.query_regions); };
+  sensors.energy_meters = [=] { return unless_vf(find_energy_meters(function, card, layout)); };
+  for (const auto& kind : plain_kinds) {
+    sensors[kind] = [=] { return unless_vf(find_plain_sensors(function, kind, layout)); };
   }
-
-  Host host_;
-  PciFunction pci_;
-  CardInfo card_;
-};
-
-}  // namespace
-
-std::unique_ptr<Sensors> make_sensors(const Host& host, const PciFunction& function,
-                                      const CardInfo& card) {
-  return std::make_unique<CardSensors>(host, function, card);
+  return sensors;
 }
 
-std::string_view sensor_source(Quantity quantity) {
-  switch (quantity) {
-    case Quantity::clock: return "sysfs";
-    case Quantity::memory: return "drm-query";
-    case Quantity::energy:
-    case Quantity::temperature: return "hwmon";
-    default: return {};
-  }
+Result<std::vector<std::uint32_t>> numbered_entries(const Dir& dir, std::string_view prefix) {
+  return unless_unreadable(dir.list(), {}).map([&](const std::vector<std::string>& names) {
+    std::vector<std::uint32_t> numbers;
+    for (const std::string_view name : names) {
+      if (!name.starts_with(prefix)) continue;
+      const auto number = parse_number<std::uint32_t>(name.substr(prefix.size()));
+      if (number) numbers.push_back(*number);
+    }
+    std::ranges::sort(numbers);
+    return numbers;
+  });
 }
 
 }  // namespace zes::sysfs

@@ -1,41 +1,12 @@
-#include "backend/sysfs/sensors/gt_clocks.hpp"
-
-#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
 namespace {
-
-// Names in a GT's folder. Frequencies are in MHz.
-struct ClockFiles {
-  std::string_view actual;
-  std::string_view requested;
-  std::string_view efficient;
-  std::string_view lowest;
-  std::string_view highest;
-  std::string_view throttled;
-  std::string_view reason_prefix;
-};
-
-constexpr ClockFiles xe_clock_files{.actual = "freq0/act_freq",
-                                    .requested = "freq0/cur_freq",
-                                    .efficient = "freq0/rpe_freq",
-                                    .lowest = "freq0/rpn_freq",
-                                    .highest = "freq0/rp0_freq",
-                                    .throttled = "freq0/throttle/status",
-                                    .reason_prefix = "freq0/throttle/reason_"};
-
-constexpr ClockFiles i915_clock_files{.actual = "rps_act_freq_mhz",
-                                      .requested = "rps_cur_freq_mhz",
-                                      .efficient = "rps_RP1_freq_mhz",
-                                      .lowest = "rps_RPn_freq_mhz",
-                                      .highest = "rps_RP0_freq_mhz",
-                                      .throttled = "throttle_reason_status",
-                                      .reason_prefix = "throttle_reason_"};
 
 constexpr std::array<std::pair<std::string_view, bool Throttle::*>, 8> throttle_reasons{{
     {"pl1", &Throttle::sustained_power},
@@ -89,17 +60,15 @@ Result<ClockState> read_gt_clock(const Dir& gt, const ClockFiles& files) {
   return state;
 }
 
-struct GtFolder {
-  std::function<Result<Dir>()> find;
-  std::uint32_t tile = 0;
-  bool media = false;
-};
+}  // namespace
 
-Result<std::vector<ClockSensor>> clocks_of(const PciFunction& function,
-                                           const std::vector<GtFolder>& gts,
-                                           const ClockFiles& files) {
+SensorList<ClockKind> find_clocks(const PciFunction& function, const CardInfo& card,
+                                  const SensorLayout& layout) {
+  const auto gts = layout.find_gts(function, card);
+  if (!gts) return fail(gts.error());
+  const auto& files = *layout.clock_files;
   std::vector<ClockSensor> clocks;
-  for (const auto& gt : gts) {
+  for (const auto& gt : *gts) {
     const auto dir = gt.find();
     if (!dir) return fail(dir.error());
     if (!dir->has(files.actual) && !dir->has(files.requested)) continue;
@@ -118,66 +87,6 @@ Result<std::vector<ClockSensor>> clocks_of(const PciFunction& function,
   if (!clocks.empty()) return clocks;
   return fail(Cause::unsupported,
               fmt::format("the kernel shows no clocks for {}", function.address().str()));
-}
-
-// The N of each entry "prefixN", in rising order.
-Result<std::vector<std::uint32_t>> numbered_entries(const Dir& dir, std::string_view prefix) {
-  return unless_unreadable(dir.list(), {}).map([&](const std::vector<std::string>& names) {
-    std::vector<std::uint32_t> numbers;
-    for (const std::string_view name : names) {
-      if (!name.starts_with(prefix)) continue;
-      const auto number = parse_number<std::uint32_t>(name.substr(prefix.size()));
-      if (number) numbers.push_back(*number);
-    }
-    std::ranges::sort(numbers);
-    return numbers;
-  });
-}
-
-// The number of the card node can change with a rebind.
-Result<Dir> find_i915_gts(const PciFunction& function) {
-  const auto drm = function.dir() / "drm";
-  const auto cards = numbered_entries(drm, "card");
-  if (!cards) return fail(cards.error());
-  if (!cards->empty()) return drm / fmt::format("card{}/gt", cards->front());
-  return fail(Cause::unsupported, fmt::format("{} has no card node", function.address().str()));
-}
-
-}  // namespace
-
-Result<std::vector<ClockSensor>> find_xe_clocks(const PciFunction& function) {
-  const auto tiles = numbered_entries(function.dir(), "tile");
-  if (!tiles) return fail(tiles.error());
-  std::vector<GtFolder> gts;
-  for (const auto tile : *tiles) {
-    const auto dir = function.dir() / fmt::format("tile{}", tile);
-    const auto numbers = numbered_entries(dir, "gt");
-    if (!numbers) return fail(numbers.error());
-    // A tile's second GT is its media GT.
-    for (const auto gt : *numbers) {
-      const auto find = [dir, gt] { return dir / fmt::format("gt{}", gt); };
-      gts.push_back({find, tile, gt != numbers->front()});
-    }
-  }
-  return clocks_of(function, gts, xe_clock_files);
-}
-
-Result<std::vector<ClockSensor>> find_i915_clocks(const PciFunction& function,
-                                                  std::uint32_t tiles) {
-  const auto dir = find_i915_gts(function);
-  if (!dir) return fail(dir.error());
-  const auto numbers = numbered_entries(*dir, "gt");
-  if (!numbers) return fail(numbers.error());
-
-  std::vector<GtFolder> gts;
-  for (const auto gt : *numbers) {
-    const auto find = [function, name = fmt::format("gt{}", gt)] {
-      return find_i915_gts(function).map([&](const Dir& parent) { return parent / name; });
-    };
-    // Under i915 a card has either one GT for each tile, or one tile with a media GT.
-    gts.push_back({find, gt < tiles ? gt : 0, gt >= tiles});
-  }
-  return clocks_of(function, gts, i915_clock_files);
 }
 
 }  // namespace zes::sysfs

@@ -1,10 +1,9 @@
-#include "backend/sysfs/sensors/hwmon.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -38,33 +37,19 @@ class HwmonChip {
   std::optional<std::uint64_t> inode_;
 };
 
-template <typename Facts>
-struct HwmonChannel {
-  std::string chip;
-  std::string_view file;
-  Facts facts;
-  std::optional<std::uint32_t> tile;
-};
-
-std::optional<double> parse_millidegrees(std::string_view text) {
-  const auto millidegrees = parse_number<std::int32_t>(text);
-  if (!millidegrees) return std::nullopt;
-  return *millidegrees / 1000.0;
-}
-
-// A sensor for each of the `channels` that the card has.
-template <typename Facts, typename Value>
-Result<std::vector<Sensor<Facts, Value>>> find_channels(
-    const PciFunction& function, const std::vector<HwmonChannel<Facts>>& channels,
-    std::optional<Value> (*parse)(std::string_view), std::string_view quantity) {
-  std::vector<Sensor<Facts, Value>> sensors;
+// `read_file` gets a chip's folder and the name of a channel's file.
+template <typename Kind>
+SensorList<Kind> find_channels(const PciFunction& function,
+                               const std::vector<HwmonChannel<typename Kind::Facts>>& channels,
+                               std::string_view quantity, auto read_file) {
+  std::vector<Sensor<Kind>> sensors;
   for (const auto& channel : channels) {
     HwmonChip chip{function, channel.chip};
     const auto found = chip.dir();
     if (!found && found.error().cause == Cause::exhausted) return fail(found.error());
     if (!found || !found->has(channel.file)) continue;
-    const auto read = [chip, file = channel.file, parse]() mutable {
-      return chip.dir().and_then([&](const Dir& dir) { return dir.read(file, parse); });
+    const auto read = [chip, file = channel.file, read_file]() mutable {
+      return chip.dir().and_then([&](const Dir& dir) { return read_file(dir, file); });
     };
     sensors.push_back({channel.tile, channel.facts, read});
   }
@@ -72,18 +57,6 @@ Result<std::vector<Sensor<Facts, Value>>> find_channels(
   return fail(Cause::unsupported,
               fmt::format("hwmon shows no {} for {}", quantity, function.address().str()),
               "it takes a discrete card and a recent kernel");
-}
-
-std::vector<HwmonChannel<EnergyScope>> energy_channels(const CardInfo& card) {
-  if (card.driver == "xe") {
-    return {{"xe", "energy1_input", EnergyScope::card},
-            {"xe", "energy2_input", EnergyScope::package}};
-  }
-  std::vector<HwmonChannel<EnergyScope>> channels{{"i915", "energy1_input", EnergyScope::package}};
-  for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
-    channels.push_back({fmt::format("i915_gt{}", tile), "energy1_input", EnergyScope::tile, tile});
-  }
-  return channels;
 }
 
 // The highest of the card's and the package's settings of that name, or 0.
@@ -108,18 +81,12 @@ PowerLimits read_power_limits(const Result<Dir>& chip, std::uint16_t device_id) 
   return {.likely_watts = std::min(likely, most_card_watts)};
 }
 
-std::vector<HwmonChannel<TemperatureSite>> temperature_channels(const CardInfo& card) {
-  if (card.driver != "xe") return {{"i915", "temp1_input", TemperatureSite::gpu}};
-  return {{"xe", "temp2_input", TemperatureSite::gpu},  // xe has no temp1
-          {"xe", "temp3_input", TemperatureSite::memory}};
-}
-
 }  // namespace
 
-Result<std::vector<EnergySensor>> find_energy_meters(const PciFunction& function,
-                                                     const CardInfo& card) {
-  auto meters =
-      find_channels(function, energy_channels(card), parse_kernel_number<std::uint64_t>, "energy");
+SensorList<EnergyKind> find_energy_meters(const PciFunction& function, const CardInfo& card,
+                                          const SensorLayout& layout) {
+  auto meters = find_channels<EnergyKind>(function, layout.energy_channels, "energy",
+                                          std::mem_fn(&Dir::read_number<std::uint64_t>));
   if (!meters) return meters;
   for (auto& meter : *meters) {
     meter.limits = [chip = HwmonChip{function, card.driver}, id = card.device_id]() mutable {
@@ -129,9 +96,16 @@ Result<std::vector<EnergySensor>> find_energy_meters(const PciFunction& function
   return meters;
 }
 
-Result<std::vector<TemperatureSensor>> find_thermometers(const PciFunction& function,
-                                                         const CardInfo& card) {
-  return find_channels(function, temperature_channels(card), parse_millidegrees, "temperature");
+SensorList<PlainKind> find_plain_sensors(const PciFunction& function, const PlainKind& kind,
+                                         const SensorLayout& layout) {
+  const auto hwmon = kind.hwmon;
+  auto channels = layout.plain_channels;
+  std::erase_if(channels, [&](const auto& one) { return !one.file.starts_with(hwmon.prefix); });
+  const auto read_file = [hwmon](const Dir& chip, std::string_view file) {
+    return chip.read(file, [](std::string_view text) { return parse_number<std::int32_t>(text); })
+        .map([&](std::int32_t count) { return count / hwmon.counts_per_unit; });
+  };
+  return find_channels<PlainKind>(function, channels, kind.name, read_file);
 }
 
 }  // namespace zes::sysfs

@@ -26,13 +26,18 @@ bool is_running(const ClockSensor& clock) {
   return state && state->actual_mhz > 0;
 }
 
-class SleepyCard final : public Card, private Sensors, private SleepWatch::Observer {
+class SleepyCard final : public Card, private SleepWatch::Observer {
  public:
   explicit SleepyCard(SleepyParts parts)
       : card_{std::move(parts.card)},
         close_counters_{std::move(parts.close_counters)},
         proc_{std::move(parts.proc)},
-        watch_{std::move(parts.power), *this} {}
+        watch_{std::move(parts.power), *this} {
+    for_each_kind([this](const auto& kind) {
+      found_[kind] = fail(left_alone());
+      sensors_[kind] = [this, &kind] { return this->guarded(kind); };
+    });
+  }
 
   // These leave the card asleep.
   const CardInfo& info() const override { return card_->info(); }
@@ -45,7 +50,7 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   Result<MemoryUse> memory_use(std::uint32_t n) override { return card_->memory_use(n); }
   Schedule schedule(std::uint32_t n) override { return card_->schedule(n); }
   bool is_unwritten(std::size_t e, std::uint32_t n) override { return card_->is_unwritten(e, n); }
-  Sensors* sensors() override { return this; }
+  Sensors* sensors() override { return &sensors_; }
 
   Result<std::uint32_t> check_binding() override {
     auto vfs = card_->check_binding();
@@ -98,17 +103,6 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   }
 
  private:
-  Result<std::vector<ClockSensor>> clocks() override { return guarded(clocks_, &Sensors::clocks); }
-  Result<std::vector<MemorySensor>> memories() override {
-    return guarded(memories_, &Sensors::memories);
-  }
-  Result<std::vector<EnergySensor>> energy_meters() override {
-    return guarded(energy_meters_, &Sensors::energy_meters);
-  }
-  Result<std::vector<TemperatureSensor>> thermometers() override {
-    return guarded(thermometers_, &Sensors::thermometers);
-  }
-
   bool sees_work() override {
     if (counting_) {
       const bool moved = busy_.update(*card_);
@@ -118,7 +112,7 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
     }
     // Only now does the clock tell anything: xe's open counters keep it running, as does a read
     // of fdinfo for a moment.
-    return (clocks_ && std::ranges::any_of(*clocks_, is_running)) || update_clients();
+    return (found_.clocks && std::ranges::any_of(*found_.clocks, is_running)) || update_clients();
   }
 
   void let_go() override {
@@ -160,10 +154,7 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   // The one time that a suspended card is woken: for all that may be asked while it sleeps.
   void start() {
     if (!engines_) engines_ = card_->engines();
-    find(clocks_, &Sensors::clocks);
-    find(memories_, &Sensors::memories);
-    find(energy_meters_, &Sensors::energy_meters);
-    find(thermometers_, &Sensors::thermometers);
+    for_each_kind([this](const auto& kind) { this->find(kind); });
     update_clients();
     busy_.update(*card_);
     if (!counting_) let_go();
@@ -186,17 +177,17 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
            });
   }
 
-  template <typename Found>
-  void find(Found& found, Found (Sensors::*finder)()) {
-    if (!found) found = (card_->sensors()->*finder)();
+  void find(const auto& kind) {
+    if (!found_[kind]) found_[kind] = (*card_->sensors())[kind]();
   }
 
-  template <typename Found>
-  Found guarded(Found& found, Found (Sensors::*finder)()) {
-    if (may_touch()) find(found, finder);
-    if (!found) return found;
-    auto sensors = *found;
-    for (auto& sensor : sensors) {
+  // The card's sensors, each of which fails instead of waking it.
+  template <typename Kind>
+  SensorList<Kind> guarded(const Kind& kind) {
+    if (may_touch()) find(kind);
+    auto sensors = found_[kind];
+    if (!sensors) return sensors;
+    for (auto& sensor : *sensors) {
       sensor.read = [this, read = std::move(sensor.read)] {
         return may_touch() ? read() : fail(left_alone());
       };
@@ -214,6 +205,7 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   const std::function<void()> close_counters_;
   const Dir proc_;
   SleepWatch watch_;
+  Sensors sensors_;
   bool bound_ = false;
   bool may_sleep_ = false;  // it is bound and has no VFs
   bool started_ = false;
@@ -224,10 +216,7 @@ class SleepyCard final : public Card, private Sensors, private SleepWatch::Obser
   CarriedCounters entitled_{&Card::read_entitled, left_alone()};
   Result<std::vector<EngineId>> engines_ = fail(left_alone());
   Result<std::vector<RawClient>> clients_ = fail(left_alone());
-  Result<std::vector<ClockSensor>> clocks_ = fail(left_alone());
-  Result<std::vector<MemorySensor>> memories_ = fail(left_alone());
-  Result<std::vector<EnergySensor>> energy_meters_ = fail(left_alone());
-  Result<std::vector<TemperatureSensor>> thermometers_ = fail(left_alone());
+  PerKind<SensorList> found_;
 };
 
 }  // namespace

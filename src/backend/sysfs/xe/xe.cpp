@@ -37,6 +37,8 @@ class XeDriver final : public KernelDriver {
 
   Result<std::vector<EngineId>> engines() override { return engines_.ids(); }
 
+  SensorLayout sensor_layout(const CardInfo& /*card*/) const override { return xe_sensor_layout(); }
+
   [[gnu::hot]] Result<> check_vf_counters() override {
     if (auto loaded = load_pmu(); !loaded) {
       return loaded.error().cause == Cause::permission ? Result<>{} : loaded;

@@ -6,4 +6,6 @@ namespace zes::sysfs {
 
 extern const DriverKind xe_kind;
 
+SensorLayout xe_sensor_layout();
+
 }  // namespace zes::sysfs

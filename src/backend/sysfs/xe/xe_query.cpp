@@ -11,7 +11,6 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/render_node.hpp"
-#include "backend/sysfs/sensors/memory_regions.hpp"
 
 namespace zes::sysfs {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "backend/sysfs/host.hpp"
 #include "backend/sysfs/pci_function.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "support/engine_id.hpp"
 
 namespace zes::sysfs {
@@ -22,5 +23,7 @@ void number_xe_engines(std::vector<XeEngine>& engines);
 
 // Asks the render node, which wakes the card, and closes it again. The result is sorted by id.
 Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFunction& function);
+
+RegionQuery query_xe_regions;
 
 }  // namespace zes::sysfs

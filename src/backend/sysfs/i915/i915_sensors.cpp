@@ -8,11 +8,45 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/i915/i915.hpp"
 #include "backend/sysfs/render_node.hpp"
-#include "backend/sysfs/sensors/memory_regions.hpp"
 
 namespace zes::sysfs {
 namespace {
+
+constexpr ClockFiles i915_clock_files{.actual = "rps_act_freq_mhz",
+                                      .requested = "rps_cur_freq_mhz",
+                                      .efficient = "rps_RP1_freq_mhz",
+                                      .lowest = "rps_RPn_freq_mhz",
+                                      .highest = "rps_RP0_freq_mhz",
+                                      .throttled = "throttle_reason_status",
+                                      .reason_prefix = "throttle_reason_"};
+
+// The number of the card node can change with a rebind.
+Result<Dir> find_gt_parent(const PciFunction& function) {
+  const auto drm = function.dir() / "drm";
+  const auto cards = numbered_entries(drm, "card");
+  if (!cards) return fail(cards.error());
+  if (!cards->empty()) return drm / fmt::format("card{}/gt", cards->front());
+  return fail(Cause::unsupported, fmt::format("{} has no card node", function.address().str()));
+}
+
+Result<std::vector<GtFolder>> find_i915_gts(const PciFunction& function, const CardInfo& card) {
+  const auto dir = find_gt_parent(function);
+  if (!dir) return fail(dir.error());
+  const auto numbers = numbered_entries(*dir, "gt");
+  if (!numbers) return fail(numbers.error());
+
+  std::vector<GtFolder> gts;
+  for (const auto gt : *numbers) {
+    const auto find = [function, name = fmt::format("gt{}", gt)] {
+      return find_gt_parent(function).map([&](const Dir& parent) { return parent / name; });
+    };
+    // Under i915 a card has either one GT for each tile, or one tile with a media GT.
+    gts.push_back({find, gt < card.tiles ? gt : 0, gt >= card.tiles});
+  }
+  return gts;
+}
 
 constexpr std::size_t regions_header_bytes = offsetof(drm_i915_query_memory_regions, regions);
 
@@ -38,8 +72,6 @@ MemoryRegion from_i915(const drm_i915_memory_region_info& info) {
   return {{true, size}, size - std::min<std::uint64_t>(info.unallocated_size, size)};
 }
 
-}  // namespace
-
 Result<std::vector<MemoryRegion>> query_i915_regions(const Host& host,
                                                      const PciFunction& function) {
   const auto node = open_render_node(host, function);
@@ -62,6 +94,21 @@ Result<std::vector<MemoryRegion>> query_i915_regions(const Host& host,
     regions.push_back(from_i915(info));
   }
   return regions;
+}
+
+}  // namespace
+
+SensorLayout i915_sensor_layout(const CardInfo& card) {
+  SensorLayout layout{.find_gts = find_i915_gts,
+                      .clock_files = &i915_clock_files,
+                      .query_regions = query_i915_regions,
+                      .energy_channels = {{"i915", "energy1_input", EnergyScope::package}},
+                      .plain_channels = {{"i915", "temp1_input", Site::gpu}}};
+  for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
+    layout.energy_channels.push_back(
+        {fmt::format("i915_gt{}", tile), "energy1_input", EnergyScope::tile, tile});
+  }
+  return layout;
 }
 
 }  // namespace zes::sysfs
