@@ -8,40 +8,7 @@ foreach(name arc-pro igpu two-tile noisy-neighbour barrier-deadlock transcode-fa
 endforeach()
 file(CONFIGURE OUTPUT presets.inc CONTENT "@rows@" @ONLY)
 
-add_library(zes_backend_mock STATIC
-  control.cpp
-  fault.cpp
-  file_values.cpp
-  firmware.cpp
-  job_file.cpp
-  jobs/c_structs.cpp
-  jobs/calls.cpp
-  jobs/costs.cpp
-  jobs/dispatcher.cpp
-  jobs/host.cpp
-  jobs/runner.cpp
-  jobs/script.cpp
-  jobs/spec.cpp
-  jobs/turns.cpp
-  jobs/waiting.cpp
-  load.cpp
-  machine.cpp
-  messages/mailbox.cpp
-  messages/message_calls.cpp
-  messages/packet.cpp
-  messages/reassembly.cpp
-  mock_backend.cpp
-  mock_card.cpp
-  mock_clients.cpp
-  mock_clock.cpp
-  mock_sensors.cpp
-  presets.cpp
-  process_file.cpp
-  scenario.cpp
-  scenario_file.cpp
-  scheduler.cpp
-  timeline_file.cpp
-  workload.cpp)
+zes_library(zes_backend_mock .)
 target_include_directories(zes_backend_mock
   PRIVATE "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(zes_backend_mock PUBLIC zes_support PRIVATE zes_toml Threads::Threads)

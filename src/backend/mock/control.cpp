@@ -4,10 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/mock/control_call.hpp"
-#include "backend/mock/jobs/calls.hpp"
-#include "backend/mock/jobs/waiting.hpp"
-#include "backend/mock/messages/message_calls.hpp"
 #include "support/text.hpp"
 
 namespace zes::mock {
@@ -15,14 +11,15 @@ namespace {
 
 static_assert(ZES_MOCK_FAULT_UNOBSERVED == static_cast<int>(Fault::unobserved));
 
-struct Steered {
+// The machine that the C functions act on.
+struct ControlTarget {
   std::mutex mutex;
   std::weak_ptr<const Machine> machine;
 };
 
 // Neither this nor the error text is ever destroyed, so calls from an atexit handler are safe.
-Steered& steered() {
-  static auto* const state = new Steered;
+ControlTarget& control_target() {
+  static auto* const state = new ControlTarget;
   return *state;
 }
 
@@ -30,7 +27,7 @@ thread_local std::array<char, 1024> last_error;
 
 // `make_change` takes the device's spec and gives a Result<Change>.
 template <typename MakeChange>
-zes_mock_result_t on_card(const char* device, MakeChange make_change) noexcept {
+zes_mock_result_t change_card(const char* device, MakeChange make_change) noexcept {
   return on_device(device, [&](MockCard& card) {
     return make_change(card.spec()).and_then([&](const Change& made) {
       return card.request(made);
@@ -59,7 +56,7 @@ zes_mock_result_t advance_clock(std::uint64_t microseconds) {
 
 zes_mock_result_t set_load(const char* device, std::uint32_t function, const char* engine,
                            double percent) {
-  return on_card(device, [&](const DeviceSpec& spec) -> Result<Change> {
+  return change_card(device, [&](const DeviceSpec& spec) -> Result<Change> {
     if (!engine) return fail(Cause::invalid, "the engine is null");
     const auto index = spec.find_engine(engine);
     if (!index) return fail(index.error());
@@ -70,13 +67,13 @@ zes_mock_result_t set_load(const char* device, std::uint32_t function, const cha
 }
 
 zes_mock_result_t set_vf_count(const char* device, std::uint32_t vfs) {
-  return on_card(device, [&](const DeviceSpec& spec) {
+  return change_card(device, [&](const DeviceSpec& spec) {
     return spec.check_vf_count(vfs).map([&] { return Change{SetVfCount{vfs}}; });
   });
 }
 
 zes_mock_result_t inject_fault(const char* device, zes_mock_fault_t fault, double ms) {
-  return on_card(device, [&](const DeviceSpec&) -> Result<Change> {
+  return change_card(device, [&](const DeviceSpec&) -> Result<Change> {
     const auto known = known_fault(fault);
     if (!known) return fail(known.error());
     const auto size = fault_size(*known, ms);
@@ -86,44 +83,45 @@ zes_mock_result_t inject_fault(const char* device, zes_mock_fault_t fault, doubl
 }
 
 zes_mock_result_t clear_fault(const char* device, zes_mock_fault_t fault) {
-  return on_card(device, [&](const DeviceSpec&) -> Result<Change> {
+  return change_card(device, [&](const DeviceSpec&) -> Result<Change> {
     const auto known = known_fault(fault);
     if (!known) return fail(known.error());
-    if (lasts(*known)) return ClearFault{*known};
+    if (is_lasting(*known)) return ClearFault{*known};
     return fail(Cause::invalid, fmt::format("fault '{}' happens once, so it cannot be cleared",
                                             fault_name(*known)));
   });
 }
 
 void* function_named(std::string_view name) {
-  if (name == "zesMockGetLastError") return as<zes_mock_get_last_error_fn>(get_last_error);
-  if (name == "zesMockUseManualClock") return as<zes_mock_use_manual_clock_fn>(use_manual_clock);
-  if (name == "zesMockAdvanceClock") return as<zes_mock_advance_clock_fn>(advance_clock);
-  if (name == "zesMockSetLoad") return as<zes_mock_set_load_fn>(set_load);
-  if (name == "zesMockSetVfCount") return as<zes_mock_set_vf_count_fn>(set_vf_count);
-  if (name == "zesMockInjectFault") return as<zes_mock_inject_fault_fn>(inject_fault);
-  if (name == "zesMockClearFault") return as<zes_mock_clear_fault_fn>(clear_fault);
+  if (name == "zesMockGetLastError") return address_as<zes_mock_get_last_error_fn>(get_last_error);
+  if (name == "zesMockUseManualClock")
+    return address_as<zes_mock_use_manual_clock_fn>(use_manual_clock);
+  if (name == "zesMockAdvanceClock") return address_as<zes_mock_advance_clock_fn>(advance_clock);
+  if (name == "zesMockSetLoad") return address_as<zes_mock_set_load_fn>(set_load);
+  if (name == "zesMockSetVfCount") return address_as<zes_mock_set_vf_count_fn>(set_vf_count);
+  if (name == "zesMockInjectFault") return address_as<zes_mock_inject_fault_fn>(inject_fault);
+  if (name == "zesMockClearFault") return address_as<zes_mock_clear_fault_fn>(clear_fault);
   if (auto* const function = job_function_named(name)) return function;
   return message_function_named(name);
 }
 
 }  // namespace
 
-zes_mock_result_t report(zes_mock_result_t result, std::string_view text) noexcept {
+zes_mock_result_t set_last_error(zes_mock_result_t result, std::string_view text) noexcept {
   *std::ranges::copy(utf8_prefix(text, last_error.size() - 1), last_error.begin()).out = '\0';
   return result;
 }
 
-std::shared_ptr<const Machine> steered_machine() {
-  const std::scoped_lock lock{steered().mutex};
-  return steered().machine.lock();
+std::shared_ptr<const Machine> controlled_machine() {
+  const std::scoped_lock lock{control_target().mutex};
+  return control_target().machine.lock();
 }
 
 void* find_control_function(std::string_view name, const std::shared_ptr<const Machine>& machine) {
   void* const function = function_named(name);
   if (function) {
-    const std::scoped_lock lock{steered().mutex};
-    steered().machine = machine;
+    const std::scoped_lock lock{control_target().mutex};
+    control_target().machine = machine;
   }
   return function;
 }

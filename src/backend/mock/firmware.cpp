@@ -5,8 +5,8 @@
 namespace zes::mock {
 namespace {
 
-// Each reset starts this far below the one before: more than any work can make up for, so that a
-// reader notices it however early, idle or slow it is.
+// Each reset starts this far below the one before: more than the longest run can add, so that
+// every reader sees the counter fall.
 constexpr auto reset_drop_ticks =
     static_cast<std::uint64_t>(Firmware::ticks_per_second) * 2 * longest_run.count();
 

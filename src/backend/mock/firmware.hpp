@@ -20,7 +20,7 @@ class Firmware {
   explicit Firmware(std::size_t engines) : counters_(engines * slots) {}
 
   // Brings the counters up to `now`, or to the latest lump. Call it before every change to the
-  // workload, which cannot tell afterwards what an earlier lump held.
+  // workload, which keeps no history from before its latest change.
   void update(const Workload& workload, Duration now);
 
   // The time that `update` would bring the counters up to.

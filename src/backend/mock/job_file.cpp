@@ -1,12 +1,10 @@
-#include "backend/mock/job_file.hpp"
-
 #include <algorithm>
 #include <array>
 #include <limits>
 
 #include <fmt/core.h>
 
-#include "backend/mock/file_values.hpp"
+#include "backend/mock/file_sections.hpp"
 #include "zes/mock_workload.h"
 
 namespace zes::mock {
@@ -149,19 +147,12 @@ double steps_per_launch(const PlannedJob& planned) {
   return static_cast<double>(steps);
 }
 
-std::vector<TomlValue> at_most(std::size_t most, const TomlValue& list) {
-  auto tables = list.tables();
-  if (tables.size() <= most) return tables;
-  tables[most].reject(fmt::format("more than {} {}s", most, list.key()));
-  return {};
-}
-
 }  // namespace
 
 void JobReader::read(const TomlValue& device, DeviceSpec& spec, std::uint32_t most_vfs) {
   Names streams{"stream"};
   std::vector<std::optional<Repetition>> executions;
-  for (const auto& table : at_most(max_file_streams, device["stream"])) {
+  for (const auto& table : at_most(max_file_streams, "streams", device["stream"])) {
     table.allow_keys({"name", "function", "priority", "flags", "execute"});
     streams.add(table["name"].required(), spec.streams.size());
     spec.streams.push_back({.function = read_function_number(table["function"], most_vfs),
@@ -171,7 +162,7 @@ void JobReader::read(const TomlValue& device, DeviceSpec& spec, std::uint32_t mo
   }
 
   Names jobs{"job"};
-  for (const auto& table : at_most(max_file_jobs, device["job"])) {
+  for (const auto& table : at_most(max_file_jobs, "jobs", device["job"])) {
     table.allow_keys({"name", "stream", "class", "slices", "slice_ms", "mode", "barrier",
                       "deadline_ms", "waits", "parent", "messages", "at_s", "every_ms", "count",
                       "until_s"});
@@ -192,7 +183,7 @@ void JobReader::read(const TomlValue& device, DeviceSpec& spec, std::uint32_t mo
     } else {
       job.repetition = read_repetition(table);
     }
-    if (const auto checked = spec.check_next_job(job); !checked) {
+    if (const auto checked = spec.check_planned_job(job); !checked) {
       table.reject(describe(checked.error()));
       return;
     }

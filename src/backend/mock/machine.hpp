@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -17,5 +18,14 @@ struct Machine {
   std::shared_ptr<MockClock> clock;
   std::vector<std::shared_ptr<MockCard>> cards;
 };
+
+// These two let time pass and run the handlers of messages, so the caller must hold no lock.
+
+// Moves the manual clock, and stops at each message for its handler.
+Result<> pass_time(const Machine& machine, std::uint64_t microseconds);
+
+// Returns when the job has finished or the time is up. It sleeps on the real clock.
+Result<JobReport> wait_for_job(const Machine& machine, MockCard& card, Handle job,
+                               std::uint64_t timeout_us);
 
 }  // namespace zes::mock

@@ -29,18 +29,23 @@ Error simulated_error(Fault fault, PciAddress address) {
 
 MockCard::MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const MockClock> clock)
     : spec_{std::move(spec)},
+      index_{index},
       clock_{std::move(clock)},
       sensors_{make_sensors(spec_.info, spec_.sensors, [this](auto tile) { return usage(tile); })},
       pending_{spec_.events},
-      bookings_{spec_},
+      conflicts_{spec_},
       workload_{spec_.engines.size(), spec_.vfs},
       observed_{workload_},
       firmware_{spec_.engines.size()},
-      scheduler_{spec_},
+      entitlements_{spec_},
       clients_{spec_},
-      runner_{spec_, index, mailbox_, [this](Duration at) { return stamp(at); }},
-      host_{runner_, mailbox_, index},
-      bound_vfs_{spec_.vfs} {}
+      bound_vfs_{spec_.vfs} {
+  // Idle turns go round from the start, which decides whose turn a later job finds.
+  const auto keeps_idle_turn = [](const auto& entry) { return entry.second.keep_idle_turn; };
+  if (!spec_.jobs.empty() || std::ranges::any_of(spec_.functions, keeps_idle_turn)) {
+    start_runner({});
+  }
+}
 
 std::uint64_t MockCard::changes() const {
   const auto due = std::ranges::upper_bound(spec_.events, clock_->elapsed(), {}, &Event::at);
@@ -48,8 +53,8 @@ std::uint64_t MockCard::changes() const {
 }
 
 Result<> MockCard::check_present() {
-  const auto moment = catch_up();
-  return refuse_for({Fault::lost});
+  const auto locked = catch_up();
+  return fail_if_any({Fault::lost});
 }
 
 Result<std::vector<EngineId>> MockCard::engines() {
@@ -57,50 +62,50 @@ Result<std::vector<EngineId>> MockCard::engines() {
 }
 
 Result<std::uint32_t> MockCard::check_binding() {
-  const auto moment = catch_up();
-  if (auto present = refuse_for({Fault::lost}); !present) return fail(present.error());
+  const auto locked = catch_up();
+  if (auto present = fail_if_any({Fault::lost}); !present) return fail(present.error());
   if (std::exchange(bound_vfs_, workload_.vfs()) != workload_.vfs()) ++epoch_;
   return bound_vfs_;
 }
 
 Result<> MockCard::check_vf_counters() {
-  const auto moment = catch_up();
+  const auto locked = catch_up();
   if (bound_vfs_ == 0) return {};
-  return refuse_for({Fault::no_counters, Fault::no_vf_counters});
+  return fail_if_any({Fault::no_counters, Fault::no_vf_counters});
 }
 
 Result<> MockCard::read(RawCounters& out) {
-  const auto moment = catch_up();
-  return begin_reading(out, moment.now).map([&] {
+  const auto locked = catch_up();
+  return begin_reading(out, locked.now).map([&] {
     count_jobs();
-    firmware_.update(observed_, moment.now);
+    firmware_.update(observed_, locked.now);
     firmware_.read(out.functions, out.ticks);
   });
 }
 
 Result<> MockCard::read_entitled(RawCounters& out) {
-  const auto moment = catch_up();
-  return begin_reading(out, moment.now).map([&] {
-    const auto observed = moment.now - unobserved(moment.now);
+  const auto locked = catch_up();
+  return begin_reading(out, locked.now).map([&] {
+    const auto observed = locked.now - unobserved(locked.now);
     out.ticks.clear();
     for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
       for (std::uint32_t function = 0; function < out.functions; ++function) {
-        out.ticks.push_back(Firmware::to_ticks(scheduler_.entitled_ns(function, observed)));
+        out.ticks.push_back(Firmware::to_ticks(entitlements_.entitled_ns(function, observed)));
       }
     }
   });
 }
 
 Result<std::vector<RawClient>> MockCard::clients() {
-  const auto moment = catch_up();
-  return refuse_for({Fault::lost}).map([&] {
+  const auto locked = catch_up();
+  return fail_if_any({Fault::lost}).map([&] {
     count_jobs();
-    return clients_.list(workload_, moment.now);
+    return clients_.list(workload_, locked.now);
   });
 }
 
 PowerState MockCard::power_state() {
-  const auto moment = catch_up();
+  const auto locked = catch_up();
   if (has(Fault::asleep)) return PowerState::asleep;
   return has(Fault::unobserved) ? PowerState::unobserved : PowerState::observed;
 }
@@ -120,34 +125,35 @@ Result<std::optional<Owner>> MockCard::owner(std::uint32_t function) {
 Result<MemoryUse> MockCard::memory_use(std::uint32_t function) {
   const auto found = find_function(function);
   if (!found) return fail(found.error());
-  if (!*found || !(*found)->vram_used_bytes) return left_out("vram_used_mib", function);
+  if (!*found || !(*found)->vram_used_bytes) return missing_key("vram_used_mib", function);
   return MemoryUse{.on_device = !spec_.info.integrated, .used_bytes = *(*found)->vram_used_bytes};
 }
 
 Schedule MockCard::schedule(std::uint32_t function) {
   const auto found = find_function(function);
   if (!found) return {fail(found.error()), fail(found.error())};
-  Schedule schedule{left_out("quantum_ms", function), left_out("priority", function)};
+  Schedule schedule{missing_key("quantum_ms", function), missing_key("priority", function)};
   if (const auto* given = *found) {
     if (given->quantum_ms) schedule.quantum_ms = *given->quantum_ms;
     if (given->priority) schedule.priority = *given->priority;
   }
-  const auto moment = catch_up();
+  const auto locked = catch_up();
   if (new_quanta_ms_.contains(function)) schedule.quantum_ms = new_quanta_ms_.at(function);
   return schedule;
 }
 
 Result<> MockCard::request(const Change& change) {
-  const auto moment = catch_up();
-  if (auto room = check_room_for(change); !room) return room;
-  play({moment.now, change});
+  const auto locked = catch_up();
+  if (auto checked = check_conflicts(change); !checked) return checked;
+  play({locked.now, change});
   ++requests_;
   return {};
 }
 
 Result<Handle> MockCard::create_stream(const StreamSpec& stream) {
-  const auto moment = catch_up();
-  if (stream.function <= workload_.vfs()) return host_.create_stream(stream);
+  const auto locked = catch_up();
+  start_runner(locked.now);
+  if (stream.function <= workload_.vfs()) return program_jobs_->create_stream(stream);
   return fail(Cause::invalid,
               fmt::format("{} has no function {}: it has {} VFs enabled", spec_.info.address.str(),
                           stream.function, workload_.vfs()));
@@ -156,34 +162,37 @@ Result<Handle> MockCard::create_stream(const StreamSpec& stream) {
 Result<Handle> MockCard::submit(Handle stream, Submission submission) {
   if (auto checked = check_job(submission.job, spec_.engines); !checked)
     return fail(checked.error());
-  const auto moment = catch_up();
-  if (has_load(submission.job.engine_class)) return loads_and_jobs(submission.job.engine_class);
-  return host_.submit(stream, std::move(submission));
+  const auto locked = catch_up();
+  const auto engine_class = submission.job.engine_class;
+  if (has_load(engine_class)) return loads_and_jobs_error(engine_class);
+  start_runner(locked.now);
+  return program_jobs_->submit(stream, std::move(submission));
 }
 
 Duration MockCard::next_event() {
-  const auto moment = catch_up();
-  return std::min(runner_.next_event(), pending_.empty() ? never : pending_.front().at);
+  const auto locked = catch_up();
+  return std::min(runner_ ? runner_->next_event() : never,
+                  pending_.empty() ? never : pending_.front().at);
 }
 
 Stamp MockCard::stamp_now() {
-  const auto moment = catch_up();
-  return stamp(moment.now);
+  const auto locked = catch_up();
+  return stamp(locked.now);
 }
 
-bool MockCard::program_moves(std::uint64_t& ends) {
-  const auto moment = catch_up();
-  return runner_.program_moves(ends) || !pending_.empty();
+bool MockCard::program_can_progress(std::uint64_t& ends) {
+  const auto locked = catch_up();
+  return (runner_ && runner_->program_can_progress(ends)) || !pending_.empty();
 }
 
-MockCard::Moment MockCard::catch_up() {
+MockCard::LockedNow MockCard::catch_up() {
   // The clock is read under the lock, so that the card never sees time go back.
-  Moment moment{std::unique_lock{mutex_}, clock_->elapsed()};
-  for (; !pending_.empty() && pending_.front().at <= moment.now; pending_ = pending_.subspan(1)) {
+  LockedNow locked{std::unique_lock{mutex_}, clock_->elapsed()};
+  for (; !pending_.empty() && pending_.front().at <= locked.now; pending_ = pending_.subspan(1)) {
     play(pending_.front());
   }
-  run_jobs(moment.now);
-  return moment;
+  run_jobs(locked.now);
+  return locked;
 }
 
 // Null if the scenario says nothing of it.
@@ -195,8 +204,8 @@ Result<const FunctionSpec*> MockCard::find_function(std::uint32_t function) {
 }
 
 Result<Usage> MockCard::usage(std::optional<std::uint32_t> tile) {
-  const auto moment = catch_up();
-  return refuse_for({Fault::lost, Fault::asleep, Fault::unobserved}).map([&] {
+  const auto locked = catch_up();
+  return fail_if_any({Fault::lost, Fault::asleep, Fault::unobserved}).map([&] {
     count_jobs();
     double engines = 0;
     double percent = 0;
@@ -204,34 +213,34 @@ Result<Usage> MockCard::usage(std::optional<std::uint32_t> tile) {
     for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
       if (tile && spec_.engines[engine].tile != *tile) continue;
       ++engines;
-      if (const auto* turns = runner_.turns(engine)) percent += 100 * turns->load();
+      if (const auto* turns = turns_of(engine)) percent += 100 * turns->load();
       for (std::uint32_t function = 0; function < max_functions; ++function) {
-        percent += workload_.percent(engine, function, moment.now);
-        busy_ns += workload_.busy_ns(engine, function, moment.now);
+        percent += workload_.percent(engine, function, locked.now);
+        busy_ns += workload_.busy_ns(engine, function, locked.now);
       }
     }
-    return Usage{percent / engines / 100, busy_ns / engines, moment.now};
+    return Usage{percent / engines / 100, busy_ns / engines, locked.now};
   });
 }
 
-Result<> MockCard::refuse_for(std::initializer_list<Fault> faults) const {
+Result<> MockCard::fail_if_any(std::initializer_list<Fault> faults) const {
   for (const auto fault : faults) {
     if (has(fault)) return fail(simulated_error(fault, spec_.info.address));
   }
   return {};
 }
 
-Result<> MockCard::check_room_for(const Change& change) const {
+Result<> MockCard::check_conflicts(const Change& change) const {
   if (const auto* set = std::get_if<SetLoad>(&change); set && set->load.percent > 0) {
     const auto engine_class = spec_.engines[set->engine].engine_class;
-    if (runner_.uses(engine_class)) return loads_and_jobs(engine_class);
+    if (runner_ && runner_->uses(engine_class)) return loads_and_jobs_error(engine_class);
   }
-  auto trial = bookings_;
+  auto trial = conflicts_;
   const std::array<Event, 1> at_once{{{{}, change}}};
-  if (const auto conflict = trial.book_all(at_once, spec_.engines)) {
+  if (const auto conflict = trial.add_until_conflict(at_once, spec_.engines)) {
     return fail(Cause::invalid, conflict->cause);
   }
-  if (const auto conflict = trial.book_all(pending_, spec_.engines)) {
+  if (const auto conflict = trial.add_until_conflict(pending_, spec_.engines)) {
     const std::chrono::duration<double> at = pending_[conflict->event].at;
     return fail(Cause::invalid,
                 fmt::format("{} s into the scenario, {}", at.count(), conflict->cause));
@@ -242,7 +251,7 @@ Result<> MockCard::check_room_for(const Change& change) const {
 // Fills all but the ticks.
 Result<> MockCard::begin_reading(RawCounters& out, Duration now) const {
   auto readable =
-      refuse_for({Fault::lost, Fault::no_counters, Fault::denied, Fault::out_of_descriptors});
+      fail_if_any({Fault::lost, Fault::no_counters, Fault::denied, Fault::out_of_descriptors});
   if (!readable) return readable;
   out.taken = clock_->to_time(now);
   out.epoch = epoch_;
@@ -258,36 +267,48 @@ Duration MockCard::unobserved(Duration now) const {
 }
 
 Stamp MockCard::stamp(Duration at) const {
-  return {at, whole_us(clock_->to_time(at - unobserved(at)).time_since_epoch())};
+  return {at, to_us(clock_->to_time(at - unobserved(at)))};
 }
 
 // Whether an engine of the class has a percent load, now or later in the scenario.
 bool MockCard::has_load(EngineClass engine_class) {
   auto& known = has_load_.at(static_cast<std::size_t>(engine_class));
   if (known) return *known;
-  bool found = spec_.loads(pending_, engine_class);
+  bool found = spec_.any_sets_load(pending_, engine_class);
   for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
-    found |= spec_.engines[engine].engine_class == engine_class && bookings_.has_load(engine);
+    found |= spec_.engines[engine].engine_class == engine_class && conflicts_.has_load(engine);
   }
   return known.emplace(found);
 }
 
-// Jobs cannot tell afterwards what a lump held, so they stop for the latest one on the way.
+// Most cards never have a job, so the runner is made when it is first needed.
+void MockCard::start_runner(Duration now) {
+  if (runner_) return;
+  runner_ =
+      std::make_unique<Runner>(spec_, index_, mailbox_, [this](Duration at) { return stamp(at); });
+  program_jobs_ = std::make_unique<ProgramJobs>(*runner_, mailbox_, index_);
+  runner_->run_until(now);
+  update_runner();
+}
+
+// Under the fault `lumps`, counters show the jobs' time as of the latest lump. The runner keeps no
+// history, so it stops there for the counters to be updated.
 void MockCard::run_jobs(Duration until) {
+  if (!runner_) return;
   if (has(Fault::lumps)) {
-    if (const auto lump = firmware_.latest_update(until); lump > runner_.now()) {
-      runner_.run_until(lump);
+    if (const auto lump = firmware_.latest_update(until); lump > runner_->now()) {
+      runner_->run_until(lump);
       count_jobs();
       firmware_.update(observed_, lump);
     }
   }
-  runner_.run_until(until);
+  runner_->run_until(until);
 }
 
-// Adds the jobs' time to the workloads. Only what reads or changes those pays for it.
+// Adds the jobs' time to the workloads. Call it before they are read or changed.
 void MockCard::count_jobs() {
   for (std::size_t engine = 0; engine < spec_.engines.size(); ++engine) {
-    const auto* turns = runner_.turns(engine);
+    const auto* turns = turns_of(engine);
     if (!turns) return;
     for (std::uint32_t function = 0; function <= workload_.vfs(); ++function) {
       workload_.count_jobs(engine, function, turns->served(function));
@@ -297,7 +318,7 @@ void MockCard::count_jobs() {
 }
 
 void MockCard::update_runner() {
-  runner_.set_state(workload_.vfs(), has(Fault::lost), has(Fault::asleep));
+  if (runner_) runner_->set_state(workload_.vfs(), has(Fault::lost), has(Fault::asleep));
 }
 
 void MockCard::play(const Event& event) {
@@ -305,7 +326,7 @@ void MockCard::play(const Event& event) {
   count_jobs();
   has_load_ = {};
   firmware_.update(observed_, event.at);
-  bookings_.book(event.change);
+  conflicts_.add(event.change);
   std::visit([&, this](const auto& change) { this->apply(change, event.at); }, event.change);
 }
 
@@ -318,21 +339,22 @@ void MockCard::apply(const SetVfCount& change, Duration at) {
   if (change.vfs != workload_.vfs()) ++epoch_;
   workload_.set_vfs(change.vfs, at);
   observed_.set_vfs(change.vfs, at);
-  scheduler_.set_vfs(change.vfs, at - unobserved(at));
+  entitlements_.set_vfs(change.vfs, at - unobserved(at));
   update_runner();
 }
 
 void MockCard::apply(const SetTimeSlice& change, Duration at) {
   const auto quantum = turn_length(change.quantum_ms);
   new_quanta_ms_[change.function] = change.quantum_ms;
-  scheduler_.set_quantum(change.function, quantum, at - unobserved(at));
-  runner_.set_time_slice(change.function, quantum, change.keep_idle_turn);
+  entitlements_.set_quantum(change.function, quantum, at - unobserved(at));
+  start_runner(at);
+  runner_->set_time_slice(change.function, quantum, change.keep_idle_turn);
 }
 
 void MockCard::apply(const InjectFault& change, Duration at) {
   firmware_.inject(change, at);
-  if (change.fault == Fault::reset) runner_.reset();
-  set_fault(change.fault, lasts(change.fault), at);
+  if (change.fault == Fault::reset && runner_) runner_->end_running_jobs();
+  set_fault(change.fault, is_lasting(change.fault), at);
 }
 
 void MockCard::apply(const ClearFault& change, Duration at) {
@@ -344,7 +366,7 @@ void MockCard::apply(const StartProcess& change, Duration at) {
   clients_.start(change.process, workload_, at);
 }
 
-// Faults in the values leave the epoch alone: a kernel gives no notice of those either.
+// A fault that only distorts the counters' values starts no epoch: a kernel does not report those.
 void MockCard::set_fault(Fault fault, bool in_force, Duration at) {
   const bool new_counters = fault == Fault::lost || fault == Fault::no_vf_counters;
   if (new_counters && has(fault) != in_force) ++epoch_;

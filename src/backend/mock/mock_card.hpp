@@ -7,11 +7,11 @@
 
 #include "backend/backend.hpp"
 #include "backend/mock/firmware.hpp"
-#include "backend/mock/jobs/host.hpp"
+#include "backend/mock/jobs/program_jobs.hpp"
 #include "backend/mock/mock_clients.hpp"
+#include "backend/mock/mock_entitlements.hpp"
 #include "backend/mock/mock_sensors.hpp"
 #include "backend/mock/scenario.hpp"
-#include "backend/mock/scheduler.hpp"
 #include "backend/mock/workload.hpp"
 
 namespace zes::mock {
@@ -20,7 +20,7 @@ namespace zes::mock {
 // own time. Every call is safe from any thread.
 class MockCard final : public Card {
  public:
-  // `index` is its place in the machine.
+  // `index` is its position in Machine::cards.
   MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const MockClock> clock);
 
   const CardInfo& info() const override { return spec_.info; }
@@ -44,7 +44,7 @@ class MockCard final : public Card {
   Result<> check_present();
   Mailbox& mailbox() { return mailbox_; }
 
-  // Makes a change now, unless it makes a conflict now or later in the scenario.
+  // Makes a change now, unless that conflicts with the card's state or a later event.
   Result<> request(const Change& change);
 
   Result<Handle> create_stream(const StreamSpec& stream);
@@ -52,39 +52,42 @@ class MockCard final : public Card {
 
   // Runs `action` on the card's streams and fences as they are now.
   template <typename Action>
-  auto with_host(Action action) {
-    const auto moment = catch_up();
-    return action(host_);
+  auto with_program_jobs(Action action) {
+    const auto locked = catch_up();
+    start_runner(locked.now);
+    return action(*program_jobs_);
   }
 
   // Brings the card up to now, and tells when something will next happen to it or its jobs.
   Duration next_event();
-  // Whether the timeline has more to come, or else what Runner::program_moves says.
-  bool program_moves(std::uint64_t& ends);
+  // Whether the scenario has events to come, or Runner::program_can_progress is true.
+  bool program_can_progress(std::uint64_t& ends);
 
   // Brings the card up to now, and gives the time of a packet that is sent now.
   Stamp stamp_now();
 
  private:
   // Holds the lock, with the card brought up to `now`.
-  struct Moment {
+  struct LockedNow {
     std::unique_lock<std::mutex> lock;
     Duration now;
   };
-  [[nodiscard]] Moment catch_up();
+  [[nodiscard]] LockedNow catch_up();
 
   Result<const FunctionSpec*> find_function(std::uint32_t function);
   Result<Usage> usage(std::optional<std::uint32_t> tile);
 
   // The rest need the lock.
   bool has(Fault fault) const { return faults_[static_cast<std::size_t>(fault)]; }
-  Result<> refuse_for(std::initializer_list<Fault> faults) const;
-  Result<> check_room_for(const Change& change) const;
+  Result<> fail_if_any(std::initializer_list<Fault> faults) const;
+  Result<> check_conflicts(const Change& change) const;
   Result<> begin_reading(RawCounters& out, Duration now) const;
   Duration unobserved(Duration now) const;
   Stamp stamp(Duration at) const;
   bool has_load(EngineClass engine_class);
+  void start_runner(Duration now);
   void run_jobs(Duration until);
+  const Turns* turns_of(std::size_t engine) { return runner_ ? runner_->turns(engine) : nullptr; }
   void count_jobs();
   void update_runner();
   void play(const Event& event);
@@ -97,6 +100,7 @@ class MockCard final : public Card {
   void set_fault(Fault fault, bool in_force, Duration at);
 
   const DeviceSpec spec_;
+  const std::size_t index_;
   const std::shared_ptr<const MockClock> clock_;
   std::atomic<std::uint64_t> requests_ = 0;
   Sensors sensors_;
@@ -104,21 +108,21 @@ class MockCard final : public Card {
 
   std::mutex mutex_;
   std::span<const Event> pending_;
-  Bookings bookings_;
+  ConflictFinder conflicts_;
   Workload workload_;
   Workload observed_;  // the part of it that the counters see
   Firmware firmware_;
-  Scheduler scheduler_;  // on a clock that stands still while unobserved
+  MockEntitlements entitlements_;  // on a clock that stands still while unobserved
   MockClients clients_;
-  Runner runner_;
-  Host host_;
+  std::unique_ptr<Runner> runner_;  // this and the next are made by `start_runner`
+  std::unique_ptr<ProgramJobs> program_jobs_;
   std::map<std::uint32_t, std::uint32_t> new_quanta_ms_;  // by function; these replace the spec's
-  std::array<std::optional<bool>, engine_classes.size()> has_load_;  // found since the last event
+  std::array<std::optional<bool>, engine_classes.size()> has_load_;  // a cache; events empty it
   std::bitset<fault_names.size()> faults_;
   std::uint32_t bound_vfs_;  // what check_binding last found
   std::uint64_t epoch_ = 0;
   Duration faults_changed_{};
-  Duration earlier_unobserved_{};  // up to then
+  Duration earlier_unobserved_{};  // up to `faults_changed_`
 };
 
 }  // namespace zes::mock

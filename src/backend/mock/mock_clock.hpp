@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "backend/backend.hpp"
+#include "support/clock.hpp"
 
 namespace zes::mock {
 
@@ -20,8 +21,6 @@ inline Duration from_us(std::uint64_t microseconds) {
   constexpr std::uint64_t too_long = std::chrono::microseconds{longest_run}.count() + 1;
   return std::chrono::microseconds{std::min(microseconds, too_long)};
 }
-
-inline std::uint64_t whole_us(Duration time) { return time / std::chrono::microseconds{1}; }
 
 // The one clock of all simulated cards: real until it is stopped, and manual from then on. It is
 // safe from any thread, takes no lock, and never goes back.

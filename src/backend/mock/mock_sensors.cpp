@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/mock/file_values.hpp"
+#include "backend/mock/file_sections.hpp"
 #include "backend/mock/scenario.hpp"
 
 namespace zes::mock {
@@ -80,14 +80,14 @@ struct MockSensors {
         found.push_back({tile, {media, level->idle, level->full}, reader(tile, state)});
       }
     }
-    if (found.empty()) return left_out("clock_mhz");
+    if (found.empty()) return missing_key("clock_mhz");
     return found;
   }
 
   SensorList<MemoryKind> find(const MemoryKind& /*kind*/) const {
-    if (!spec.memory_bytes) return left_out("memory_mib");
+    if (!spec.memory_bytes) return missing_key("memory_mib");
     const auto used = [mib = spec.memory_used_mib](const Usage& usage) -> Result<std::uint64_t> {
-      if (!mib) return left_out("memory_used_mib");
+      if (!mib) return missing_key("memory_used_mib");
       return static_cast<std::uint64_t>(std::llround(mib->at(usage.load))) << 20;
     };
     std::vector<MemorySensor> found;
@@ -101,7 +101,7 @@ struct MockSensors {
   }
 
   SensorList<EnergyKind> find(const EnergyKind& /*kind*/) const {
-    if (!spec.power_w) return left_out("power_w");
+    if (!spec.power_w) return missing_key("power_w");
     const auto energy = [watts = *spec.power_w](const Usage& usage) {
       return microjoules(watts, usage);
     };
@@ -119,7 +119,7 @@ struct MockSensors {
         found.push_back({tile, static_cast<Site>(site), reader(tile, value)});
       }
     }
-    if (found.empty()) return left_out(kind.scenario.keys.front());
+    if (found.empty()) return missing_key(kind.scenario.keys.front());
     return found;
   }
 

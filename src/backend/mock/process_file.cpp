@@ -1,11 +1,9 @@
-#include "backend/mock/process_file.hpp"
-
 #include <algorithm>
 #include <limits>
 
 #include <fmt/core.h>
 
-#include "backend/mock/file_values.hpp"
+#include "backend/mock/file_sections.hpp"
 
 namespace zes::mock {
 namespace {
@@ -48,11 +46,7 @@ void check_parts_at_start(const TomlValue& table, const ProcessSpec& process,
 }  // namespace
 
 void read_processes(const TomlValue& list, DeviceSpec& spec) {
-  const auto tables = list.tables();
-  if (tables.size() > max_processes) {
-    tables[max_processes].reject(fmt::format("more than {} processes", max_processes));
-    return;
-  }
+  const auto tables = at_most(max_processes, "processes", list);
   for (const auto& table : tables) spec.processes.push_back(read_process(table, spec));
   for (std::size_t index = 0; index < tables.size(); ++index) {
     check_parts_at_start(tables[index], spec.processes[index], spec);

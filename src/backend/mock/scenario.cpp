@@ -16,9 +16,34 @@ std::uint32_t routing_id(PciAddress address) {
   return address.bus << 8 | address.device << 3 | address.function;
 }
 
+bool has_size(Fault fault) {
+  return fault == Fault::step_back || fault == Fault::jump || fault == Fault::wrap ||
+         fault == Fault::lumps;
+}
+
 }  // namespace
 
-tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t> function) {
+std::string_view fault_name(Fault fault) { return fault_names.at(static_cast<std::size_t>(fault)); }
+
+bool is_lasting(Fault fault) {
+  return fault != Fault::step_back && fault != Fault::jump && fault != Fault::reset &&
+         fault != Fault::wrap;
+}
+
+Result<Duration> fault_size(Fault fault, double ms) {
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  if (!has_size(fault)) {
+    if (ms == 0) return Duration{};
+    return fail(Cause::invalid, fmt::format("fault '{}' takes no 'ms'", fault_name(fault)));
+  }
+  constexpr double least_ms = 0.001;
+  constexpr double most_ms = Milliseconds{longest_run}.count();
+  if (ms >= least_ms && ms <= most_ms) return std::chrono::round<Duration>(Milliseconds{ms});
+  return fail(Cause::invalid, fmt::format("fault '{}' needs an 'ms' from {} to {}",
+                                          fault_name(fault), least_ms, most_ms));
+}
+
+tl::unexpected<Error> missing_key(std::string_view key, std::optional<std::uint32_t> function) {
   const auto place = function ? fmt::format("for function {}", *function) : "in [device.sensors]";
   return fail(Cause::unsupported, fmt::format("the scenario has no '{}' {}", key, place));
 }
@@ -35,6 +60,15 @@ Result<PciAddress> parse_address(std::string_view text) {
   if (const auto address = PciAddress::parse(text)) return *address;
   return fail(Cause::invalid,
               fmt::format("{} is not a PCI address such as '0000:03:00.0'", in_quotes(text)));
+}
+
+Quanta DeviceSpec::quanta() const {
+  Quanta lengths;
+  lengths.fill(turn_length(0));
+  for (const auto& [number, function] : functions) {
+    lengths.at(number) = turn_length(function.quantum_ms.value_or(0));
+  }
+  return lengths;
 }
 
 Result<std::size_t> DeviceSpec::find_engine(std::string_view name) const {
@@ -58,25 +92,21 @@ Result<> DeviceSpec::check_vf_count(std::uint32_t count) const {
                           count, info.address.str(), vf_room));
 }
 
-Result<> DeviceSpec::check_next_job(const PlannedJob& job) const {
-  const auto later = [&](std::size_t index) { return index >= jobs.size(); };
-  if (job.stream >= streams.size()) return fail(Cause::invalid, "the job's stream does not exist");
-  if (std::ranges::any_of(job.waits, later) || (job.parent && later(*job.parent))) {
-    return fail(Cause::invalid, "a job can only wait for, or be the child of, an earlier one");
-  }
+Result<> DeviceSpec::check_planned_job(const PlannedJob& job) const {
   if (auto checked = check_job(job.job, engines); !checked) return checked;
-  if (loads(events, job.job.engine_class)) return loads_and_jobs(job.job.engine_class);
+  if (any_sets_load(events, job.job.engine_class))
+    return loads_and_jobs_error(job.job.engine_class);
   return check_submitter(streams[job.stream], job.parent.has_value());
 }
 
-bool DeviceSpec::loads(std::span<const Event> among, EngineClass engine_class) const {
+bool DeviceSpec::any_sets_load(std::span<const Event> among, EngineClass engine_class) const {
   return std::ranges::any_of(among, [&](const Event& event) {
     const auto* set = std::get_if<SetLoad>(&event.change);
     return set && set->load.percent > 0 && engines[set->engine].engine_class == engine_class;
   });
 }
 
-tl::unexpected<Error> loads_and_jobs(EngineClass engine_class) {
+tl::unexpected<Error> loads_and_jobs_error(EngineClass engine_class) {
   return fail(Cause::invalid, fmt::format("the {} engines cannot have both percent loads and jobs",
                                           class_name(engine_class)));
 }
@@ -96,7 +126,7 @@ std::uint32_t vf_room(PciAddress pf, std::span<const DeviceSpec> devices) {
   return room;
 }
 
-void Bookings::book(const Change& change) {
+void ConflictFinder::add(const Change& change) {
   if (const auto* load = std::get_if<SetLoad>(&change)) {
     percents_[load->engine * max_functions + load->function] = load->load.percent;
   } else if (const auto* count = std::get_if<SetVfCount>(&change)) {
@@ -108,16 +138,16 @@ void Bookings::book(const Change& change) {
   }
 }
 
-bool Bookings::has_load(std::size_t engine) const {
+bool ConflictFinder::has_load(std::size_t engine) const {
   const auto row = std::span{percents_}.subspan(engine * max_functions, max_functions);
   return std::ranges::any_of(row, [](double percent) { return percent > 0; });
 }
 
-std::optional<Bookings::Conflict> Bookings::book_all(std::span<const Event> events,
-                                                     std::span<const EngineId> engines) {
+std::optional<ConflictFinder::Conflict> ConflictFinder::add_until_conflict(
+    std::span<const Event> events, std::span<const EngineId> engines) {
   for (std::size_t begin = 0, end = 0; begin < events.size(); begin = end) {
     for (; end < events.size() && events[end].at == events[begin].at; ++end) {
-      book(events[end].change);
+      add(events[end].change);
     }
     for (auto event = end; event-- > begin;) {
       auto cause = find_conflict(events[event].change, engines);
@@ -127,9 +157,9 @@ std::optional<Bookings::Conflict> Bookings::book_all(std::span<const Event> even
   return std::nullopt;
 }
 
-// What is wrong now that `change`, which has been booked, has a part in.
-std::optional<std::string> Bookings::find_conflict(const Change& change,
-                                                   std::span<const EngineId> engines) const {
+// A conflict that involves `change`, which has been added.
+std::optional<std::string> ConflictFinder::find_conflict(const Change& change,
+                                                         std::span<const EngineId> engines) const {
   if (const auto* load = std::get_if<SetLoad>(&change)) {
     const auto row = std::span{percents_}.subspan(load->engine * max_functions, max_functions);
     const double sum = std::accumulate(row.begin(), row.end(), 0.0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <map>
@@ -11,9 +12,9 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "backend/mock/fault.hpp"
 #include "backend/mock/jobs/spec.hpp"
 #include "backend/mock/load.hpp"
+#include "backend/mock/mock_clock.hpp"
 #include "backend/mock/mock_sensors.hpp"
 
 // What a scenario says, and the rules that it shares with zes/mock.h.
@@ -22,6 +23,35 @@ namespace zes::mock {
 inline constexpr std::uint32_t max_vfs = 63;
 inline constexpr std::uint32_t max_functions = max_vfs + 1;
 inline constexpr double most_percent = 100 + 1e-9;  // 33.3 + 33.3 + 33.4 is not exact in binary
+
+// Numbered as in zes/mock.h, which describes them.
+enum class Fault : std::uint8_t {
+  step_back,
+  jump,
+  reset,
+  wrap,
+  lumps,
+  lost,
+  denied,
+  no_vf_counters,
+  no_counters,
+  out_of_descriptors,
+  asleep,
+  unobserved,
+};
+
+inline constexpr std::array<std::string_view, 12> fault_names{
+    "step-back", "jump",      "reset",          "wrap",        "lumps",
+    "lost",      "denied",    "no-vf-counters", "no-counters", "out-of-descriptors",
+    "asleep",    "unobserved"};
+
+std::string_view fault_name(Fault fault);
+
+// Whether it stays in force until it is cleared.
+bool is_lasting(Fault fault);
+
+// Checks the `ms` that came with a fault, where 0 stands for none.
+Result<Duration> fault_size(Fault fault, double ms);
 
 struct SetLoad {
   std::size_t engine = 0;  // an index into DeviceSpec::engines
@@ -81,6 +111,9 @@ struct ProcessSpec {
   bool runs_at(Duration time) const { return at <= time && time < until; }
 };
 
+// The length of each function's turn on an engine.
+using Quanta = std::array<Duration, max_functions>;
+
 struct DeviceSpec {
   CardInfo info;
   std::vector<EngineId> engines;  // sorted
@@ -93,12 +126,14 @@ struct DeviceSpec {
   std::vector<StreamSpec> streams;
   std::vector<PlannedJob> jobs;
 
+  Quanta quanta() const;  // at the start
   Result<std::size_t> find_engine(std::string_view name) const;
   Result<> check_vf_count(std::uint32_t count) const;
-  // Whether `job` can be the next of `jobs`. Ask once `events` and `streams` are complete.
-  Result<> check_next_job(const PlannedJob& job) const;
+  // Whether the device can run `job`, whose indices are valid. Ask once `events` and `streams` are
+  // complete.
+  Result<> check_planned_job(const PlannedJob& job) const;
   // Whether any of these events puts a percent load on an engine of the class.
-  bool loads(std::span<const Event> among, EngineClass engine_class) const;
+  bool any_sets_load(std::span<const Event> among, EngineClass engine_class) const;
 };
 
 struct Scenario {
@@ -107,7 +142,7 @@ struct Scenario {
 };
 
 // The error for a value that is missing because the scenario has no `key`.
-tl::unexpected<Error> left_out(std::string_view key, std::optional<std::uint32_t> function = {});
+tl::unexpected<Error> missing_key(std::string_view key, std::optional<std::uint32_t> function = {});
 
 // xe's auto-provisioned 16 ms stand in for a quantum of 0, which is unknown or unlimited.
 inline Duration turn_length(std::uint32_t quantum_ms) {
@@ -115,7 +150,7 @@ inline Duration turn_length(std::uint32_t quantum_ms) {
 }
 
 // The error for percent loads and jobs on the same engines.
-tl::unexpected<Error> loads_and_jobs(EngineClass engine_class);
+tl::unexpected<Error> loads_and_jobs_error(EngineClass engine_class);
 
 // As the types' own `parse`, with an error that shows the right form.
 Result<EngineId> parse_engine(std::string_view text);
@@ -126,14 +161,14 @@ PciAddress function_address(PciAddress pf, std::uint32_t function);
 std::uint32_t vf_room(PciAddress pf, std::span<const DeviceSpec> devices);
 
 // Finds changes that cannot hold together: more than 100% on an engine, or VFs on a card that is
-// left to sleep. Counting disabled VFs and the tops of waves means that no VF count and no phase
-// can overload an engine.
-class Bookings {
+// left to sleep. It adds up the loads of disabled VFs too, and each wave at its top, so an engine
+// stays within 100% at any VF count and time.
+class ConflictFinder {
  public:
-  explicit Bookings(const DeviceSpec& device)
+  explicit ConflictFinder(const DeviceSpec& device)
       : percents_(device.engines.size() * max_functions), vfs_{device.vfs} {}
 
-  void book(const Change& change);
+  void add(const Change& change);
   bool has_load(std::size_t engine) const;
 
   struct Conflict {
@@ -141,9 +176,9 @@ class Bookings {
     std::string cause;
   };
 
-  // Books `events` up to the first conflict. Events of one instant count together.
-  std::optional<Conflict> book_all(std::span<const Event> events,
-                                   std::span<const EngineId> engines);
+  // Adds `events` up to the first conflict. Events of one instant count together.
+  std::optional<Conflict> add_until_conflict(std::span<const Event> events,
+                                             std::span<const EngineId> engines);
 
  private:
   std::optional<std::string> find_conflict(const Change& change,

@@ -5,10 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/mock/file_values.hpp"
-#include "backend/mock/job_file.hpp"
-#include "backend/mock/process_file.hpp"
-#include "backend/mock/timeline_file.hpp"
+#include "backend/mock/file_sections.hpp"
 #include "support/text.hpp"
 
 namespace zes::mock {
@@ -139,6 +136,38 @@ void read_function(const TomlValue& table, DeviceSpec& spec, std::uint32_t most_
 
 }  // namespace
 
+std::optional<Duration> read_seconds(const TomlValue& value, double least_s) {
+  const auto seconds = value.number(least_s, static_cast<double>(longest_run.count()));
+  if (!seconds) return std::nullopt;
+  return std::chrono::round<Duration>(std::chrono::duration<long double>{*seconds});
+}
+
+std::optional<Duration> read_milliseconds(const TomlValue& value, double least_ms) {
+  const auto ms = value.number(least_ms, 1000 * static_cast<double>(longest_run.count()));
+  if (!ms) return std::nullopt;
+  return std::chrono::round<Duration>(std::chrono::duration<long double, std::milli>{*ms});
+}
+
+std::optional<std::uint64_t> read_mib(const TomlValue& value) {
+  const auto mib = value.integer(0, std::int64_t{1} << 30);
+  return mib ? std::optional<std::uint64_t>{*mib << 20} : std::nullopt;
+}
+
+std::uint32_t read_function_number(const TomlValue& value, std::uint32_t most_vfs) {
+  const auto function = static_cast<std::uint32_t>(value.integer(0, max_vfs).value_or(0));
+  if (function <= most_vfs) return function;
+  value.reject(fmt::format("there is no function {}: the device has 'vfs' of at most {}", function,
+                           most_vfs));
+  return 0;
+}
+
+std::vector<TomlValue> at_most(std::size_t most, std::string_view plural, const TomlValue& list) {
+  auto tables = list.tables();
+  if (tables.size() <= most) return tables;
+  tables[most].reject(fmt::format("more than {} {}", most, plural));
+  return {};
+}
+
 Result<Scenario> read_scenario(const TomlFile& file) {
   const auto root = file.root();
   check_version(root["version"]);
@@ -147,10 +176,7 @@ Result<Scenario> read_scenario(const TomlFile& file) {
   Scenario scenario{.manual_clock = root["clock"].choice(clocks) == 1U};
 
   if (!root["device"]) root.reject("the scenario has no [[device]]");
-  const auto tables = root["device"].tables();
-  if (tables.size() > max_devices) {
-    tables[max_devices].reject(fmt::format("more than {} devices", max_devices));
-  }
+  const auto tables = at_most(max_devices, "devices", root["device"]);
   for (std::size_t i = 0; i < tables.size() && file.status(); ++i) {
     scenario.devices.push_back(read_hardware(tables[i], scenario.devices));
   }

@@ -1,5 +1,3 @@
-#include "backend/mock/timeline_file.hpp"
-
 #include <algorithm>
 #include <limits>
 #include <set>
@@ -7,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/mock/file_values.hpp"
+#include "backend/mock/file_sections.hpp"
 
 namespace zes::mock {
 namespace {
@@ -82,7 +80,7 @@ class TimelineReader {
 
     const auto until = read_seconds(table["until_s"]);
     if (!until) return;
-    if (!lasts(fault)) {
+    if (!is_lasting(fault)) {
       table["until_s"].reject(
           fmt::format("fault '{}' happens once, so it takes no 'until_s'", fault_name(fault)));
     }
@@ -98,7 +96,7 @@ class TimelineReader {
     check_faults_are_apart();
     std::vector<Event> events(entries_.size());
     std::ranges::transform(entries_, events.begin(), &Entry::event);
-    if (const auto conflict = Bookings{spec_}.book_all(events, spec_.engines)) {
+    if (const auto conflict = ConflictFinder{spec_}.add_until_conflict(events, spec_.engines)) {
       entries_[conflict->event].table["percent"].reject(conflict->cause);
     }
     return events;
@@ -119,7 +117,7 @@ class TimelineReader {
       const auto* inject = std::get_if<InjectFault>(&entry.event.change);
       if (!inject) continue;
       const auto* earlier = std::exchange(latest[inject->fault], &entry);
-      if (earlier && (lasts(inject->fault) || earlier->event.at == entry.event.at)) {
+      if (earlier && (is_lasting(inject->fault) || earlier->event.at == entry.event.at)) {
         entry.table.reject(fmt::format("fault '{}' overlaps the one on line {}",
                                        fault_name(inject->fault), earlier->table.line()));
       }

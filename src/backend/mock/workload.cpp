@@ -6,12 +6,13 @@
 namespace zes::mock {
 
 void Workload::set_load(const SetLoad& change, Duration at) {
-  settle(change.engine, change.function, at).load = change.load;
+  close_period(change.engine, change.function, at).load = change.load;
 }
 
 void Workload::set_vfs(std::uint32_t vfs, Duration at) {
   for (std::size_t engine = 0; engine < tracks_.size() / max_functions; ++engine) {
-    for (auto vf = std::min(vfs, vfs_) + 1; vf <= std::max(vfs, vfs_); ++vf) settle(engine, vf, at);
+    for (auto vf = std::min(vfs, vfs_) + 1; vf <= std::max(vfs, vfs_); ++vf)
+      close_period(engine, vf, at);
   }
   vfs_ = vfs;
 }
@@ -19,7 +20,8 @@ void Workload::set_vfs(std::uint32_t vfs, Duration at) {
 void Workload::set_paused(bool paused, Duration at) {
   if (paused == paused_) return;
   for (std::size_t engine = 0; engine < tracks_.size() / max_functions; ++engine) {
-    for (std::uint32_t function = 0; function <= vfs_; ++function) settle(engine, function, at);
+    for (std::uint32_t function = 0; function <= vfs_; ++function)
+      close_period(engine, function, at);
   }
   paused_ = paused;
 }
@@ -40,7 +42,7 @@ long double Workload::busy_ns(std::size_t engine, std::uint32_t function, Durati
   return track.earlier_ns + track.load.busy_ns(track.since, at);
 }
 
-Workload::Track& Workload::settle(std::size_t engine, std::uint32_t function, Duration at) {
+Workload::Track& Workload::close_period(std::size_t engine, std::uint32_t function, Duration at) {
   auto& track = tracks_[engine * max_functions + function];
   track.earlier_ns = busy_ns(engine, function, at);
   track.since = at;

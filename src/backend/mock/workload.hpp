@@ -24,7 +24,7 @@ class Workload {
 
   double percent(std::size_t engine, std::uint32_t function, Duration at) const;
 
-  // Since the scenario began. It depends on the changes alone, never on earlier calls.
+  // Since the scenario began. It does not depend on how often it is called.
   long double busy_ns(std::size_t engine, std::uint32_t function, Duration at) const;
 
  private:
@@ -36,7 +36,7 @@ class Workload {
   };
 
   bool works(std::uint32_t function) const { return !paused_ && function <= vfs_; }
-  Track& settle(std::size_t engine, std::uint32_t function, Duration at);
+  Track& close_period(std::size_t engine, std::uint32_t function, Duration at);
 
   std::vector<Track> tracks_;  // at [engine * max_functions + function]
   std::uint32_t vfs_;

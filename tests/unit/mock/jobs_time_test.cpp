@@ -70,7 +70,7 @@ TEST(Turns, AgreeWithTakingEveryNanosecondInTurn) {
   using mock::Duration;
   std::mt19937 random{8};  // NOLINT(cert-msc*,bugprone-random-generator-seed): repeatable
   constexpr std::array functions{0U, 1U, 40U, 63U};
-  mock::TimeSlices slices{.keep_idle_turn = mock::only(40)};
+  mock::TimeSlices slices{.keep_idle_turn = mock::function_bit(40)};
   for (const auto function : functions) slices.quanta.at(function) = Duration{2 + function % 5};
   mock::Turns turns{slices};
   std::array<Duration, functions.size()> owed{};
@@ -175,12 +175,12 @@ long scripted_us(std::vector<mock::PlannedJob> jobs, mock::Duration time,
   auto& card = *machine.cards.at(0);
   RawCounters counters;
   EXPECT_TRUE(machine.clock->advance(time) && card.read(counters));
-  EXPECT_LE(card.with_host([](auto& host) { return host.object_count(); }), 2);
+  EXPECT_LE(card.with_program_jobs([](auto& jobs) { return jobs.object_count(); }), 2);
   return std::lround(static_cast<double>(counters.ticks.at(1) - mock::Firmware::first_ticks) /
                      19.2);
 }
 
-TEST(JobScript, RepeatsByPeriodOrBackToBackUpToACountOrAnEnd) {
+TEST(JobTimetable, RepeatsByPeriodOrBackToBackUpToACountOrAnEnd) {
   const auto by_100ms = [](mock::Repetition repetition) {
     return scripted_us({{.job = {.slice = 2ms}, .repetition = repetition}}, 100ms);
   };
@@ -193,14 +193,14 @@ TEST(JobScript, RepeatsByPeriodOrBackToBackUpToACountOrAnEnd) {
   EXPECT_EQ(by_100ms({.period = 1ms, .count = 40}), 80'000);  // a backlog
 }
 
-TEST(JobScript, LaunchesChildrenAndSkipsThePeriodsOfADisabledVf) {
+TEST(JobTimetable, LaunchesChildrenAndSkipsThePeriodsOfADisabledVf) {
   const mock::PlannedJob frame{.job = {.slice = 2ms}, .repetition = {.period = 10ms, .count = 5}};
   EXPECT_EQ(scripted_us({frame, {.stream = 1, .job = {.slice = 1ms}, .parent = 0}}, 1s), 15'000);
   EXPECT_EQ(scripted_us({frame}, 1s, {{5ms, mock::SetVfCount{0}}, {25ms, mock::SetVfCount{1}}}),
             6000);
 }
 
-TEST(JobScript, DropsTheChildrenThatADisabledVfMissed) {
+TEST(JobTimetable, DropsTheChildrenThatADisabledVfMissed) {
   // The PF's parents end at about 2, 12, 22, 32 and 42 ms.
   const mock::PlannedJob frame{
       .stream = 2, .job = {.slice = 2ms}, .repetition = {.period = 10ms, .count = 5}};
@@ -209,7 +209,7 @@ TEST(JobScript, DropsTheChildrenThatADisabledVfMissed) {
             3000);
 }
 
-TEST(JobScript, DropsASingleLaunchThatADisabledVfMissedAndResumesBackToBackOnes) {
+TEST(JobTimetable, DropsASingleLaunchThatADisabledVfMissedAndResumesBackToBackOnes) {
   const auto with_gap = [](mock::Repetition repetition) {
     return scripted_us({{.job = {.slice = 2ms}, .repetition = repetition}}, 1s,
                        {{5ms, mock::SetVfCount{0}}, {25ms, mock::SetVfCount{1}}});
@@ -219,7 +219,7 @@ TEST(JobScript, DropsASingleLaunchThatADisabledVfMissedAndResumesBackToBackOnes)
   EXPECT_EQ(with_gap({.start = 10ms, .count = 3}), 6000);
 }
 
-TEST(JobScript, FailsAJobThatWaitsForOneThatIsLate) {
+TEST(JobTimetable, FailsAJobThatWaitsForOneThatIsLate) {
   EXPECT_EQ(scripted_us({{.job = {.slice = 2ms, .deadline = 1ms}},
                          {.stream = 1, .job = {.slice = 5ms}, .waits = {0}}},
                         1s),

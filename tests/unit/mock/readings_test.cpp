@@ -65,7 +65,7 @@ TEST(MockClients, ComeAndGoWithTheirPartOfThePfsWork) {
   EXPECT_TRUE(rig.card().clients()->empty());
 }
 
-TEST(MockScheduler, SharesTimeByTheQuantaOfEnabledFunctions) {
+TEST(MockEntitlements, SharesTimeByTheQuantaOfEnabledFunctions) {
   const auto rig = MockRig::small(
       "function = [{ function = 0, quantum_ms = 48 }, { function = 1, quantum_ms = 0 }]");
   rig.advance(1s);

@@ -63,7 +63,7 @@ Job* Dispatcher::next_finished(Duration now) {
     auto& seat = engine.seats[function];
     auto& job = *seat.job;
     engine.turns.advance(now);
-    aim(engine, seat, now);
+    send_and_set_goal(engine, seat, now);
     if (engine.turns.served(function) < seat.began + job.spec.slice) continue;
     vacate(engine, job, now);
     if (++job.run.finished_slices == job.spec.slices) return &job;
@@ -118,11 +118,11 @@ void Dispatcher::seat_slice(Pool& pool, Job& job, Duration now) {
 void Dispatcher::begin_work(Engine& engine, Seat& seat, Duration now) {
   engine.turns.advance(now);
   seat.began = engine.turns.served(seat.job->function());
-  aim(engine, seat, now);
+  send_and_set_goal(engine, seat, now);
 }
 
 // Sends the slice's packets that are due. Its goal is then the next one, or else its end.
-void Dispatcher::aim(Engine& engine, Seat& seat, Duration now) {
+void Dispatcher::send_and_set_goal(Engine& engine, Seat& seat, Duration now) {
   auto& job = *seat.job;
   const auto done = engine.turns.served(job.function()) - seat.began;
   auto goal = job.spec.slice;
@@ -143,7 +143,7 @@ void Dispatcher::vacate(Engine& engine, Job& job, Duration now) {
   auto& pool = pool_of(job);
   auto& seat = engine.seats[pool.function];
   engine.turns.advance(now);
-  job.run.on_device_us += whole_us(engine.turns.served(pool.function) - seat.taken);
+  job.run.on_device_us += to_us(engine.turns.served(pool.function) - seat.taken);
   seat = {};
   engine.turns.rest(pool.function);
   engine.next = engine.turns.next_goal();

@@ -33,7 +33,7 @@ class Dispatcher {
   // When a slice next ends or sends a packet.
   Duration next_event() const;
 
-  // Does what is due, up to the end of a job, which it gives. Null when nothing more is due.
+  // Handles the slices that are due until a job finishes, and returns that job. Null if none does.
   Job* next_finished(Duration now);
 
   // The engine's turns, brought up to `now`.
@@ -65,7 +65,7 @@ class Dispatcher {
   void fill(Pool& pool, Duration now);
   void seat_slice(Pool& pool, Job& job, Duration now);
   void begin_work(Engine& engine, Seat& seat, Duration now);
-  void aim(Engine& engine, Seat& seat, Duration now);
+  void send_and_set_goal(Engine& engine, Seat& seat, Duration now);
   void vacate(Engine& engine, Job& job, Duration now);
 
   TimeSlices slices_;

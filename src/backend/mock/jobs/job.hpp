@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <list>
 #include <map>
@@ -7,11 +8,24 @@
 #include <optional>
 #include <vector>
 
-#include "backend/mock/jobs/handle.hpp"
 #include "backend/mock/jobs/spec.hpp"
 #include "backend/mock/messages/mailbox.hpp"
 
 namespace zes::mock {
+
+// Names a stream or a job: a serial number, and the index of its card in the low bits.
+using Handle = std::uint64_t;
+
+inline constexpr int handle_card_bits = 16;
+
+// Serial numbers are unique in the process, so a stream's handle never names a job, and a closed
+// backend's handle names nothing.
+inline Handle new_handle(std::size_t card) {
+  static std::atomic<std::uint64_t> serial = 0;
+  return ++serial << handle_card_bits | card;
+}
+
+inline std::size_t card_of(Handle handle) { return handle % (Handle{1} << handle_card_bits); }
 
 // Numbered as in zes/mock_workload.h, which describes them.
 enum class JobStatus : std::uint8_t {
@@ -33,10 +47,10 @@ struct Stream {
 
 // In the order in which a job goes through them.
 enum class Stage : std::uint8_t {
-  kept,        // its persistent stream has never executed it
-  unborn,      // its parent has yet to launch it
-  queued,      // behind its stream's earlier jobs, its fences or the cost of its launch
-  dispatched,  // it holds engines, or waits for them
+  kept,           // its persistent stream has never executed it
+  awaits_parent,  // its parent has yet to launch it
+  queued,         // behind its stream's earlier jobs, its fences or the cost of its launch
+  dispatched,     // it holds engines, or waits for them
   finished,
 };
 
@@ -48,7 +62,7 @@ struct Run {
   std::size_t unmet = 0;            // how many of the jobs that it needs have yet to finish
   std::list<Job*>::iterator place;  // in its stream's queue
   Duration launched{};
-  Duration ready{};   // when the cost of its launch is paid
+  Duration ready{};   // when HostCosts::launch has passed
   Duration fenced{};  // its launch, or the end of the last job that it needs
   Duration seen{};    // when a waiter sees that it has finished
 
@@ -70,7 +84,7 @@ struct Job {
   std::vector<Job*> needs;  // its parent, and the jobs that it waits for
   std::map<Handle, Job*> dependants;
 
-  // It is forgotten once nothing holds it: no fence, no job that needs it, and no run to come.
+  // A reference count: of its fence, each job that needs it, and one while it may still run.
   std::size_t holders = 1;
   bool has_fence = false;
   bool kept = false;

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
-#include "backend/mock/jobs/costs.hpp"
-
 namespace zes::mock {
 namespace {
 
 TimeSlices time_slices_of(const DeviceSpec& device) {
-  TimeSlices slices;
-  slices.quanta.fill(turn_length(0));
+  TimeSlices slices{.quanta = device.quanta()};
   for (const auto& [number, function] : device.functions) {
-    slices.quanta.at(number) = turn_length(function.quantum_ms.value_or(0));
-    if (function.keep_idle_turn) slices.keep_idle_turn |= only(number);
+    if (function.keep_idle_turn) slices.keep_idle_turn |= function_bit(number);
   }
   return slices;
 }
@@ -21,7 +17,7 @@ std::vector<JobPacket> packets_of(std::vector<MessageSpec> messages) {
   std::ranges::stable_sort(messages, {}, &MessageSpec::at);
   std::vector<JobPacket> packets;
   for (const auto& message : messages) {
-    plan_message(packets, whole_us(message.at), message.service, message.words);
+    plan_message(packets, to_us(message.at), message.service, message.words);
   }
   return packets;
 }
@@ -44,7 +40,7 @@ Runner::Runner(const DeviceSpec& device, std::size_t card, Mailbox& mailbox,
           [&mailbox, stamp = std::move(stamp)](Job& job, const JobPacket& packet, Duration at) {
             mailbox.send(job.handle, job.run.sender, packet, stamp(at));
           }},
-      script_{device.jobs} {
+      timetable_{device.jobs} {
   for (const auto& stream : device.streams) {
     planned_streams_.push_back(std::make_shared<Stream>(Stream{stream}));
   }
@@ -64,8 +60,8 @@ void Runner::run_until(Duration time) {
 
 void Runner::set_time_slice(std::uint32_t function, Duration quantum, bool keep_idle_turn) {
   slices_.quanta.at(function) = quantum;
-  slices_.keep_idle_turn &= ~only(function);
-  if (keep_idle_turn) slices_.keep_idle_turn |= only(function);
+  slices_.keep_idle_turn &= ~function_bit(function);
+  if (keep_idle_turn) slices_.keep_idle_turn |= function_bit(function);
   update_time_slices();
   settle();
 }
@@ -79,11 +75,11 @@ void Runner::set_state(std::uint32_t vfs, bool lost, bool asleep) {
   for (auto& [handle, job] : jobs_) {
     if (job.under_way() && !available(job.function())) end(job, JobStatus::device_unavailable);
   }
-  script_.resume(now_);
+  timetable_.resume(now_);
   settle();
 }
 
-void Runner::reset() {
+void Runner::end_running_jobs() {
   for (auto& [handle, job] : jobs_) {
     if (job.holds_engines()) end(job, JobStatus::resources_exhausted);
   }
@@ -108,28 +104,28 @@ Job& Runner::create(JobSpec spec, std::shared_ptr<Stream> stream, Job* parent,
 
 void Runner::begin(Job& job) {
   if (!await_needs(job)) return;
-  const bool unborn = job.parent && job.parent->run.stage != Stage::finished;
-  if (!unborn) launch(job, now_, !job.parent);
+  const bool awaits_parent = job.parent && job.parent->run.stage != Stage::finished;
+  if (!awaits_parent) launch(job, now_, !job.parent);
 }
 
 void Runner::retire(Job& job) {
   job.kept = false;
   if (job.run.stage == Stage::finished)
-    wind_up(job);
+    drop_holds(job);
   else if (job.run.stage == Stage::kept)
     end(job, JobStatus::general_failure);
 }
 
 void Runner::settle() {
   while (true) {
-    pass_on_ends();
+    propagate_ends();
     if (fire_timer()) continue;
-    const auto due = script_.take_due(now_);
+    const auto due = timetable_.take_due(now_);
     if (!due) break;
     launch_planned(*due);
   }
   dispatcher_.fill(now_);
-  next_event_ = std::min({dispatcher_.next_event(), script_.next_event(),
+  next_event_ = std::min({dispatcher_.next_event(), timetable_.next_event(),
                           timers_.empty() ? never : timers_.begin()->first});
 }
 
@@ -138,7 +134,7 @@ Job* Runner::find(Handle handle) {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-void Runner::let_go(Job& job) {
+void Runner::drop_hold(Job& job) {
   if (--job.holders == 0) jobs_.erase(jobs_.find(job.handle));
 }
 
@@ -146,11 +142,11 @@ bool Runner::uses(EngineClass engine_class) const {
   return users_.at(static_cast<std::size_t>(engine_class)) > 0;
 }
 
-bool Runner::program_moves(std::uint64_t& ends) const {
+bool Runner::program_can_progress(std::uint64_t& ends) const {
   if (std::exchange(ends, program_ends_) != program_ends_) return true;
   return std::ranges::any_of(jobs_, [&](const auto& entry) {
     const Job& job = entry.second;
-    if (job.plan || !job.under_way() || job.run.stage == Stage::unborn) return false;
+    if (job.plan || !job.under_way() || job.run.stage == Stage::awaits_parent) return false;
     const bool spins = job.spec.barrier && job.run.started_slices < job.spec.slices;
     return deadline_of(job) != never || (job.holds_engines() && !spins && !slices_.paused);
   });
@@ -172,7 +168,7 @@ void Runner::update_time_slices() {
 
 // Starts a run. False if that has failed already.
 bool Runner::await_needs(Job& job) {
-  job.run = {.stage = Stage::unborn};
+  job.run = {.stage = Stage::awaits_parent};
   if (!available(job.function())) {
     end(job, JobStatus::device_unavailable);
     return false;
@@ -201,20 +197,20 @@ void Runner::launch(Job& job, Duration at, bool from_host) {
   try_dispatch(job);
 }
 
-void Runner::launch_planned(const Script::Launch& due) {
+void Runner::launch_planned(const Timetable::Launch& due) {
   const auto& planned = device_.jobs[due.plan];
   const auto& stream = planned_streams_[planned.stream];
   if (!available(stream->spec.function)) {
-    script_.suspend(due.plan);
+    timetable_.suspend(due.plan);
     return;
   }
   std::vector<Job*> waits;
   for (const auto plan : planned.waits) {
-    if (auto* other = find(script_.under_way(plan))) waits.push_back(other);
+    if (auto* other = find(timetable_.under_way(plan))) waits.push_back(other);
   }
   auto& job = create(planned.job, stream, nullptr, std::move(waits));
   job.plan = due.plan;
-  script_.launched(due.plan, job.handle);
+  timetable_.launched(due.plan, job.handle);
   if (await_needs(job)) launch(job, due.due, due.from_host);
 }
 
@@ -241,7 +237,7 @@ bool Runner::fire_timer() {
   return true;
 }
 
-// Forgets no job, and ends no other: `pass_on_ends` does that.
+// It frees no job and ends no dependant: `propagate_ends` does that.
 void Runner::end(Job& job, JobStatus status) {
   auto& run = job.run;
   const bool succeeded = status == JobStatus::success;
@@ -266,13 +262,13 @@ void Runner::leave_stream(Job& job) {
   if (!queue.empty()) try_dispatch(*queue.front());
 }
 
-void Runner::pass_on_ends() {
+void Runner::propagate_ends() {
   // The list grows on the way.
   for (std::size_t index = 0; index < ended_.size(); ++index) {  // NOLINT(modernize-loop-convert)
     auto& job = *ended_[index];
     tell_dependants(job);
-    if (job.plan) script_.finished(*job.plan, job.run.status == JobStatus::success, now_);
-    if (!job.kept) wind_up(job);
+    if (job.plan) timetable_.finished(*job.plan, job.run.status == JobStatus::success, now_);
+    if (!job.kept) drop_holds(job);
   }
   ended_.clear();
 }
@@ -285,7 +281,7 @@ void Runner::tell_dependants(Job& job) {
     }
     --dependant->run.unmet;
     dependant->run.fenced = now_;
-    if (dependant->parent == &job && dependant->run.stage == Stage::unborn) {
+    if (dependant->parent == &job && dependant->run.stage == Stage::awaits_parent) {
       launch(*dependant, now_, false);
     } else {
       try_dispatch(*dependant);
@@ -293,12 +289,12 @@ void Runner::tell_dependants(Job& job) {
   }
 }
 
-// The job has run for the last time, so it holds nothing any more, not even itself.
-void Runner::wind_up(Job& job) {
+// The job has run for the last time, so it drops its holds on the jobs it needs and on itself.
+void Runner::drop_holds(Job& job) {
   job.parent = nullptr;
-  for (auto* need : std::exchange(job.needs, {})) let_go(*need);
+  for (auto* need : std::exchange(job.needs, {})) drop_hold(*need);
   --users(job.spec.engine_class);
-  let_go(job);
+  drop_hold(job);
 }
 
 }  // namespace zes::mock

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backend/mock/jobs/dispatcher.hpp"
-#include "backend/mock/jobs/script.hpp"
+#include "backend/mock/jobs/timetable.hpp"
 
 namespace zes::mock {
 
@@ -29,7 +29,7 @@ class Runner {
   // Ends the jobs of the functions that this makes unavailable.
   void set_state(std::uint32_t vfs, bool lost, bool asleep);
   // Ends the jobs that hold engines.
-  void reset();
+  void end_running_jobs();
 
   // A new job, in the stage `kept`, which `begin` or `retire` must follow.
   Job& create(JobSpec spec, std::shared_ptr<Stream> stream, Job* parent, std::vector<Job*> waits);
@@ -40,13 +40,14 @@ class Runner {
   void settle();
 
   Job* find(Handle handle);
-  void let_go(Job& job);
+  // Lowers Job::holders, and frees the job at 0.
+  void drop_hold(Job& job);
 
   std::size_t job_count() const { return jobs_.size(); }
   // Whether any job has yet to run on engines of the class.
   bool uses(EngineClass engine_class) const;
   // Whether a program's job has ended since `ends` was set, is at work, or has a deadline to come.
-  bool program_moves(std::uint64_t& ends) const;
+  bool program_can_progress(std::uint64_t& ends) const;
   // Null until there has been a job.
   const Turns* turns(std::size_t engine);
 
@@ -57,14 +58,14 @@ class Runner {
 
   bool await_needs(Job& job);
   void launch(Job& job, Duration at, bool from_host);
-  void launch_planned(const Script::Launch& due);
+  void launch_planned(const Timetable::Launch& due);
   void try_dispatch(Job& job);
   bool fire_timer();
   void end(Job& job, JobStatus status);
   void leave_stream(Job& job);
-  void pass_on_ends();
+  void propagate_ends();
   void tell_dependants(Job& job);
-  void wind_up(Job& job);
+  void drop_holds(Job& job);
 
   const DeviceSpec& device_;
   const std::size_t card_;
@@ -74,17 +75,18 @@ class Runner {
   Duration next_event_ = never;
   std::uint32_t vfs_;
   bool lost_ = false;
-  TimeSlices slices_;  // with the wishes of disabled VFs too
+  TimeSlices slices_;  // as set, also for disabled VFs
   Dispatcher dispatcher_;
-  Script script_;
+  Timetable timetable_;
   std::vector<std::shared_ptr<Stream>> planned_streams_;
 
   std::unordered_map<Handle, Job> jobs_;
   std::array<std::size_t, engine_classes.size()> users_{};
   std::uint64_t launches_ = 0;
   std::uint64_t program_ends_ = 0;
-  std::set<std::pair<Duration, Handle>> timers_;  // deadlines, and launches whose cost is not paid
-  std::vector<Job*> ended_;  // and not yet passed on; a list, as a chain may be too long to recurse
+  std::set<std::pair<Duration, Handle>> timers_;  // deadlines, and each Run::ready to come
+  // Ended jobs whose dependants have yet to learn of it. A chain may be too long for recursion.
+  std::vector<Job*> ended_;
 };
 
 }  // namespace zes::mock

@@ -28,6 +28,20 @@ bool StreamSpec::has(std::uint32_t flag) const {
   return (flags & ~known) == 0 && (flags & flag) != 0;
 }
 
+HostCosts host_costs(const StreamSpec& stream) {
+  using namespace std::chrono_literals;
+  HostCosts costs{.creation = 100us, .launch = 10us, .sync = 20us};
+  if (stream.has(ZES_MOCK_STREAM_FAST_LAUNCH)) {
+    costs.creation += 400us;
+    costs.launch = 2us;
+  }
+  if (stream.has(ZES_MOCK_STREAM_FAST_SYNC)) {
+    costs.creation -= 50us;
+    costs.sync = 1us;
+  }
+  return costs;
+}
+
 Result<EngineClass> parse_engine_class(std::string_view text) {
   const auto* const found = std::ranges::find(engine_classes, text, class_name);
   if (found != engine_classes.end()) return *found;

@@ -24,6 +24,15 @@ struct StreamSpec {
   bool has(std::uint32_t flag) const;
 };
 
+// The host's time, never the device's. It is made up: only the order of the values means anything.
+struct HostCosts {
+  Duration creation;  // of a stream, before anything is launched on it
+  Duration launch;    // from a launch until the job may start
+  Duration sync;      // from a job's success until the waiter sees it
+};
+
+HostCosts host_costs(const StreamSpec& stream);
+
 struct MessageSpec {
   Duration at{};  // how much of its work the job's first slice has done
   std::uint32_t service = 0;

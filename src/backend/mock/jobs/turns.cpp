@@ -11,11 +11,11 @@ void Turns::advance(Duration to) {
   if (time == Duration{} || slices_->paused) return;
   left_ = rest_of_turn();
   time -= spend(time);
-  if (time == Duration{} || takers() == 0) return;
+  if (time == Duration{} || turn_takers() == 0) return;
 
   // Whole rounds are skipped, but never the last, which decides whose turn it is.
   if (time > quantum(after(current_))) {
-    const auto round = round_of(takers());
+    const auto round = round_of(turn_takers());
     const auto rounds = (time - Duration{1}) / round;
     for (auto rest = working_; rest != 0; rest &= rest - 1) {
       const auto function = std::countr_zero(rest);
@@ -31,30 +31,30 @@ void Turns::advance(Duration to) {
 }
 
 void Turns::work(std::uint32_t function, Duration goal) {
-  working_ |= only(function);
+  working_ |= function_bit(function);
   goals_[function] = goal;
 }
 
-void Turns::rest(std::uint32_t function) { working_ &= ~only(function); }
+void Turns::rest(std::uint32_t function) { working_ &= ~function_bit(function); }
 
 double Turns::load() const {
   if (working_ == 0 || slices_->paused) return 0;
-  return std::chrono::duration<double>{round_of(working_)} / round_of(takers());
+  return std::chrono::duration<double>{round_of(working_)} / round_of(turn_takers());
 }
 
 Turns::Goal Turns::next_goal() const {
   if (working_ == 0 || slices_->paused) return {};
   const auto head_start = rest_of_turn();
-  if (owed(current_) <= head_start) return {now_ + owed(current_), current_};
+  if (work_left(current_) <= head_start) return {now_ + work_left(current_), current_};
 
   // The goal that needs the fewest whole rounds is first, and among equals the earliest in a round.
   Goal first;
   auto fewest_rounds = never.count();
   auto turn_begins = head_start;
   auto function = current_;
-  for (int turns = std::popcount(takers()); turns > 0 && fewest_rounds > 0; --turns) {
+  for (int turns = std::popcount(turn_takers()); turns > 0 && fewest_rounds > 0; --turns) {
     function = after(function);
-    if (auto work = owed(function); work != never) {
+    if (auto work = work_left(function); work != never) {
       if (function == current_) work -= head_start;
       const auto rounds = (work - Duration{1}) / quantum(function);
       if (rounds < fewest_rounds) {
@@ -76,14 +76,15 @@ Duration Turns::round_of(FunctionSet functions) const {
   return round;
 }
 
-// Whose turn follows. Someone must take turns.
+// The function whose turn follows. `turn_takers` must not be empty.
 std::uint32_t Turns::after(std::uint32_t function) const {
   const auto next = (function + 1) % max_functions;
-  return (next + std::countr_zero(std::rotr(takers(), static_cast<int>(next)))) % max_functions;
+  return (next + std::countr_zero(std::rotr(turn_takers(), static_cast<int>(next)))) %
+         max_functions;
 }
 
 // The work that is left up to the function's goal.
-Duration Turns::owed(std::uint32_t function) const {
+Duration Turns::work_left(std::uint32_t function) const {
   if (!works(function) || goals_[function] == never) return never;
   return goals_[function] - served_[function];
 }

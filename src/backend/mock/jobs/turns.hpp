@@ -10,17 +10,17 @@ namespace zes::mock {
 // A bit for each function.
 using FunctionSet = std::uint64_t;
 
-constexpr FunctionSet only(std::uint32_t function) { return FunctionSet{1} << function; }
+constexpr FunctionSet function_bit(std::uint32_t function) { return FunctionSet{1} << function; }
 
 // How a card's functions take turns.
 struct TimeSlices {
-  std::array<Duration, max_functions> quanta{};
+  Quanta quanta{};
   FunctionSet keep_idle_turn = 0;  // enabled ones only
   bool paused = false;
 };
 
-// One engine's time, dealt out to the functions in turn. What each is served depends on the changes
-// alone, never on the steps in which time passed.
+// One engine's time, dealt out to the functions in turn. The time that each gets does not depend on
+// how often `advance` is called.
 class Turns {
  public:
   explicit Turns(const TimeSlices& slices) : slices_{&slices} {}
@@ -32,7 +32,7 @@ class Turns {
   void work(std::uint32_t function, Duration goal = never);
   void rest(std::uint32_t function);
 
-  bool works(std::uint32_t function) const { return (working_ & only(function)) != 0; }
+  bool works(std::uint32_t function) const { return (working_ & function_bit(function)) != 0; }
   Duration served(std::uint32_t function) const { return served_[function]; }
 
   // The part of a round in which the engine is busy.
@@ -47,12 +47,14 @@ class Turns {
   Goal next_goal() const;
 
  private:
-  FunctionSet takers() const { return working_ | slices_->keep_idle_turn; }
-  Duration rest_of_turn() const { return (takers() & only(current_)) != 0 ? left_ : Duration{}; }
+  FunctionSet turn_takers() const { return working_ | slices_->keep_idle_turn; }
+  Duration rest_of_turn() const {
+    return (turn_takers() & function_bit(current_)) != 0 ? left_ : Duration{};
+  }
   Duration quantum(std::uint32_t function) const { return slices_->quanta[function]; }
   Duration round_of(FunctionSet functions) const;
   std::uint32_t after(std::uint32_t function) const;
-  Duration owed(std::uint32_t function) const;
+  Duration work_left(std::uint32_t function) const;
   Duration spend(Duration time);
 
   const TimeSlices* slices_;

@@ -9,7 +9,7 @@
 namespace zes::mock {
 namespace {
 
-constexpr std::string_view unheard = "was not delivered: the service has no handler";
+constexpr std::string_view no_handler = "was not delivered: the service has no handler";
 
 std::string describe_message(const Message& message, std::string_view what) {
   const auto sender = message.job == 0 ? "" : fmt::format(" from job {}", message.job);
@@ -18,7 +18,7 @@ std::string describe_message(const Message& message, std::string_view what) {
 
 Result<Reply> call_handler(const Mailbox::Handler& handler, const Message& message,
                            std::uint64_t timestamp_us) {
-  if (!handler) return fail(Cause::invalid, std::string{unheard});
+  if (!handler) return fail(Cause::invalid, std::string{no_handler});
   try {
     return handler(message, timestamp_us);
   } catch (const std::exception& error) {
@@ -45,7 +45,7 @@ void Mailbox::send(std::uint64_t job, Sender& sender, const JobPacket& packet, S
   sender.open_ = whole ? 0 : progress->id;
   if (!whole) return;
   if (!handlers_.contains(packet.service)) {
-    lose(*whole, unheard);
+    lose(*whole, no_handler);
   } else if (due_.size() == most_due) {
     lose(*whole, fmt::format("was not delivered: {} messages were waiting already", most_due));
   } else {

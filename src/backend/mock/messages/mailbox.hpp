@@ -10,7 +10,7 @@
 #include <optional>
 #include <string>
 
-#include "backend/mock/messages/reassembly.hpp"
+#include "backend/mock/messages/packet.hpp"
 #include "backend/mock/mock_clock.hpp"
 
 namespace zes::mock {

@@ -1,22 +1,21 @@
-#include "backend/mock/jobs/host.hpp"
+#include "backend/mock/jobs/program_jobs.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "backend/mock/jobs/costs.hpp"
 #include "zes/mock_workload.h"
 
 namespace zes::mock {
 
-Handle Host::create_stream(const StreamSpec& spec) {
+Handle ProgramJobs::create_stream(const StreamSpec& spec) {
   const auto handle = new_handle(card_);
   const auto usable_at = runner_.now() + host_costs(spec).creation;
   streams_.emplace(handle, std::make_shared<Stream>(Stream{spec, usable_at}));
   return handle;
 }
 
-Result<> Host::execute_stream(Handle handle) {
+Result<> ProgramJobs::execute_stream(Handle handle) {
   return find_stream(handle).and_then([&](const auto& stream) -> Result<> {
     if (!stream->spec.has(ZES_MOCK_STREAM_PERSISTENT)) {
       return fail(Cause::invalid, "only a persistent stream can be executed");
@@ -30,7 +29,7 @@ Result<> Host::execute_stream(Handle handle) {
   });
 }
 
-Result<> Host::destroy_stream(Handle handle) {
+Result<> ProgramJobs::destroy_stream(Handle handle) {
   return find_stream(handle).map([&](const auto& stream) {
     for (auto* job : std::exchange(stream->kept, {})) runner_.retire(*job);
     streams_.erase(handle);
@@ -38,7 +37,7 @@ Result<> Host::destroy_stream(Handle handle) {
   });
 }
 
-Result<Handle> Host::submit(Handle stream_handle, Submission submission) {
+Result<Handle> ProgramJobs::submit(Handle stream_handle, Submission submission) {
   const auto stream = find_stream(stream_handle);
   if (!stream) return fail(stream.error());
   const auto allowed = check_submitter((*stream)->spec, submission.parent != 0);
@@ -66,7 +65,7 @@ Result<Handle> Host::submit(Handle stream_handle, Submission submission) {
   return handle;
 }
 
-Result<JobReport> Host::report(Handle handle) {
+Result<JobReport> ProgramJobs::report(Handle handle) {
   return find_job(handle).map([&](const Job* job) {
     const auto& run = job->run;
     JobReport report{.reply = mailbox_.reply(run.sender)};
@@ -81,27 +80,27 @@ Result<JobReport> Host::report(Handle handle) {
   });
 }
 
-Result<> Host::release(Handle handle) {
+Result<> ProgramJobs::release(Handle handle) {
   return find_job(handle).map([&](Job* job) {
     job->has_fence = false;
-    runner_.let_go(*job);
+    runner_.drop_hold(*job);
   });
 }
 
-Result<std::shared_ptr<Stream>> Host::find_stream(Handle handle) const {
+Result<std::shared_ptr<Stream>> ProgramJobs::find_stream(Handle handle) const {
   const auto found = streams_.find(handle);
   if (found == streams_.end()) return no_such_stream(handle);
   return found->second;
 }
 
-Result<Job*> Host::find_job(Handle handle) {
+Result<Job*> ProgramJobs::find_job(Handle handle) {
   auto* const job = runner_.find(handle);
   if (job && job->has_fence) return job;
   return no_such_job(handle);
 }
 
 // Null for 0.
-Result<Job*> Host::find_parent(Handle handle) {
+Result<Job*> ProgramJobs::find_parent(Handle handle) {
   if (handle == 0) return nullptr;
   auto parent = find_job(handle);
   if (parent && (*parent)->run.stage == Stage::finished) {

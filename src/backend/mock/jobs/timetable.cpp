@@ -1,35 +1,35 @@
-#include "backend/mock/jobs/script.hpp"
+#include "backend/mock/jobs/timetable.hpp"
 
 #include <algorithm>
 
 namespace zes::mock {
 
-Script::Script(std::span<const PlannedJob> jobs) : jobs_{jobs}, states_(jobs.size()) {
+Timetable::Timetable(std::span<const PlannedJob> jobs) : jobs_{jobs}, states_(jobs.size()) {
   for (std::size_t plan = 0; plan < jobs.size(); ++plan) {
     if (const auto parent = jobs[plan].parent) {
       states_[*parent].children.push_back(plan);
     } else {
       states_[plan] = {.due = jobs[plan].repetition.start, .left = jobs[plan].repetition.count};
-      book(plan, {});
+      schedule_next(plan, {});
     }
   }
 }
 
-std::optional<Script::Launch> Script::take_due(Duration now) {
+std::optional<Timetable::Launch> Timetable::take_due(Duration now) {
   if (next_event() > now) return std::nullopt;
   const auto plan = agenda_.begin()->second;
   agenda_.erase(agenda_.begin());
   return Launch{plan, states_[plan].due, !jobs_[plan].parent && !states_[plan].follows};
 }
 
-void Script::launched(std::size_t plan, Handle job) {
+void Timetable::launched(std::size_t plan, Handle job) {
   auto& state = states_[plan];
   state.job = job;
   state.due += period(plan);
   --state.left;
 }
 
-void Script::resume(Duration now) {
+void Timetable::resume(Duration now) {
   for (std::size_t plan = 0; plan < states_.size(); ++plan) {
     auto& state = states_[plan];
     if (!std::exchange(state.suspended, false)) continue;
@@ -41,26 +41,26 @@ void Script::resume(Duration now) {
     const bool missed_only_launch = jobs_[plan].repetition.count == 1 && state.due < now;
     if (jobs_[plan].parent || missed_only_launch) state.left = 0;
     state.follows = false;
-    book(plan, now);
+    schedule_next(plan, now);
   }
 }
 
-void Script::finished(std::size_t plan, bool succeeded, Duration now) {
+void Timetable::finished(std::size_t plan, bool succeeded, Duration now) {
   states_[plan].job = 0;
   states_[plan].follows = period(plan) == Duration{};
-  book(plan, now);
+  schedule_next(plan, now);
   if (!succeeded) return;
   for (const auto child : states_[plan].children) {
     auto& state = states_[child];
-    if (state.left++ == 0 && state.job == 0) book(child, now);
+    if (state.left++ == 0 && state.job == 0) schedule_next(child, now);
   }
 }
 
-Duration Script::period(std::size_t plan) const {
+Duration Timetable::period(std::size_t plan) const {
   return jobs_[plan].parent ? Duration{} : jobs_[plan].repetition.period;
 }
 
-void Script::book(std::size_t plan, Duration now) {
+void Timetable::schedule_next(std::size_t plan, Duration now) {
   auto& state = states_[plan];
   if (period(plan) == Duration{}) state.due = std::max(state.due, now);
   const bool over = !jobs_[plan].parent && state.due >= jobs_[plan].repetition.until;

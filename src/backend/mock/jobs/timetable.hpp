@@ -6,16 +6,16 @@
 #include <utility>
 #include <vector>
 
-#include "backend/mock/jobs/handle.hpp"
+#include "backend/mock/jobs/job.hpp"
 #include "backend/mock/jobs/spec.hpp"
 
 namespace zes::mock {
 
 // When a scenario's jobs are launched. Each has one launch under way at most, and a backlog is only
 // a number, so a starved function costs no memory. A plan is an index into `jobs`.
-class Script {
+class Timetable {
  public:
-  explicit Script(std::span<const PlannedJob> jobs);
+  explicit Timetable(std::span<const PlannedJob> jobs);
 
   struct Launch {
     std::size_t plan;
@@ -49,7 +49,7 @@ class Script {
   };
 
   Duration period(std::size_t plan) const;
-  void book(std::size_t plan, Duration now);
+  void schedule_next(std::size_t plan, Duration now);
 
   std::span<const PlannedJob> jobs_;
   std::vector<State> states_;

@@ -9,9 +9,11 @@ namespace zes::mock {
 
 // The time that each function is entitled to on every engine: its quantum over the sum of those of
 // the enabled functions, whether they work or not. This is what igt's xe_pmu test asserts of xe.
-class Scheduler {
+class MockEntitlements {
  public:
-  explicit Scheduler(const DeviceSpec& device);
+  explicit MockEntitlements(const DeviceSpec& device) : quanta_{device.quanta()} {
+    set_vfs(device.vfs, {});
+  }
 
   // Times are those of the caller's clock, which never goes back.
   void set_vfs(std::uint32_t vfs, Duration at);
@@ -19,7 +21,7 @@ class Scheduler {
   long double entitled_ns(std::uint32_t function, Duration at) const;
 
  private:
-  std::array<Duration, max_functions> quanta_{};
+  Quanta quanta_;
   std::uint32_t vfs_ = 0;
   std::array<long double, max_functions> shares_{};
   std::array<long double, max_functions> earlier_ns_{};

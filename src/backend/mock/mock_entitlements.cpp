@@ -1,18 +1,10 @@
-#include "backend/mock/scheduler.hpp"
+#include "backend/mock/mock_entitlements.hpp"
 
 #include <numeric>
 
 namespace zes::mock {
 
-Scheduler::Scheduler(const DeviceSpec& device) {
-  quanta_.fill(turn_length(0));
-  for (const auto& [number, function] : device.functions) {
-    quanta_.at(number) = turn_length(function.quantum_ms.value_or(0));
-  }
-  set_vfs(device.vfs, {});
-}
-
-void Scheduler::set_vfs(std::uint32_t vfs, Duration at) {
+void MockEntitlements::set_vfs(std::uint32_t vfs, Duration at) {
   const std::chrono::duration<long double, std::nano> round =
       std::accumulate(quanta_.begin(), quanta_.begin() + vfs + 1, Duration{});
   for (std::uint32_t function = 0; function < max_functions; ++function) {
@@ -23,12 +15,12 @@ void Scheduler::set_vfs(std::uint32_t vfs, Duration at) {
   since_ = at;
 }
 
-void Scheduler::set_quantum(std::uint32_t function, Duration quantum, Duration at) {
+void MockEntitlements::set_quantum(std::uint32_t function, Duration quantum, Duration at) {
   quanta_.at(function) = quantum;
   set_vfs(vfs_, at);
 }
 
-long double Scheduler::entitled_ns(std::uint32_t function, Duration at) const {
+long double MockEntitlements::entitled_ns(std::uint32_t function, Duration at) const {
   const auto length_ns = static_cast<long double>((at - since_).count());
   return earlier_ns_.at(function) + shares_.at(function) * length_ns;
 }

@@ -15,7 +15,7 @@ struct Submission {
   bool wants_fence = false;
 };
 
-// What a fence tells.
+// What zesMockGetJobInfo and zesMockWaitJob give.
 struct JobReport {
   struct Times {
     std::uint64_t on_device_us;
@@ -31,9 +31,9 @@ struct JobReport {
 };
 
 // The streams and fences that a program holds on one card. A call that fails changes nothing.
-class Host {
+class ProgramJobs {
  public:
-  Host(Runner& runner, const Mailbox& mailbox, std::size_t card)
+  ProgramJobs(Runner& runner, const Mailbox& mailbox, std::size_t card)
       : runner_{runner}, mailbox_{mailbox}, card_{card} {}
 
   Handle create_stream(const StreamSpec& spec);

@@ -1,8 +1,8 @@
-#include "backend/mock/messages/message_calls.hpp"
+// The C functions of zes/mock_workload.h for device messages.
 
 #include <algorithm>
 
-#include "backend/mock/control_call.hpp"
+#include "backend/mock/control.hpp"
 #include "backend/mock/messages/mailbox.hpp"
 #include "zes/mock_workload.h"
 
@@ -59,9 +59,9 @@ zes_mock_result_t flush_messages(const char* device) {
 }  // namespace
 
 void* message_function_named(std::string_view name) {
-  if (name == "zesMockSetHandler") return as<zes_mock_set_handler_fn>(set_handler);
-  if (name == "zesMockSendPacket") return as<zes_mock_send_packet_fn>(send_packet);
-  if (name == "zesMockFlushMessages") return as<zes_mock_flush_messages_fn>(flush_messages);
+  if (name == "zesMockSetHandler") return address_as<zes_mock_set_handler_fn>(set_handler);
+  if (name == "zesMockSendPacket") return address_as<zes_mock_send_packet_fn>(send_packet);
+  if (name == "zesMockFlushMessages") return address_as<zes_mock_flush_messages_fn>(flush_messages);
   return nullptr;
 }
 
