@@ -218,6 +218,19 @@ TEST_F(Streamed, RecordedErrorsKeepTheirReasons) {
   EXPECT_EQ(reason_of(device().meter().read_functions()), "an old kernel");
 }
 
+TEST(StreamedCard, AsksItsFeedOnceInAPollPeriod) {
+  using namespace std::chrono_literals;
+  for (const auto period : {0h, 1h}) {
+    Latest<Snapshot> latest;
+    latest.set(std::make_shared<Snapshot>(load_at(0)));
+    const auto backend = make_backend("relay", std::make_unique<HandFeed>(latest), period);
+    const auto card = backend->scan().value().cards.at(0);
+    const auto before = card->changes();
+    latest.set(std::make_shared<Snapshot>(load_at(1)));
+    EXPECT_EQ(card->changes() != before, period == 0h);
+  }
+}
+
 TEST_F(Streamed, ThreadsSeeOnlyWholeSnapshots) {
   feed(load_at(0));
   constexpr std::uint64_t last = 50;

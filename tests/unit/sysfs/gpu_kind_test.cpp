@@ -79,6 +79,26 @@ TEST_F(GpuKind, ThePlainPmuIsTheWholeIntegratedGpusAndNotThatOfAVfBeforeIt) {
   EXPECT_FALSE(is_called_vf(2));
 }
 
+// The doctor offers new firmware only if so.
+TEST_F(GpuKind, ItsDriverTellsWhetherTheKernelCountsVfs) {
+  const auto counts_vfs = [&](std::size_t index) {
+    const sysfs::Host host{sysfs::Dir::root(tree.path().string()), kernel};
+    const auto gpu = sysfs::PciFunction::list(host.root).value().at(index);
+    return sysfs::find_driver_kind(gpu.driver())->make(host, gpu)->kernel_counts_vfs();
+  };
+  add("0000:00:02.0", "i915", 0xa7a0);
+  add_plain_pmu();
+  const FakeCard xe;
+  tree.add_card(xe);
+  EXPECT_FALSE(counts_vfs(0));
+  EXPECT_TRUE(counts_vfs(1));
+
+  tree.write("sys/bus/event_source/devices/i915/events/rcs0-busy-ticks", "config=0x3\n");
+  tree.remove(xe.pmu_dir() + "/format/function");
+  EXPECT_TRUE(counts_vfs(0));
+  EXPECT_FALSE(counts_vfs(1));
+}
+
 TEST_F(GpuKind, IsIntegratedByItsFamilyAndNotByItsAddress) {
   struct Gpu {
     const char* driver;
