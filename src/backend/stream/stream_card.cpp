@@ -89,8 +89,8 @@ Result<std::uint32_t> StreamCard::check_binding() {
 
   if (&*found != state_.get()) keep({snapshot, &*found});
   if (!std::exchange(posted_, true)) {
-    splice_.post(*snapshot, *state_);
-    now_us_ = splice_.now_us();
+    joined_.post(*snapshot, *state_);
+    now_us_ = joined_.now_us();
   }
   return static_cast<std::uint32_t>(functions_.get()->size() - 1);
 }
@@ -109,14 +109,14 @@ Result<> StreamCard::check_vf_counters() {
 }
 
 Result<> StreamCard::read(RawCounters& out) {
-  return totals().map([&](const Totals* /*totals*/) { splice_.read(out); });
+  return totals().map([&](const Totals* /*totals*/) { joined_.read(out); });
 }
 
 Result<> StreamCard::read_entitled(RawCounters& out) {
   return totals().and_then([&](const Totals* known) {
     return known->entitled_us.map([&](const FunctionTimes& times) {
       out.taken = now();
-      out.epoch = splice_.run();
+      out.epoch = joined_.run();
       out.functions = static_cast<std::uint32_t>(times.front().size());
       out.ticks_per_second.assign(times.size(), 1e6);
       out.ticks.clear();
@@ -130,7 +130,7 @@ Result<std::vector<RawClient>> StreamCard::clients() {
   return state_->processes.map([&](const std::vector<ProcessState>& processes) {
     std::vector<RawClient> clients;
     clients.reserve(processes.size());
-    for (const auto& process : processes) clients.push_back(client_of(process, splice_.run()));
+    for (const auto& process : processes) clients.push_back(client_of(process, joined_.run()));
     return clients;
   });
 }
@@ -197,7 +197,7 @@ SensorList<Kind> StreamCard::find_sensors(const Kind& kind) {
     const auto recorded = [this, &kind, index, state] { return value_of(kind, index, state); };
     if constexpr (std::is_same_v<Kind, EnergyKind>) {
       // The sum runs on across streams, where the recorded count starts again.
-      const auto sum = [this, index] { return splice_.energy(index); };
+      const auto sum = [this, index] { return joined_.energy(index); };
       const auto read = [recorded, sum] {
         return recorded().map([&](EnergyCount /*count*/) { return sum().microjoules; });
       };

@@ -6,7 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/stream/feed.hpp"
-#include "backend/stream/splice.hpp"
+#include "backend/stream/joined_totals.hpp"
 #include "support/latest.hpp"
 
 namespace zes::stream {
@@ -65,9 +65,9 @@ class StreamCard final : public Card {
 
   // All below belongs to whoever has the card's turn.
   std::shared_ptr<const CardState> state_;
-  bool posted_ = false;  // `state_`, to the splice
+  bool posted_ = false;  // `state_`, to `joined_`
   std::optional<Error> problem_;
-  Splice splice_;
+  JoinedTotals joined_;
 };
 
 }  // namespace zes::stream

@@ -14,12 +14,12 @@ namespace zes::stream {
 // Joins one card's totals from any number of streams into counters that never fall and never
 // outrun their clock (N1, N5). The first stream's are given as they are. Each later one goes on
 // from where the last stopped, with no time between them and one discontinuity.
-class Splice {
+class JoinedTotals {
  public:
   // Snapshots may be left out, which changes nothing within a stream.
   void post(const Snapshot& snapshot, const CardState& card);
 
-  // Moves with each stream.
+  // Counts the streams so far.
   std::uint64_t run() const { return run_; }
   std::uint64_t now_us() const { return now_us_; }
 
@@ -42,7 +42,7 @@ class Splice {
   };
 
   // What tells that a snapshot continues the one before.
-  struct Place {
+  struct StreamPosition {
     std::string stream;
     std::uint64_t generation = 0;
     std::chrono::microseconds elapsed{};
@@ -55,9 +55,9 @@ class Splice {
   void post_energy(const CardState& card, bool simulated);
   std::uint64_t shifted(std::uint64_t recorded_us) const;
 
-  Place place_;
+  StreamPosition position_;
   std::uint64_t run_ = 0;
-  std::uint64_t clock_run_ = 0;  // that `shift_us_` is for
+  std::uint64_t clock_run_ = 0;  // the run that `shift_us_` was computed for
   std::int64_t shift_us_ = 0;
   std::uint64_t now_us_ = 1;
 

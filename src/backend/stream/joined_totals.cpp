@@ -1,4 +1,4 @@
-#include "backend/stream/splice.hpp"
+#include "backend/stream/joined_totals.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -11,8 +11,8 @@ namespace {
 constexpr auto any_step = StepSum::any_step;
 constexpr auto latest_us = 2 * max_count;
 
-// When each part of a card was read. The engines' timestamp leaves unobserved time out. A meter's
-// leaves out time of which no count is kept, so it serves only where there is no other.
+// When each part of a card was read. The engines' timestamp leaves unobserved time out. An energy
+// meter's leaves out time too, of unknown length, so it serves only where there is no other.
 std::vector<std::uint64_t> reading_times(const CardState& card) {
   std::vector<std::uint64_t> times;
   if (card.totals) times.push_back(card.totals->timestamp_us + card.unobserved_us);
@@ -28,19 +28,19 @@ std::vector<std::uint64_t> reading_times(const CardState& card) {
 
 }  // namespace
 
-void Splice::post(const Snapshot& snapshot, const CardState& card) {
-  if (run_ == 0 || snapshot.stream != place_.stream || card.generation != place_.generation ||
-      snapshot.elapsed < place_.elapsed) {
+void JoinedTotals::post(const Snapshot& snapshot, const CardState& card) {
+  if (run_ == 0 || snapshot.stream != position_.stream || card.generation != position_.generation ||
+      snapshot.elapsed < position_.elapsed) {
     restart();
   }
-  place_ = {snapshot.stream, card.generation, snapshot.elapsed};
+  position_ = {snapshot.stream, card.generation, snapshot.elapsed};
 
   post_clock(card);
   if (card.totals && !card.totals->busy_us.empty()) post_totals(card, *card.totals);
   post_energy(card, snapshot.simulated);
 }
 
-void Splice::restart() {
+void JoinedTotals::restart() {
   ++run_;
   for (auto* sum : {&timestamp_us_, &unobserved_us_, &discontinuities_}) sum->restart();
   for (auto& engine : engines_) engine.restart();
@@ -52,8 +52,8 @@ void Splice::restart() {
   }
 }
 
-// Processes are read last, so the clock is theirs, and their shares come out as recorded.
-void Splice::post_clock(const CardState& card) {
+// The clock follows the latest reading, that of the processes, so their shares are as recorded.
+void JoinedTotals::post_clock(const CardState& card) {
   const auto times = reading_times(card);
   if (times.empty()) return;
   const auto [first_us, last_us] = std::ranges::minmax(times);
@@ -64,7 +64,7 @@ void Splice::post_clock(const CardState& card) {
   now_us_ = std::max(now_us_, shifted(last_us));
 }
 
-void Splice::post_totals(const CardState& card, const Totals& totals) {
+void JoinedTotals::post_totals(const CardState& card, const Totals& totals) {
   const auto elapsed_us = timestamp_us_.post(totals.timestamp_us);
   unobserved_us_.post(card.unobserved_us);
   discontinuities_.post(card.discontinuities);
@@ -82,7 +82,7 @@ void Splice::post_totals(const CardState& card, const Totals& totals) {
   if (totals.function_busy_us) post_functions(*totals.function_busy_us, totals.stuck_us);
 }
 
-void Splice::post_functions(const FunctionTimes& times, const FunctionTimes& stuck_us) {
+void JoinedTotals::post_functions(const FunctionTimes& times, const FunctionTimes& stuck_us) {
   const auto now_us = settled_.timestamp_us;
   const auto elapsed_us = now_us - std::exchange(functions_posted_us_, now_us);
   functions_.resize(times.size());
@@ -101,8 +101,8 @@ void Splice::post_functions(const FunctionTimes& times, const FunctionTimes& stu
   }
 }
 
-// Older recordings hold what a meter that stood still or jumped gave.
-void Splice::post_energy(const CardState& card, bool simulated) {
+// Older recordings hold the counts of meters that stood still or jumped. Such steps are left out.
+void JoinedTotals::post_energy(const CardState& card, bool simulated) {
   if (!card.sensors.energy_meters) return;
   const auto& states = *card.sensors.energy_meters;
   if (meters_.size() < states.size()) meters_.resize(states.size());
@@ -125,11 +125,11 @@ void Splice::post_energy(const CardState& card, bool simulated) {
   }
 }
 
-std::uint64_t Splice::shifted(std::uint64_t recorded_us) const {
+std::uint64_t JoinedTotals::shifted(std::uint64_t recorded_us) const {
   return std::clamp<std::int64_t>(static_cast<std::int64_t>(recorded_us) + shift_us_, 1, latest_us);
 }
 
-void Splice::read(RawCounters& out) const {
+void JoinedTotals::read(RawCounters& out) const {
   out.settled = &settled_;
   out.unobserved = std::chrono::microseconds{std::min(unobserved_us_.sum(), latest_us)};
   out.functions = function_count_;
@@ -141,6 +141,6 @@ void Splice::read(RawCounters& out) const {
   }
 }
 
-EnergyCount Splice::energy(std::size_t meter) const { return meters_.at(meter).sum; }
+EnergyCount JoinedTotals::energy(std::size_t meter) const { return meters_.at(meter).sum; }
 
 }  // namespace zes::stream
