@@ -158,7 +158,7 @@ struct LargeHost : testing::Test {
 
   std::size_t holders_after(Clock::duration wait) {
     now += wait;
-    return proc_scan.find(now, [](const auto&) { return true; }).value().holdings.size();
+    return proc_scan.find(now, [](const auto&) { return true; }).value().devices.size();
   }
 
   TempDir tree;
@@ -211,7 +211,7 @@ TEST_F(LargeHost, ThreadsThatSearchTogetherAllFindTheHolder) {
   for (auto& thread : threads) {
     thread = std::jthread{[&] {
       for (auto at = now; at < now + 3s; at += 1s) {
-        EXPECT_EQ(fresh.find(at, [](const auto&) { return true; }).value().holdings.size(), 1);
+        EXPECT_EQ(fresh.find(at, [](const auto&) { return true; }).value().devices.size(), 1);
       }
     }};
   }
@@ -230,7 +230,7 @@ TEST(RealProc, AnOldProcessThatOpensANodeIsFoundBeforeTheRoundReachesIt) {
     const auto is_ours = [](const auto& held) { return std::cmp_equal(held.pid, ::getpid()); };
     for (int pass = 0; pass < 13; ++pass) {
       const auto found = scan.find(now += 500ms, is_full).value();
-      if (std::ranges::any_of(found.holdings, is_ours)) return true;
+      if (std::ranges::any_of(found.devices, is_ours)) return true;
     }
     return false;
   };

@@ -161,9 +161,9 @@ TEST_F(VfOwners, ANodeWithTheRightNameAndAnotherNumberDoesNotCount) {
   tree.write("sys/class/vfio/41/dev", "240:0\n");
   const auto nodes = sysfs::VfNodes::read(host.root, host.root / vf_dir(1), {}).value();
   const auto number = nodes.group.value().device.value();
-  const auto claims = nodes.claims(
-      {.holdings = {{10, {3, "/dev/vfio/41", number + 1}}, {11, {3, "/dev/vfio/41", number}}}});
-  EXPECT_THAT(claims, testing::ElementsAre(testing::Key(11)));
+  const auto evidence = nodes.evidence(
+      {.devices = {{10, {3, "/dev/vfio/41", number + 1}}, {11, {3, "/dev/vfio/41", number}}}});
+  EXPECT_THAT(evidence, testing::ElementsAre(testing::Key(11)));
 }
 
 TEST_F(VfOwners, AVmGoesBeforeItsManagerEvenWithoutAName) {
