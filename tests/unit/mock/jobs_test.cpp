@@ -262,7 +262,7 @@ TEST_F(Fences, ALongChainFailsAtOnceAndWhatIsReleasedIsForgotten) {
   ok(release(last));
   refused(release(last), "no job");
   auto& card = dynamic_cast<mock::MockCard&>(rig.card());
-  EXPECT_EQ(card.with_program_jobs([](auto& jobs) { return jobs.object_count(); }), 0);
+  EXPECT_EQ(card.with_program_jobs([](auto& held) { return held.object_count(); }), 0);
 }
 
 TEST_F(Fences, AreWaitedForOnTheRealClockAndMeanNothingToAnotherBackend) {

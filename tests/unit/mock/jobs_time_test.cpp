@@ -175,7 +175,7 @@ long scripted_us(std::vector<mock::PlannedJob> jobs, mock::Duration time,
   auto& card = *machine.cards.at(0);
   RawCounters counters;
   EXPECT_TRUE(machine.clock->advance(time) && card.read(counters));
-  EXPECT_LE(card.with_program_jobs([](auto& jobs) { return jobs.object_count(); }), 2);
+  EXPECT_LE(card.with_program_jobs([](auto& held) { return held.object_count(); }), 2);
   return std::lround(static_cast<double>(counters.ticks.at(1) - mock::Firmware::first_ticks) /
                      19.2);
 }
