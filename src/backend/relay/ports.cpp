@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backend/relay/relay_feed.hpp"
-#include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/gpu_kind.hpp"
 
 namespace zes::relay {
 namespace {

@@ -4,10 +4,14 @@
 #include <array>
 #include <span>
 
+#include <fmt/core.h>
+
 #include "backend/sysfs/kernel_driver.hpp"
 
 namespace zes::sysfs {
 namespace {
+
+constexpr std::uint32_t display_class = 0x03;
 
 struct DeviceIds {
   std::uint16_t first;
@@ -49,6 +53,42 @@ std::optional<bool> is_virtual_machine(const Dir& root) {
   const auto cpu = root.read_start("proc/cpuinfo", first_cpu_bytes).value_or("");
   if (cpu.find("flags") == std::string::npos) return std::nullopt;
   return cpu.find(" hypervisor") != std::string::npos;
+}
+
+Result<bool> is_intel_gpu(const PciFunction& function) {
+  const auto is_display = [](auto code) { return code >> 16U == display_class; };
+  const auto is_intel = [](auto vendor) { return vendor == intel_vendor_id; };
+  const auto& dir = function.dir();
+  auto display = unless_unreadable(dir.read_number<std::uint32_t>("class").map(is_display), false);
+  if (!display || !*display) return display;
+  return unless_unreadable(dir.read_number<std::uint16_t>("vendor").map(is_intel), false);
+}
+
+bool looks_like_passed_vf(const Dir& root, const PciFunction& function) {
+  if (!is_intel_gpu(function).value_or(false) || function.has_parent_function()) return false;
+  if (find_driver_kind(function.driver()) != nullptr) return is_guest_vf(root, function);
+  return !function.dir().has("sriov_totalvfs");
+}
+
+Error explain_driver(const PciFunction& gpu) {
+  const auto subject = fmt::format("the Intel GPU at {}", gpu.address().str());
+  const auto driver = gpu.driver();
+  const auto supported = driver_names(" or ");
+  if (driver.empty()) {
+    return {
+        Cause::unavailable, fmt::format("{} has no driver", subject),
+        fmt::format("load {} with modprobe, and see the kernel log if neither binds", supported)};
+  }
+  if (find_driver_kind(driver) != nullptr) {
+    return {Cause::unavailable, fmt::format("{} got its driver just now", subject), "try again"};
+  }
+  const auto bound = fmt::format("{} is bound to {}", subject, printable(driver));
+  if (is_vfio_driver(driver)) {
+    return {Cause::unavailable, bound + ", which hands it to a virtual machine",
+            "measure it in that machine, or bind it to " + supported};
+  }
+  return {Cause::unsupported, bound + ", which is not supported",
+          fmt::format("bind it to {}, if one of them supports it", supported)};
 }
 
 bool is_integrated(const PciFunction& gpu, std::uint16_t device_id) {

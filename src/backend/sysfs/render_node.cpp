@@ -1,6 +1,8 @@
 #include "backend/sysfs/render_node.hpp"
 
-#include <algorithm>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include <fmt/core.h>
 
@@ -23,6 +25,12 @@ Result<RenderNode> open_render_node(const Host& host, const PciFunction& functio
   if (error.cause == Cause::permission) error.remedy = "join the node's group, usually 'render'";
   if (error.cause == Cause::unsupported) error.remedy = "in a container, pass /dev/dri in";
   return fail(error);
+}
+
+Result<> RenderNode::query(unsigned long request, void* argument) const {
+  if (TEMP_FAILURE_RETRY(syscalls.ioctl(fd.get(), request, argument)) == 0) return {};
+  const int code = errno;
+  return fail(error_from_errno(code, "cannot query " + path));
 }
 
 tl::unexpected<Error> malformed(const RenderNode& node) {

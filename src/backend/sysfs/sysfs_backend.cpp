@@ -1,16 +1,85 @@
 #include "backend/sysfs/sysfs_backend.hpp"
 
 #include <algorithm>
+#include <span>
+#include <vector>
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/gpu_kind.hpp"
+#include "backend/sysfs/sensors/card_sensors.hpp"
 #include "backend/sysfs/sleep/sleepy_card.hpp"
+#include "backend/sysfs/sysfs_card.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
 namespace {
 
+// The Intel GPUs that are bound to a driver we know, without their VFs.
+std::vector<PciFunction> select_gpus(std::span<const PciFunction> functions) {
+  std::vector<PciFunction> gpus;
+  for (const auto& function : functions) {
+    // These drivers bind to nothing but Intel GPUs. Going by their name costs one system call for
+    // each of a server's hundreds of functions, and no damaged file can hide a card.
+    if (find_driver_kind(function.driver()) == nullptr || function.has_parent_function()) continue;
+    // A VF that is being disabled loses its physfn link before its driver (drivers/pci/iov.c).
+    // It would come right after its PF.
+    if (gpus.empty() || !gpus.back().reserves(function.address())) {
+      gpus.push_back(function);
+    }
+  }
+  return gpus;
+}
+
+// Why `select_gpus` found none.
+Result<Error> explain_absence(std::span<const PciFunction> functions) {
+  std::vector<Error> findings;
+  for (const auto& function : functions) {
+    const auto gpu = is_intel_gpu(function);
+    if (!gpu) return fail(gpu.error());
+    if (*gpu && !function.has_parent_function()) findings.push_back(explain_driver(function));
+  }
+  if (findings.empty()) {
+    return Error{Cause::unavailable, "there is no Intel GPU on the PCI bus",
+                 "check that lspci lists one; a virtual machine needs one passed in"};
+  }
+  auto absence = findings.front();
+  for (const auto& other : std::span{findings}.subspan(1)) {
+    absence.reason += ", and " + other.reason;
+  }
+  return absence;
+}
+
+// Null if the driver has gone since `select_gpus`.
+Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction& function) {
+  const auto* known = find_driver_kind(function.driver());
+  if (known == nullptr) return nullptr;
+  auto driver = known->make(host, function);
+
+  const auto device_id = unless_unreadable(function.dir().read_number<std::uint16_t>("device"), 0);
+  if (!device_id) return fail(device_id.error());
+  const auto revision = unless_unreadable(function.dir().read_number<std::uint8_t>("revision"), 0);
+  if (!revision) return fail(revision.error());
+  const auto link = function.link();
+  if (!link) return fail(link.error());
+  const auto tiles = unless_unreadable(driver->tiles(), 1);
+  if (!tiles) return fail(tiles.error());
+
+  CardInfo info{.address = function.address(),
+                .vendor_id = intel_vendor_id,
+                .device_id = *device_id,
+                .revision = *revision,
+                .driver = std::string{known->name},
+                .integrated = is_integrated(function, *device_id),
+                .tiles = *tiles,
+                .link = *link};
+  auto sensors = make_sensors(host, function, info, driver->sensor_layout(info));
+  return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
+                                     DrmClients{host.processes}, Owners{host, function},
+                                     std::move(sensors));
+}
+
+// A scan never reads sriov_numvfs, which blocks, and fails only for a lack of descriptors.
 class SysfsBackend final : public Backend {
  public:
   SysfsBackend(Host host, bool let_sleep) : host_{std::move(host)}, let_sleep_{let_sleep} {}

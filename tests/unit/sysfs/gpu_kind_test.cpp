@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/gpu_kind.hpp"
+#include "backend/sysfs/kernel_driver.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/gpu_kind.hpp"
 
 namespace zes::top::doctor {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <thread>
 
-#include "backend/sysfs/discovery.hpp"
+#include "backend/sysfs/gpu_kind.hpp"
 #include "support/text.hpp"
 #include "zes-top/source/sampler.hpp"
 

@@ -1,9 +1,7 @@
 #include "backend/sysfs/i915/i915_counters.hpp"
 
 #include <drm/i915_drm.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <thread>
 
 #include "backend/sysfs/perf/rate_gauge.hpp"
@@ -15,11 +13,7 @@ namespace {
 Result<double> ask_i915_clock_hz(const RenderNode& node) {
   int hz = 0;
   drm_i915_getparam request{.param = I915_PARAM_CS_TIMESTAMP_FREQUENCY, .value = &hz};
-  if (TEMP_FAILURE_RETRY(node.syscalls.ioctl(node.fd.get(), DRM_IOCTL_I915_GETPARAM, &request)) !=
-      0) {
-    const int code = errno;
-    return fail(error_from_errno(code, "cannot query " + node.path));
-  }
+  if (auto done = node.query(DRM_IOCTL_I915_GETPARAM, &request); !done) return fail(done.error());
   if (hz <= 0) return malformed(node);
   return hz;
 }

@@ -17,6 +17,7 @@ class I915Files {
   static Result<I915Files> find(const PciFunction& function);
 
   Result<std::vector<std::string>> engine_names() const { return (card_ / "engine").list(); }
+  Dir gt_parent() const { return card_ / "gt"; }
   std::uint32_t tiles() const;
 
   // Whether the driver calls the card a VF. None if it keeps no such file.

@@ -1,14 +1,13 @@
 #include <drm/i915_drm.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <span>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/i915/i915.hpp"
+#include "backend/sysfs/i915/i915_files.hpp"
 #include "backend/sysfs/render_node.hpp"
 
 namespace zes::sysfs {
@@ -24,11 +23,7 @@ constexpr ClockFiles i915_clock_files{.actual = "rps_act_freq_mhz",
 
 // The number of the card node can change with a rebind.
 Result<Dir> find_gt_parent(const PciFunction& function) {
-  const auto drm = function.dir() / "drm";
-  const auto cards = numbered_entries(drm, "card");
-  if (!cards) return fail(cards.error());
-  if (!cards->empty()) return drm / fmt::format("card{}/gt", cards->front());
-  return fail(Cause::unsupported, fmt::format("{} has no card node", function.address().str()));
+  return I915Files::find(function).map(&I915Files::gt_parent);
 }
 
 Result<std::vector<GtFolder>> find_i915_gts(const PciFunction& function, const CardInfo& card) {
@@ -56,10 +51,9 @@ Result<std::size_t> ask_i915(const RenderNode& node, std::span<std::byte> answer
                            .length = static_cast<std::int32_t>(answer.size()),
                            .data_ptr = reinterpret_cast<std::uintptr_t>(answer.data())};
   drm_i915_query query{.num_items = 1, .items_ptr = reinterpret_cast<std::uintptr_t>(&item)};
-  const int fd = node.fd.get();
-  const bool done = TEMP_FAILURE_RETRY(node.syscalls.ioctl(fd, DRM_IOCTL_I915_QUERY, &query)) == 0;
+  const auto done = node.query(DRM_IOCTL_I915_QUERY, &query);
   if (done && item.length >= 0) return item.length;
-  const int code = done ? -item.length : errno;
+  const int code = done ? -item.length : done.error().error_number;
   if (code == EINVAL) {
     return fail(Cause::unsupported, fmt::format("{}: i915 lists no memory regions", node.path));
   }
@@ -82,17 +76,10 @@ Result<std::vector<MemoryRegion>> query_i915_regions(const Host& host,
   std::vector<std::byte> answer(*size);
   if (auto asked = ask_i915(*node, answer); !asked) return fail(asked.error());
 
-  std::uint32_t count = 0;
-  std::memcpy(&count, answer.data(), sizeof count);
-  const auto body = std::span{answer}.subspan(regions_header_bytes);
-  drm_i915_memory_region_info info{};
-  if (count > body.size() / sizeof info) return malformed(*node);
-
-  std::vector<MemoryRegion> regions;
-  for (std::size_t index = 0; index < count; ++index) {
-    std::memcpy(&info, &body[index * sizeof info], sizeof info);
-    regions.push_back(from_i915(info));
-  }
+  const auto listed = parse_list<drm_i915_memory_region_info>(*node, answer, regions_header_bytes);
+  if (!listed) return fail(listed.error());
+  std::vector<MemoryRegion> regions(listed->size());
+  std::ranges::transform(*listed, regions.begin(), from_i915);
   return regions;
 }
 

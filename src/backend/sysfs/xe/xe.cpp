@@ -9,7 +9,6 @@
 
 #include "backend/sysfs/gpu_kind.hpp"
 #include "backend/sysfs/perf/perf_counters.hpp"
-#include "backend/sysfs/xe/xe_checks.hpp"
 #include "backend/sysfs/xe/xe_counters.hpp"
 #include "backend/sysfs/xe/xe_engines.hpp"
 #include "backend/sysfs/xe/xe_mirror.hpp"

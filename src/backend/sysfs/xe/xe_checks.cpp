@@ -1,11 +1,10 @@
-#include "backend/sysfs/xe/xe_checks.hpp"
-
 #include <map>
 #include <numeric>
 
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
+#include "backend/sysfs/xe/xe.hpp"
 #include "backend/sysfs/xe/xe_tick_rate.hpp"
 
 namespace zes::sysfs {

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
-#include <span>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -22,15 +20,12 @@ static_assert(offsetof(drm_xe_query_gt_list, gt_list) == list_header_bytes);
 static_assert(offsetof(drm_xe_query_mem_regions, mem_regions) == list_header_bytes);
 
 Result<> ask(const RenderNode& node, drm_xe_device_query& query) {
-  const int fd = node.fd.get();
-  if (TEMP_FAILURE_RETRY(node.syscalls.ioctl(fd, DRM_IOCTL_XE_DEVICE_QUERY, &query)) == 0)
-    return {};
-  const int code = errno;
-  if (code == ECANCELED) {
+  auto done = node.query(DRM_IOCTL_XE_DEVICE_QUERY, &query);
+  if (!done && done.error().error_number == ECANCELED) {
     return fail(Cause::lost, fmt::format("{}: xe has declared the device wedged", node.path),
                 "unbind and rebind the driver");
   }
-  return fail(error_from_errno(code, fmt::format("cannot query {}", node.path)));
+  return done;
 }
 
 // xe tells the size when asked with 0, and then accepts only that size.
@@ -43,15 +38,7 @@ Result<std::vector<Item>> query_list(const RenderNode& node, std::uint32_t id) {
   std::vector<std::byte> answer(query.size);
   query.data = reinterpret_cast<std::uintptr_t>(answer.data());
   if (auto asked = ask(node, query); !asked) return fail(asked.error());
-
-  std::uint32_t count = 0;
-  std::memcpy(&count, answer.data(), sizeof count);
-  const auto body = std::span{answer}.subspan(list_header_bytes);
-  if (count > body.size() / sizeof(Item)) return malformed(node);
-
-  std::vector<Item> items(count);
-  std::copy_n(body.begin(), count * sizeof(Item), std::as_writable_bytes(std::span{items}).begin());
-  return items;
+  return parse_list<Item>(node, answer, list_header_bytes);
 }
 
 }  // namespace
