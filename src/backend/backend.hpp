@@ -82,6 +82,9 @@ class Card {
   // The card's monotonic clock, at least 1 µs past its epoch.
   [[gnu::hot]] virtual Time now() const { return Clock::now(); }
 
+  // The moment of what `clients` or a sensor has just given. The kernel does not tell it.
+  virtual Time last_read_at() const { return now(); }
+
   // Moves when the backend knows that earlier answers are out of date, so that none is reused.
   virtual std::uint64_t changes() const { return 0; }
 

@@ -27,7 +27,7 @@ Result<ProcessList> Processes::read() {
   if (!turn) return fail(std::move(turn.error()));
   const auto update = [&] {
     return turn->card->clients().map([&](std::vector<RawClient>&& clients) {
-      post(std::move(clients), to_us(turn->card->now()));
+      post(std::move(clients), to_us(turn->card->last_read_at()));
     });
   };
   return freshness_.refresh(*turn, update).map([&] {

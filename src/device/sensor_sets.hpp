@@ -24,17 +24,17 @@ class DeviceSensor {
   std::uint32_t tile() const { return raw_.tile.value_or(0); }
 
   auto read() const {
-    return read_then([](auto value, const Card& /*card*/) { return value; });
+    return in_turn([this](const Card& /*card*/) { return raw_.read(); });
   }
 
  protected:
   const Raw& raw() const { return raw_; }
 
-  // Calls `use(result, card)` before the card's turn ends.
+  // Calls `use(card)` during the card's turn.
   template <typename Use>
-  auto read_then(Use use) const {
+  auto in_turn(Use use) const {
     return binding_->take_turn().and_then([&](Binding::Turn&& turn) {
-      return use(raw_.read(), *turn.card).map_error([&](Error&& error) {
+      return use(*turn.card).map_error([&](Error&& error) {
         return binding_->unless_lost(turn, std::move(error));
       });
     });

@@ -98,6 +98,7 @@ Result<> MockCard::read_entitled(RawCounters& out) {
 
 Result<std::vector<RawClient>> MockCard::clients() {
   const auto locked = catch_up();
+  last_read_at_ = locked.now;
   return fail_if_any({Fault::lost}).map([&] {
     count_jobs();
     return clients_.list(workload_, locked.now);
@@ -205,6 +206,7 @@ Result<const FunctionSpec*> MockCard::find_function(std::uint32_t function) {
 
 Result<Usage> MockCard::usage(std::optional<std::uint32_t> tile) {
   const auto locked = catch_up();
+  last_read_at_ = locked.now;
   return fail_if_any({Fault::lost, Fault::asleep, Fault::unobserved}).map([&] {
     count_jobs();
     double engines = 0;

@@ -25,6 +25,7 @@ class MockCard final : public Card {
 
   const CardInfo& info() const override { return spec_.info; }
   Time now() const override { return clock_->to_time(clock_->elapsed()); }
+  Time last_read_at() const override { return clock_->to_time(last_read_at_); }
   std::uint64_t changes() const override;
   Result<std::vector<EngineId>> engines() override;
   Result<std::uint32_t> check_binding() override;
@@ -104,6 +105,7 @@ class MockCard final : public Card {
   const std::shared_ptr<const MockClock> clock_;
   std::atomic<std::uint64_t> requests_ = 0;
   Sensors sensors_;
+  Duration last_read_at_{};
   Mailbox mailbox_;
 
   std::mutex mutex_;

@@ -30,6 +30,7 @@ class FakeCard : public Card {
 
   const CardInfo& info() const override { return card_info; }
   Time now() const override { return time; }
+  Time last_read_at() const override { return read_at.value_or(time); }
   std::uint64_t changes() const override { return change_count; }
   Result<std::vector<EngineId>> engines() override { return unless(engines_error, ids); }
 
@@ -67,6 +68,7 @@ class FakeCard : public Card {
   RawCounters raw;
   std::vector<RawClient> raw_clients;
   Time time{std::chrono::hours{1}};
+  std::optional<Time> read_at;
   std::uint64_t change_count = 0;
   std::optional<Error> engines_error, binding_error, vf_counters_error, read_error;
   std::optional<std::uint32_t> unwritten_function;

@@ -34,6 +34,12 @@ class ProcessesTest : public testing::Test {
   ProcessList list;
 };
 
+TEST_F(ProcessesTest, TheTimestampIsThatOfTheCounters) {
+  card->read_at = card->time;
+  after_a_second({client(1, 7, ms(0))});
+  EXPECT_EQ(list.timestamp_us, to_us(*card->read_at));
+}
+
 TEST_F(ProcessesTest, ClientsComeAndGoWithoutASpikeOrAStepBack) {
   EXPECT_THAT(after_a_second({client(1, 7, ms(9000))}), testing::ElementsAre(0));
   EXPECT_THAT(after_a_second({client(1, 7, ms(9200)), client(2, 7, ms(5000))}),

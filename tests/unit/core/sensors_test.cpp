@@ -37,6 +37,37 @@ TEST_F(EnergyTest, StartsAnewAfterTheCardWasLeftToSleep) {
   EXPECT_EQ(joules_after_a_second(3040), 40U);
 }
 
+// A meter of 120 W, whose reader can be held up for 30 ms right after it has taken a count.
+class HeldUpEnergyTest : public EnergyTest {
+ protected:
+  Result<std::uint64_t> count() {
+    const Time moment = card->time;
+    if (card->read_at) card->read_at = moment;
+    if (hold_ups-- > 0) card->time += std::chrono::milliseconds{30};
+    return 120 * to_us(moment);
+  }
+
+  void expect_120_watts_despite(int times_held_up) {
+    EnergyMeter held{binding, {.read = [this] { return count(); }}};
+    const auto before = held.read().value();
+    card->time += std::chrono::seconds{1};
+    hold_ups = times_held_up;
+    const auto after = held.read().value();
+    const auto elapsed_us = after.timestamp_us - before.timestamp_us;
+    EXPECT_GE(elapsed_us, 1'000'000U);
+    EXPECT_EQ(after.microjoules - before.microjoules, 120 * elapsed_us);
+  }
+
+  int hold_ups = 0;
+};
+
+TEST_F(HeldUpEnergyTest, ACountWhoseMomentIsUnknownIsTakenAgain) { expect_120_watts_despite(2); }
+
+TEST_F(HeldUpEnergyTest, ACountWhoseMomentIsKnownKeepsIt) {
+  card->read_at = card->time;
+  expect_120_watts_despite(100);
+}
+
 TEST_F(EnergyTest, FileThatAnUnbindTookIsALostDevice) {
   ASSERT_TRUE(meter.read());
   raw = fail(Cause::unsupported, "no such file");

@@ -36,6 +36,18 @@ TEST(MockSensors, FollowEachWaveAndEnergyIsTheIntegral) {
   EXPECT_EQ(rig.card().sensors()->energy_meters()->at(0).read(), 50 * 8'000'000U);
 }
 
+TEST(MockReadings, EnergyAndClientsKeepTheirMoment) {
+  const auto rig = MockRig::small("sensors = { power_w = 120 }");
+  const auto start = rig.card().now();
+  rig.advance(1s);
+  EXPECT_EQ(rig.card().sensors()->energy_meters()->at(0).read(), 120'000'000U);
+  rig.advance(1s);
+  EXPECT_EQ(rig.card().last_read_at(), start + 1s);
+  ASSERT_TRUE(rig.card().clients());
+  rig.advance(1s);
+  EXPECT_EQ(rig.card().last_read_at(), start + 2s);
+}
+
 TEST(MockSensors, WhatIsLeftOutIsMissingAndNamesItsKey) {  // N9
   const auto rig = MockRig::small("sensors = { memory_mib = 8 }");
   auto& sensors = *rig.card().sensors();
