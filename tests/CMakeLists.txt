@@ -12,10 +12,10 @@ function(zes_test_program name)
   cmake_path(APPEND arg_FOLDER *_test.cpp OUTPUT_VARIABLE pattern)
   file(GLOB tests CONFIGURE_DEPENDS "${pattern}")
   add_executable(${name} ${tests} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE zes_test_support GTest::gmock_main ${arg_LIBRARIES})
-  # UBSan's pointer checks in the expansions of GoogleTest's macros take a third of the time to
-  # compile. The product keeps them.
-  target_compile_options(${name} PRIVATE -fno-sanitize=null,vptr,alignment,pointer-overflow)
+  target_link_libraries(${name} PRIVATE zes_test_main ${arg_LIBRARIES})
+  target_precompile_headers(${name} REUSE_FROM zes_test_main)
+  # As zes_test_main, or its precompiled header would not fit.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 endfunction()
 
 # The same, and ctest runs each of its tests in a process of its own, with NAME as the label.
