@@ -18,22 +18,16 @@ function(zes_test_program name)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 endfunction()
 
-# The same, and ctest runs each of its tests in a process of its own, with NAME as the label.
+# zes_test(NAME ... [FILTER ...]): the same, and ctest runs each of its tests, or each that passes
+# the GoogleTest FILTER, in a process of its own, with NAME as the label.
 function(zes_test name)
-  zes_test_program(${ARGV})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FILTER "")
+  zes_test_program(${name} ${arg_UNPARSED_ARGUMENTS})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES LABELS ${name} TIMEOUT 300)
+    TEST_FILTER ${arg_FILTER} PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
-# The real loader, as tools/test fetches it. CMake gives a program that links it an rpath, which
-# LD_LIBRARY_PATH overrides.
-add_library(level_zero_loader SHARED IMPORTED)
-set_target_properties(level_zero_loader PROPERTIES
-  IMPORTED_LOCATION "${ZES_SHIM_DEPS}/loader-1.29/lib/libze_loader.so.1"
-  IMPORTED_SONAME libze_loader.so.1)
-target_link_libraries(level_zero_loader INTERFACE level_zero_headers)
-
-include(api/debian_loader.cmake)
+include(support/loaders.cmake)
 
 add_subdirectory(support)
 add_subdirectory(unit/core)

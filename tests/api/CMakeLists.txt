@@ -34,28 +34,26 @@ zes_test_program(loader_tests FOLDER loader LIBRARIES zes_loader_rig)
 # Runs the program ${suite}_tests under one loader.
 function(zes_loader_test suite version mode)
   set(name ${suite}-${version}.${mode})
-  set(environment ZES_TEST_LOADER=${version} ZES_TEST_MODE=${mode} ${ARGN})
-  if(version STREQUAL debian_loader)
-    add_test(NAME ${name} COMMAND "${debian_launcher}" $<TARGET_FILE:${suite}_tests>)
-    # LeakSanitizer does not know a dynamic linker that was run by name, and reports what it holds.
-    list(APPEND environment "ZES_TEST_LAUNCHER=${debian_launcher}" LSAN_OPTIONS=detect_leaks=0)
-  else()
-    add_test(NAME ${name} COMMAND ${suite}_tests)
-    list(APPEND environment LD_LIBRARY_PATH=${ZES_SHIM_DEPS}/loader-${version}/lib
-      "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_FUNCTION_LIST_DIR}/leaks.txt'")
+  set(labels ${suite}_tests)
+  set(environment ZES_TEST_LOADER=${version} ZES_TEST_MODE=${mode} ${ARGN}
+    "LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_FUNCTION_LIST_DIR}/leaks.txt'")
+  if(version IN_LIST conda_loaders)
+    list(APPEND labels conda)
+    list(APPEND environment "LD_LIBRARY_PATH=${ZES_SHIM_DEPS}/loader-${version}/lib")
   endif()
-  set_tests_properties(${name} PROPERTIES LABELS ${suite}_tests TIMEOUT 300
+  add_test(NAME ${name} COMMAND ${suite}_tests)
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 300
     ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(version ${debian_loader} 1.21.1 1.29 1.33)
+foreach(version ${debian_loader} ${conda_loaders})
   zes_loader_test(loader ${version} alone)
   zes_loader_test(loader ${version} intercept ZE_ENABLE_LOADER_INTERCEPT=1)
-endforeach()
-# The validation layer of 1.20 and 1.21 rejects well-formed pNext chains.
-foreach(version 1.29 1.33)
-  zes_loader_test(loader ${version} validation
-    ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+  # The validation layer of older ones rejects well-formed pNext chains.
+  if(version VERSION_GREATER_EQUAL 1.24.3)
+    zes_loader_test(loader ${version} validation
+      ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+  endif()
 endforeach()
 
 # tables.inc holds TABLE(getter, type) for each table in Level Zero's own headers.
@@ -70,16 +68,21 @@ foreach(api ze zes zet)
 endforeach()
 file(CONFIGURE OUTPUT tables.inc CONTENT "${tables}")
 
-zes_test(library_tests FOLDER library LIBRARIES zes_backend_relay zes_loader_rig rapidcheck)
+zes_test(library_tests FOLDER library FILTER -NewestLoader.*
+  LIBRARIES zes_backend_relay zes_loader_rig rapidcheck)
 target_include_directories(library_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(library_tests PRIVATE
   ZES_TEST_EXAMPLE="$<TARGET_FILE:engine_activity>" ZES_TEST_NM="${CMAKE_NM}"
   ZES_TEST_README_EXAMPLE="$<TARGET_FILE:readme_example>" ZES_TEST_TOP="$<TARGET_FILE:zes-top>"
-  ZES_TEST_DEBIAN_LIBRARIES="${debian_libraries}" ZES_TEST_DEBIAN_LINKER="${debian_linker}"
+  ZES_TEST_DEBIAN_LIBRARIES="${debian_libraries}"
   ZES_TEST_DEADLOCK="$<TARGET_FILE:barrier_deadlock>"
   ZES_TEST_DEADLOCK_SCENARIO="${PROJECT_SOURCE_DIR}/docs/examples/barrier_deadlock.toml"
-  ZES_TEST_NEWEST_LOADER="${ZES_SHIM_DEPS}/loader-1.33/lib/libze_loader.so.1")
+  ZES_TEST_NEWEST_LOADER="${newest_loader}")
 add_dependencies(library_tests barrier_deadlock engine_activity readme_example zes-top)
+if(conda_loaders)
+  add_test(NAME NewestLoader COMMAND library_tests --gtest_filter=NewestLoader.*)
+  set_tests_properties(NewestLoader PROPERTIES LABELS "library_tests;conda")
+endif()
 
 foreach(target loader_tests library_tests)
   target_compile_definitions(${target} PRIVATE ZES_TEST_CLIENT="$<TARGET_FILE:step_client>")

@@ -2,7 +2,7 @@ zes_test(cli_test
   LIBRARIES zes_top_commands zes_fake_machine
     nlohmann_json::nlohmann_json)
 find_program(JSON_VALIDATOR jsonschema HINTS /usr/bin REQUIRED)
-add_dependencies(cli_test zes-top old_loader)
+add_dependencies(cli_test zes-top-on-loader old_loader)
 target_compile_definitions(cli_test PRIVATE
   ZES_TOP="$<TARGET_FILE:zes-top>"
   CLI_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data"
@@ -10,7 +10,7 @@ target_compile_definitions(cli_test PRIVATE
   JSON_SCHEMA="${PROJECT_SOURCE_DIR}/docs/zes-top.schema.json"
   JSON_VALIDATOR="${JSON_VALIDATOR}"
   SHIM_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
-  LOADER_DIR="${ZES_SHIM_DEPS}/loader-1.29/lib"
+  ZES_TOP_ON_LOADER="$<TARGET_FILE:zes-top-on-loader>"
   OLD_LOADER="$<TARGET_FILE:old_loader>")
 
 add_library(old_loader MODULE old_loader.cpp)

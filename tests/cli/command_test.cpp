@@ -45,10 +45,10 @@ TEST_F(CommandLine, HelpHasExamples) {
 }
 
 TEST_F(Version, NamesTheDriverAndTheLoader) {
-  environment["LD_LIBRARY_PATH"] = LOADER_DIR;
+  program = ZES_TOP_ON_LOADER;
   const auto outcome = top({"--version"});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("/lib/libzes_shim.so.1\nloader: 1.29."));
+  EXPECT_THAT(outcome.out, HasSubstr("/lib/libzes_shim.so.1\nloader: 1.20."));
 }
 
 TEST_F(Version, SaysWhenThereIsNoLoader) {

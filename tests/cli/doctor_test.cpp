@@ -56,8 +56,8 @@ TEST_F(Doctor, DemoIsLabelledAndAMissingLoaderIsOnlyANote) {
   EXPECT_THAT(
       flat(top({"doctor", "--demo"}), 0),
       AllOf(HasSubstr("(simulated)"), HasSubstr("note loader none"), Not(HasSubstr("FAIL"))));
-  environment["LD_LIBRARY_PATH"] = LOADER_DIR;
-  EXPECT_THAT(flat(top({"--demo", "doctor"}), 0), HasSubstr("ok loader 1.29"));
+  program = ZES_TOP_ON_LOADER;
+  EXPECT_THAT(flat(top({"--demo", "doctor"}), 0), HasSubstr("ok loader 1.20"));
 }
 
 TEST_F(Doctor, TellsNoDriverFromVfio) {

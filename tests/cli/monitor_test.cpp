@@ -54,7 +54,7 @@ void expect_busy(const json& holder, const std::vector<double>& shares) {
 class Monitor : public TopFixture, public testing::WithParamInterface<bool> {
  protected:
   Monitor() {
-    if (GetParam()) environment["LD_LIBRARY_PATH"] = LOADER_DIR;
+    if (GetParam()) program = ZES_TOP_ON_LOADER;
     use_scenario(loaded_card);
   }
 

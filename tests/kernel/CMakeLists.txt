@@ -1,9 +1,9 @@
 add_executable(counting_client counting_client.cpp ../bench/heap.c)
 target_include_directories(counting_client PRIVATE ..)
-target_link_libraries(counting_client PRIVATE level_zero_loader)
+target_link_libraries(counting_client PRIVATE bare_loader)
 
 add_executable(sysman_poller poller/main.cpp poller/session.cpp poller/watch.cpp)
-target_link_libraries(sysman_poller PRIVATE level_zero_loader
+target_link_libraries(sysman_poller PRIVATE bare_loader
   nlohmann_json::nlohmann_json Threads::Threads zes_public_headers zes_test_support)
 
 # Not a zes_test(): the whole program runs in one boot of the guest.
@@ -14,13 +14,13 @@ target_compile_definitions(kernel_tests PRIVATE
   ZES_COUNTING_CLIENT="$<TARGET_FILE:counting_client>"
   ZES_ENGINE_ACTIVITY="$<TARGET_FILE:engine_activity>"
   ZES_LIBRARY="$<TARGET_SONAME_FILE:zes_shim>"
-  ZES_LOADER="$<TARGET_FILE:level_zero_loader>"
+  ZES_LOADER="$<TARGET_FILE:bare_loader>"
   ZES_SYSMAN_POLLER="$<TARGET_FILE:sysman_poller>"
   ZES_TOP="$<TARGET_FILE:zes-top>")
 add_dependencies(kernel_tests counting_client engine_activity sysman_poller zes_shim zes-top)
 
 add_executable(sensor_client sensor_client.cpp)
-target_link_libraries(sensor_client PRIVATE level_zero_loader zes_public_headers)
+target_link_libraries(sensor_client PRIVATE bare_loader zes_public_headers)
 target_compile_definitions(kernel_tests PRIVATE ZES_SENSOR_CLIENT="$<TARGET_FILE:sensor_client>")
 add_dependencies(kernel_tests sensor_client)
 

@@ -122,7 +122,7 @@ TEST(PerfStat, ReadsTheLoadOfEveryFunctionAndEngine) {
 // Without a loader zes-top would open the library directly, and the tests below would still pass.
 TEST(ZesTopOnXe, GoesThroughTheRealLoader) {
   const auto outcome = run({ZES_TOP, "--version"}, with_loader());
-  EXPECT_THAT(outcome.out, HasSubstr("loader: 1.29"));
+  EXPECT_THAT(outcome.out, HasSubstr("loader: 1.20"));
 }
 
 // N1

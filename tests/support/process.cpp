@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -33,13 +32,6 @@ std::vector<char*> null_terminated(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-// A loader that cannot run on this system's libraries names a script that starts our programs.
-std::vector<std::string> with_launcher(std::vector<std::string> argv) {
-  const char* launcher = std::getenv("ZES_TEST_LAUNCHER");
-  if (launcher != nullptr && argv.at(0).starts_with('/')) argv.insert(argv.begin(), launcher);
-  return argv;
-}
-
 }  // namespace
 
 Process::Process(const std::vector<std::string>& argv, const Environment& environment) {
@@ -60,9 +52,8 @@ Process::Process(const std::vector<std::string>& argv, const Environment& enviro
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
   const auto entries = changed_environment(environment);
-  const auto words = with_launcher(argv);
-  const int code = posix_spawnp(&pid_, words.at(0).c_str(), &files, &attributes,
-                                null_terminated(words).data(), null_terminated(entries).data());
+  const int code = posix_spawnp(&pid_, argv.at(0).c_str(), &files, &attributes,
+                                null_terminated(argv).data(), null_terminated(entries).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (code != 0) throw std::system_error{code, std::generic_category(), argv[0]};

@@ -23,7 +23,7 @@ class Homeless : public testing::Test {
     fs::copy(ZES_TEST_DEBIAN_LIBRARIES, folder.path() / "lib",
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
     fs::copy(ZES_TEST_DRIVER, folder.path() / "lib/libzes_shim.so.1");
-    fs::copy(ZES_TEST_DEBIAN_LINKER, linker);
+    fs::copy(ZES_TEST_DEBIAN_LIBRARIES "/ld.so", linker);
     fs::copy(ZES_TEST_TOP, top);
     fs::copy(ZES_TEST_CLIENT, client);
     ASSERT_EQ(run({"chmod", "-R", "a+rX", folder.path()}).status, 0);

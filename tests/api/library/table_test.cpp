@@ -69,14 +69,14 @@ std::set<std::string> getters_of_newest_loader() {
   return getters;
 }
 
-TEST(Tables, TheirGettersAreAllThatIsExported) {
+TEST(NewestLoader, ItsGettersAreAllThatIsExported) {
   const auto getters = getters_of_newest_loader();
   EXPECT_GE(getters.size(), 76);
   EXPECT_EQ(exports_of(ZES_TEST_DRIVER), getters);
 }
 
 // Loaders treat that as they do a missing getter.
-TEST(Tables, ThoseNewerThanOurHeadersSucceedAndFillNothing) {
+TEST(NewestLoader, TablesNewerThanOurHeadersSucceedAndFillNothing) {
   for (const auto& getter : getters_of_newest_loader()) {
     if (table_sizes.contains(getter)) continue;
     SCOPED_TRACE(getter);

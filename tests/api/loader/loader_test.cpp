@@ -23,7 +23,7 @@ TEST_F(Loader, IsTheVersionAskedFor) {
   const char* wanted = std::getenv("ZES_TEST_LOADER");
   const auto [major, minor, patch] = loader.component_lib_version;
   EXPECT_THAT(std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch),
-              testing::StartsWith(wanted ? wanted : "1.29"));
+              testing::StartsWith(wanted ? wanted : "1.20"));
 }
 
 TEST_F(Loader, WrapsHandlesOnlyWhenItIntercepts) {

@@ -3,7 +3,7 @@ set(tables_dir "${PROJECT_BINARY_DIR}/tests/api")  # for tables.inc
 add_library(fake_vendor MODULE fake_vendor.cpp)
 target_include_directories(fake_vendor PRIVATE ../.. "${tables_dir}")
 # It links the loader, whose getters must not be taken for those that it lacks.
-target_link_libraries(fake_vendor PRIVATE level_zero_loader)
+target_link_libraries(fake_vendor PRIVATE bare_loader)
 target_link_options(fake_vendor PRIVATE LINKER:--no-as-needed)
 
 zes_test_program(overlay_tests LIBRARIES zes_loader_rig)
@@ -11,10 +11,11 @@ target_include_directories(overlay_tests PRIVATE "${tables_dir}")
 target_compile_definitions(overlay_tests PRIVATE
   ZES_TEST_CLIENT="$<TARGET_FILE:step_client>"
   ZES_TEST_TOP="$<TARGET_FILE:zes-top>"
+  ZES_TEST_TOP_ON_LOADER="$<TARGET_FILE:zes-top-on-loader>"
   ZES_TEST_VENDOR="$<TARGET_FILE:fake_vendor>")
-add_dependencies(overlay_tests fake_vendor step_client zes-top)
+add_dependencies(overlay_tests fake_vendor step_client zes-top-on-loader)
 
-foreach(version ${debian_loader} 1.21.1 1.29 1.33)
+foreach(version ${debian_loader} ${conda_loaders})
   zes_loader_test(overlay ${version} alone)
   zes_loader_test(overlay ${version} intercept ZE_ENABLE_LOADER_INTERCEPT=1)
 endforeach()

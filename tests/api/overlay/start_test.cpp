@@ -141,9 +141,11 @@ TEST_F(OverlayStart, APrivilegedExecHeedsTheVendorThatTheProgramWillSee) {
 TEST_F(OverlayStart, TheMonitorIgnoresTheVendor) {
   for (const char* vendor : {ZES_TEST_VENDOR, "libmissing.so.1"}) {
     environment["ZES_SHIM_VENDOR"] = vendor;
-    const auto top = run({ZES_TEST_TOP, "--json", "-n", "1", "-s", "10"}, environment);
-    EXPECT_EQ(top.status, 0) << top.err;
-    EXPECT_THAT(top.out, HasSubstr("0102:9a:00.0"));  // which the vendor lacks
+    for (const char* program : {ZES_TEST_TOP, ZES_TEST_TOP_ON_LOADER}) {
+      const auto top = run({program, "--json", "-n", "1", "-s", "10"}, environment);
+      EXPECT_EQ(top.status, 0) << top.err;
+      EXPECT_THAT(top.out, HasSubstr("0102:9a:00.0"));  // which the vendor lacks
+    }
   }
 }
 

@@ -71,23 +71,26 @@ check_zes_top() {
 
 # check_consumers PREFIX: a project outside the checkout builds by either route, and runs.
 check_consumers() {
-  local prefix=$1 driver flags level_zero=$deps_dir/include loader=$deps_dir/loader-1.29/lib
+  local prefix=$1 driver flags level_zero=$deps_dir/include loader=$deps_dir/loader-1.20.6/lib
   driver=$(driver_in "$prefix")
   rm -rf consumer
   cp -R "$repo_dir/tests/system/install/consumer" .
-  local run=(env LD_LIBRARY_PATH="$loader" ZES_SHIM_BACKEND=mock)
+  # Debian 13's loader runs on that release's libraries, which lie beside it.
+  local on_loader=("$loader/ld.so" --library-path "$loader") link=-Wl,--allow-shlib-undefined
 
   expect "driver: $driver" cmake -G Ninja -S consumer -B consumer/build -DVERSION="$version" \
-    -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_INCLUDE_PATH="$level_zero" -DCMAKE_LIBRARY_PATH="$loader"
+    -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_INCLUDE_PATH="$level_zero" -DCMAKE_LIBRARY_PATH="$loader" \
+    -DCMAKE_EXE_LINKER_FLAGS=$link
   quietly cmake --build consumer/build
-  expect "zes-shim $version on mock" "${run[@]}" "$prefix/bin/zes-top" exec -- consumer/build/info
+  expect "zes-shim $version on mock" \
+    "$prefix/bin/zes-top" exec --demo -- "${on_loader[@]}" consumer/build/info
 
   local pkg_config=(env PKG_CONFIG_PATH="${driver%/*}/pkgconfig" pkg-config zes-shim)
   expect "$version" "${pkg_config[@]}" --modversion
   read -ra flags < <("${pkg_config[@]}" --cflags --libs)
-  quietly cc "${flags[@]}" -I "$level_zero" consumer/info.c "$loader/libze_loader.so.1" -o info
-  expect "zes-shim $version on mock" \
-    "${run[@]}" ZE_ENABLE_ALT_DRIVERS="$("${pkg_config[@]}" --variable=driver)" ./info
+  quietly cc "${flags[@]}" -I "$level_zero" consumer/info.c "$loader/libze_loader.so.1" $link -o info
+  expect "zes-shim $version on mock" env ZES_SHIM_BACKEND=mock \
+    ZE_ENABLE_ALT_DRIVERS="$("${pkg_config[@]}" --variable=driver)" "${on_loader[@]}" ./info
 }
 
 # check_moved PREFIX FOLDER...: moves an installation that was built in the FOLDERs to $work/moved.
