@@ -50,17 +50,20 @@ install_packages() {
   # One broken source, such as Proxmox's enterprise one with no subscription, fails the update.
   "${apt[@]}" update </dev/null >&2 || say "going on with the package lists that there are"
   "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" </dev/null >&2 ||
-    die "could not install these Debian 12 packages: ${missing[*]}"
+    die "could not install these packages: ${missing[*]}"
 }
+
+# Prints the name of this system's release, such as bookworm, or nothing if it is not Debian.
+debian_codename() (
+  # shellcheck source=/dev/null
+  if . /etc/os-release && [[ $ID == debian ]]; then echo "${VERSION_CODENAME-}"; fi
+)
 
 # Prints the mirror that this system takes Debian from, or nothing if it is not Debian.
 debian_mirror() {
-  local codename
-  # shellcheck source=/dev/null
-  codename=$(. /etc/os-release && [[ $ID == debian ]] && echo "${VERSION_CODENAME-}") || true
   # shellcheck disable=SC2016  # apt expands these.
   apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
-    awk -v codename="$codename" '
+    awk -v codename="$(debian_codename)" '
       $2 != "main" { next }
       # Other vendors name their suites after the release too, but have no "-updates".
       $1 == codename "-updates" && !updates { updates = $3 }
@@ -168,8 +171,8 @@ set_up_headers() {
 install_conda() {
   local name=$1 dest=$deps_dir/$1
   [[ -e $dest/$2 ]] && return
-  have micromamba || die "micromamba is missing. The tests take Level Zero loaders and clang-tidy" \
-    "from conda-forge with it: see https://mamba.readthedocs.io. tools/run works without it."
+  have micromamba || die "micromamba is missing. It fetches $name from conda-forge: see" \
+    "https://mamba.readthedocs.io. Plain tools/test works without it."
   say "fetching $name from conda-forge"
   rm -rf "$dest" "$dest.partial"
   micromamba create --quiet --yes --root-prefix "$deps_dir/mamba" --prefix "$dest.partial" \
@@ -180,9 +183,12 @@ install_conda() {
 # install_loader VERSION [MICROMAMBA OPTION...]: puts a Level Zero loader in .deps/loader-VERSION.
 install_loader() { install_conda "loader-$1" lib/libze_loader.so.1 "${@:2}" "level-zero=$1"; }
 
-# From version 22 it passes over system headers, which makes it four times as fast.
-set_up_clang_tidy() {
+set_up_lint_tools() {
+  # From version 22 it passes over system headers, which makes it four times as fast.
   locked conda install_conda clang-tidy-22 bin/clang-tidy clang-tools=22.1 clang-22
+  # Versions differ in layout, and Debian 13 lacks this one.
+  have clang-format-16 ||
+    locked conda install_conda clang-format-16 bin/clang-format-16 clang-format-16
 }
 
 # Debian 13's loader, in .deps/loader-1.20.6/lib. It needs that release's C++ library, which needs
@@ -198,8 +204,9 @@ unpack_debian_loader() {
   rm -r "$work"
 }
 
-set_up_loaders() {
-  locked debian-loader unpack_debian_loader
+set_up_debian_loader() { locked debian-loader unpack_debian_loader; }
+
+set_up_conda_loaders() {
   # Not 1.21.2: when it intercepts, its zesDriverGet calls through a table that it never loaded.
   locked conda install_loader 1.21.1 --no-deps
   locked conda install_loader 1.29 --no-deps
@@ -217,4 +224,9 @@ set_up_fleet_tools() {
 intel_dir=$deps_dir/intel
 set_up_intel() {
   unpack_debian sid "$intel_dir" libze-intel-gpu1 libze1 libigdgmm12 libc6 libstdc++6 libgcc-s1
+}
+
+# build_product FOLDER: brings the driver and zes-top up to date there, silently if they are.
+build_product() {
+  [[ $(ninja -C "$1" -n zes-top 2>&1) == *"no work to do"* ]] || ninja -C "$1" zes-top
 }
