@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS zes-top zes_shim LIBRARY NAMELINK_SKIP)
+install(TARGETS zes-top)
 install(DIRECTORY include/zes TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 
 install(FILES docs/zes-top.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
@@ -28,21 +28,32 @@ endfunction()
 zes_install_system_files(*.service lib/systemd/system)
 install(FILES tools/deploy/70-zes-shim-guest.rules DESTINATION lib/udev/rules.d)
 
-set(generated "${PROJECT_BINARY_DIR}/installed")
-set(cmakedir "${CMAKE_INSTALL_LIBDIR}/cmake/zes-shim")
 get_target_property(soversion zes_shim SOVERSION)
 set(soname "libzes_shim.so.${soversion}")
 
-configure_package_config_file(
-  cmake/installed/zes-shim-config.cmake.in "${generated}/zes-shim-config.cmake"
-  INSTALL_DESTINATION "${cmakedir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR
-  NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file("${generated}/zes-shim-config-version.cmake"
-  COMPATIBILITY AnyNewerVersion)
-install(FILES "${generated}/zes-shim-config.cmake" "${generated}/zes-shim-config-version.cmake"
-  DESTINATION "${cmakedir}")
+# zes_install_library(COMPONENT LIBDIR [EXCLUDE_FROM_ALL]): the driver, and the files by which CMake
+# and pkg-config find it.
+function(zes_install_library component CMAKE_INSTALL_LIBDIR)
+  set(options COMPONENT ${component} ${ARGN})
+  set(generated "${PROJECT_BINARY_DIR}/installed/${component}")
+  set(cmakedir "${CMAKE_INSTALL_LIBDIR}/cmake/zes-shim")
+  install(TARGETS zes_shim LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" ${options} NAMELINK_SKIP)
 
-file(RELATIVE_PATH includedir_from_pcfiledir
-  "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-configure_file(cmake/installed/zes-shim.pc.in "${generated}/zes-shim.pc" @ONLY)
-install(FILES "${generated}/zes-shim.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+  configure_package_config_file(
+    cmake/installed/zes-shim-config.cmake.in "${generated}/zes-shim-config.cmake"
+    INSTALL_DESTINATION "${cmakedir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR
+    NO_SET_AND_CHECK_MACRO)
+  write_basic_package_version_file("${generated}/zes-shim-config-version.cmake"
+    COMPATIBILITY AnyNewerVersion)
+  install(FILES "${generated}/zes-shim-config.cmake" "${generated}/zes-shim-config-version.cmake"
+    DESTINATION "${cmakedir}" ${options})
+
+  cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_LIBDIR BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}"
+    OUTPUT_VARIABLE full_libdir)
+  file(RELATIVE_PATH includedir_from_pcfiledir
+    "${full_libdir}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  configure_file(cmake/installed/zes-shim.pc.in "${generated}/zes-shim.pc" @ONLY)
+  install(FILES "${generated}/zes-shim.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig" ${options})
+endfunction()
+
+zes_install_library(library "${CMAKE_INSTALL_LIBDIR}")

@@ -5,6 +5,11 @@ set(CPACK_STRIP_FILES ON)
 # With DESTDIR the install rules see the real prefix, which the systemd units name.
 set(CPACK_SET_DESTDIR ON)
 set(CPACK_INSTALL_PREFIX /usr)
+# Whatever prefix the build was configured for, the package has the library in Debian's folder.
+zes_install_library(debian_library "lib/${CMAKE_LIBRARY_ARCHITECTURE}" EXCLUDE_FROM_ALL)
+set(CPACK_INSTALL_CMAKE_PROJECTS
+  "${PROJECT_BINARY_DIR}" ${PROJECT_NAME} Unspecified /
+  "${PROJECT_BINARY_DIR}" ${PROJECT_NAME} debian_library /)
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/deb/layout.cmake")
 
 set(CPACK_PACKAGE_CONTACT "The zes-shim authors" CACHE STRING "The package's Maintainer field")

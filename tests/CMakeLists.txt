@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # Test code spends its time in the compiler, not in running.
-add_compile_options(-O0)
+add_compile_options(-O0 -U_FORTIFY_SOURCE -fno-stack-protector)
 
 # zes_test_program(NAME [FOLDER ...] [SOURCES ...] [LIBRARIES ...]): a GoogleTest program, made of
 # the SOURCES and of every *_test.cpp in FOLDER, which is the current one by default.

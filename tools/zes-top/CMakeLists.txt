@@ -1,5 +1,9 @@
 include(GNUInstallDirs)
 file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+# zes-top looks in ../lib anyway. With Debian's folder as the other, any build can be packaged.
+if(libdir_from_bindir STREQUAL ../lib)
+  string(APPEND libdir_from_bindir "/${CMAKE_LIBRARY_ARCHITECTURE}")
+endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)

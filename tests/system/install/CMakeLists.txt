@@ -5,5 +5,8 @@ function(zes_install_test name script)
 endfunction()
 
 zes_install_test(ThisBuildWorksAfterAMove from_build "${PROJECT_BINARY_DIR}")
+zes_install_test(ThisBuildGivesAHardenedPackage package "${PROJECT_BINARY_DIR}")
+
+# A whole build more, so only `tools/test all` runs it.
 zes_install_test(ACloneGivesAPrefixAndAPackage from_clone)
-set_tests_properties(Install.ACloneGivesAPrefixAndAPackage PROPERTIES COST 90)
+set_tests_properties(Install.ACloneGivesAPrefixAndAPackage PROPERTIES LABELS clone)

@@ -100,3 +100,40 @@ check_moved() {
   check_zes_top "$work/moved"
   check_consumers "$work/moved"
 }
+
+# check_control DEB: its fields, and that apt can install it. It is unpacked in root.
+check_control() {
+  local deb=$1 soname suite
+  expect "$version" dpkg-deb --field "$deb" Version
+  expect 'activate-noawait ldconfig' dpkg-deb --info "$deb" triggers
+  expect libze1 dpkg-deb --field "$deb" Suggests
+  if dpkg-deb --contents "$deb" | grep -vE '^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--) root/root ' >&2; then
+    die "these have the wrong owner or mode"
+  fi
+
+  # This apt sees Debian's main archive alone, and a system with nothing installed.
+  suite=$(debian_codename)
+  [[ -e $deps_dir/apt/$suite/updated ]] || locked "apt-$suite" update_suite "$suite"
+  locked "apt-$suite" private_apt "$suite" apt-get --simulate install "$deb" \
+    -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= >plan || die "$(cat plan)"
+  expect 'Inst zes-shim ' cat plan
+  expect 'Inst pci.ids ' cat plan
+  readelf --dynamic root/usr/bin/zes-top "$(driver_in root)" >dynamic
+  while read -r soname; do
+    dpkg-query --search "*/$soname" | sed 's/:.*/ /; s/^/Inst /' >owners
+    grep -qFf owners plan || die "the package does not bring $soname"
+  done < <(sed -n 's/.*(NEEDED).*\[\(.*\)]/\1/p' dynamic)
+  if grep '^Inst libze' plan >&2; then die "the package brings a loader"; fi
+}
+
+# check_package DEB FOLDER...: unpacks a package that was built in the FOLDERs to $work/root.
+check_package() {
+  dpkg-deb --extract "$1" root
+  check_control "$1"
+  check_files root/usr /usr/bin/zes-top
+  quietly ls root/usr/share/doc/zes-shim/copyright root/usr/share/man/man1/zes-top.1.gz \
+    "root/usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)/libzes_shim.so.1"
+  check_no_trace root/usr "${@:2}"
+  check_zes_top "$work/root/usr"
+  check_consumers "$work/root/usr"
+}
