@@ -228,5 +228,5 @@ set_up_intel() {
 
 # build_product FOLDER: brings the driver and zes-top up to date there, silently if they are.
 build_product() {
-  [[ $(ninja -C "$1" -n zes-top 2>&1) == *"no work to do"* ]] || ninja -C "$1" zes-top
+  ninja -C "$1" zes-top | sed -uE '/^ninja: (Entering|no work)|Re-checking globbed/d'
 }
