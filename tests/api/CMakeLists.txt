@@ -14,6 +14,7 @@ target_link_libraries(readme_example PRIVATE level_zero_loader)
 set_target_properties(readme_example PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(step_client step_client.cpp)
+target_include_directories(step_client PRIVATE ..)
 target_link_libraries(step_client PRIVATE zes_sysman_rig)
 
 # What these tests share. They reach the driver only as a loaded library.

@@ -10,6 +10,8 @@ namespace zes::test {
 namespace {
 
 using testing::HasSubstr;
+using top::OwnerMap;
+using top::OwnerNames;
 using OwnersOption = TopFixture;
 using ListCommand = TopFixture;
 
@@ -23,9 +25,9 @@ std::string name_of_vf_1(const OwnerMap& map) {
 
 TEST(ParseOwnerNames, ReadsTheFrozenVersion1) {
   const OwnerNames names{{{0, 3, 0, 1}, "build-7"},
-                              {{0, 3, 0, 2}, "Zoë, \"CAD\""},
-                              {{0, 3, 0, 3}, "no quotes"},
-                              {{0, 10, 0, 1}, "upper case"}};
+                         {{0, 3, 0, 2}, "Zoë, \"CAD\""},
+                         {{0, 3, 0, 3}, "no quotes"},
+                         {{0, 10, 0, 1}, "upper case"}};
   EXPECT_EQ(top::parse_owner_names(read_file(frozen_map), "map").value(), names);
 }
 

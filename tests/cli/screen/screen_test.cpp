@@ -4,7 +4,7 @@
 #include <csignal>
 #include <thread>
 
-#include "top_fixture.hpp"
+#include "cli/top_fixture.hpp"
 
 namespace zes::test {
 namespace {
