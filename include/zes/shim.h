@@ -43,6 +43,7 @@ typedef struct zes_shim_info_t {
   char version[ZES_SHIM_WORD_SIZE];
   char backend[ZES_SHIM_WORD_SIZE]; /* "sysfs", "mock", "replay", "relay" */
   ze_bool_t simulated;              /* the numbers are made up: label them so */
+  ze_bool_t second_hand; /* they were measured elsewhere, and move only with each snapshot */
 } zes_shim_info_t;
 
 /* "zesShimGetInfo" */

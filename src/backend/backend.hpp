@@ -155,6 +155,9 @@ class Backend {
   // Whether its numbers are made up.
   virtual bool simulated() const { return false; }
 
+  // Whether its numbers were measured elsewhere, so that they move only now and then.
+  virtual bool second_hand() const { return false; }
+
   // Called by one thread at a time, while others use the cards. It never waits for a card.
   virtual Result<Scan> scan() = 0;
 

@@ -48,6 +48,7 @@ Result<> shim_get_info(zes_shim_info_t& out) {
     copy_text(info.version, ZES_SHIM_VERSION);
     copy_text(info.backend, backend.name());
     info.simulated = backend.simulated();
+    info.second_hand = backend.second_hand();
   });
 }
 

@@ -23,7 +23,7 @@ inline constexpr std::string_view line_start = R"({"zes_snapshot":)";
 std::string encode(const Snapshot& snapshot);
 
 // A newer version is `unsupported`, and all other damage `invalid`. In what it gives, the lists are
-// sorted, all sizes agree, and `functions` has the PF at least.
+// sorted, all sizes agree, all text is printable, and `functions` has the PF at least.
 Result<Snapshot> decode(std::string_view line);
 
 // A line's place in its stream.

@@ -92,7 +92,8 @@ class Node {
   std::string text() const {
     if (is_null()) return {};
     require(json_->is_string(), "is not a string");
-    return std::string{utf8_prefix(json_->get_ref<const std::string&>(), max_text_bytes)};
+    const auto kept = utf8_prefix(json_->get_ref<const std::string&>(), max_text_bytes);
+    return std::string{utf8_prefix(printable(kept), max_text_bytes)};
   }
 
   template <typename T>
@@ -226,6 +227,12 @@ Error decode_error(Node node) {
           node["remedy"].text()};
 }
 
+// Release 0.1.0 wrote no such key, and had two backends to which it would apply.
+bool is_second_hand(Node root) {
+  const auto backend = root["backend"].text();
+  return root["second_hand"].flag() || backend == "relay" || backend == "replay";
+}
+
 // All that may stand for one of the line's errors.
 class Decoder {
  public:
@@ -239,6 +246,7 @@ class Decoder {
             .interval = std::chrono::milliseconds{root["interval_ms"].whole(max_interval_ms)},
             .backend = root["backend"].text(),
             .simulated = root["simulated"].flag(),
+            .second_hand = is_second_hand(root),
             .cards = root["cards"].sorted_list(
                 max_cards, [&](Node node) { return card(node); },
                 [](const CardState& state) { return state.info.address; }),

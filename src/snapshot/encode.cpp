@@ -28,6 +28,7 @@ class Encoder {
       put("time_us", count_in<microseconds>(snapshot.time.time_since_epoch()));
       put("backend", snapshot.backend);
       put("simulated", snapshot.simulated);
+      put_if_set("second_hand", snapshot.second_hand);
       put("cards", snapshot.cards);
       put("absence", snapshot.absence);
       if (!errors_.empty()) write_errors();

@@ -33,6 +33,7 @@ struct FunctionState {
   Result<std::optional<Owner>> owner;
   Schedule schedule;
   Result<std::uint64_t> vram_quota_bytes;
+  std::optional<Owner> renamed_owner;  // that a name from --owners hides; in no line
 };
 
 template <typename Kind>
@@ -85,14 +86,22 @@ struct CardState {
   Result<std::vector<ProcessState>> processes;  // by pid
 };
 
+// Why the card has no totals, or none for each function, if so.
+inline Result<> check_readable(const CardState& card, bool by_function) {
+  if (!card.totals) return fail(card.totals.error());
+  const auto& times = card.totals->function_busy_us;
+  return by_function && !times ? fail(times.error()) : Result<>{};
+}
+
 struct Snapshot {
   // Totals and timestamps can be compared only within one stream.
   std::string stream;
   std::chrono::system_clock::time_point time;
   std::chrono::microseconds elapsed{};   // since the stream began, on a monotonic clock
   std::chrono::milliseconds interval{};  // at which lines are meant to come
-  std::string backend;                   // the one that first measured it
+  std::string backend;                   // that the writer read
   bool simulated = false;
+  bool second_hand = false;      // as in zes_shim_info_t
   std::vector<CardState> cards;  // by address
   std::optional<Error> absence;  // why there is none
 };

@@ -1,12 +1,10 @@
-// The exporter's sums and bills, from readings that the tests make up.
+// The exporter's sums and bills, from snapshots that the tests make up.
 
 #include "zes-top/model/accounts.hpp"
 
-#include <array>
-
 #include "cli/metrics_page.hpp"
+#include "zes-top/model/sampler.hpp"
 #include "zes-top/output/metrics.hpp"
-#include "zes-top/source/sampler.hpp"
 
 namespace zes::test {
 namespace {
@@ -16,36 +14,34 @@ class Billing : public testing::Test {
  protected:
   static constexpr std::size_t ccs0 = 2;
 
-  Billing() {
-    reading.identity = {
-        .address = {.bus = 3},
-        .engines = {
-            {0, EngineClass::video, 0}, {0, EngineClass::video, 1}, {0, EngineClass::compute, 0}}};
-    reading.functions = {{.number = 0}, {.number = 1}, {.number = 2}};
-    set_counters(1000);
-  }
+  Billing() { set_counters(1000); }
 
   void set_counters(std::uint64_t seconds) {
-    reading.totals = std::vector(3, zes_engine_stats_t{.activeTime = seconds * 1'000'000});
-    reading.by_function = std::vector(3, *reading.totals);
+    const std::vector<std::uint64_t> times_us(3, seconds * 1'000'000);
+    card.totals = {0, times_us, FunctionTimes(3, times_us), fail(Cause::unsupported, "none")};
   }
 
   void give(std::size_t function, const std::string& name) {
-    reading.functions[function].owner = {"vm", name};
+    card.functions->at(function).owner = Owner{"vm", name};
   }
 
-  void release(std::size_t function) { reading.functions[function].owner.reset(); }
+  void release(std::size_t function) { card.functions->at(function).owner = std::nullopt; }
 
   void work(std::size_t function, std::uint64_t seconds, std::size_t engine = ccs0) {
-    (*reading.totals)[engine].activeTime += seconds * 1'000'000;
-    (*reading.by_function)[engine][function].activeTime += seconds * 1'000'000;
+    card.totals->busy_us[engine] += seconds * 1'000'000;
+    by_function()->at(engine)[function] += seconds * 1'000'000;
+  }
+
+  Result<FunctionTimes>& by_function() { return card.totals->function_busy_us; }
+
+  top::Sample take(std::chrono::seconds later) {
+    elapsed += later;
+    return sampler.add({.elapsed = elapsed, .cards = {card}});
   }
 
   void sample(std::chrono::seconds later = std::chrono::seconds{10}) {
-    now += later;
-    top::Report report{.sample = {.devices = {top::sample_between({}, reading)}}};
-    report.totals = accounts.update(report.sample, std::array{&std::as_const(reading)}, now);
-    page = parse_metrics(metrics_page(report));
+    const auto taken = take(later);
+    page = parse_metrics(metrics_page(taken, accounts.update(taken, Time{elapsed})));
   }
 
   std::optional<double> value(const std::string& metric, const std::string& labels) const {
@@ -64,9 +60,14 @@ class Billing : public testing::Test {
                  R"(tile="0",engine="ccs0",class="compute",function="1")");
   }
 
-  top::DeviceReading reading;
+  CardState card{.info = {.address = {.bus = 3}},
+                 .engines = std::vector<EngineId>{{0, EngineClass::video, 0},
+                                                  {0, EngineClass::video, 1},
+                                                  {0, EngineClass::compute, 0}},
+                 .functions = std::vector<FunctionState>(3)};
+  top::Sampler sampler;
   top::Accounts accounts;
-  top::Accounts::Time now;
+  std::chrono::seconds elapsed{};
   Series page;
 };
 
@@ -103,10 +104,10 @@ TEST_F(Billing, NobodyPaysForAnotherOwnerWhoCameAndWentWhileTheCountersWereUnrea
   give(1, "a");
   sample();
   work(1, 7);
-  const auto counters = std::exchange(reading.by_function, fail(Cause::exhausted, "no files"));
+  const auto counters = std::exchange(by_function(), fail(Cause::exhausted, "no files"));
   give(1, "b");
   sample();
-  reading.by_function = counters;
+  by_function() = counters;
   give(1, "a");
   sample();
   EXPECT_EQ(billed("a"), 0);
@@ -137,12 +138,12 @@ TEST_F(Billing, UnreadableCountersAreLeftOutAndThenCatchUp) {
   give(1, "a");
   sample();
   work(1, 4);
-  const auto kept = std::exchange(reading.by_function, fail(Cause::exhausted, "no descriptors"));
+  const auto kept = std::exchange(by_function(), fail(Cause::exhausted, "no descriptors"));
   sample();
   EXPECT_EQ(billed("a"), std::nullopt);
   EXPECT_EQ(vf1_busy(), std::nullopt);
   EXPECT_EQ(value("zes_engine_busy_seconds_total", R"(tile="0",engine="ccs0",class="compute")"), 4);
-  reading.by_function = kept;
+  by_function() = kept;
   sample();
   EXPECT_EQ(billed("a"), 4);
 }
@@ -150,8 +151,8 @@ TEST_F(Billing, UnreadableCountersAreLeftOutAndThenCatchUp) {
 TEST_F(Billing, ALostCardHasAStateAndNoCounters) {
   give(1, "a");
   sample();
-  reading.totals = fail(Cause::lost, "unbound", "bind it");
-  reading.by_function = fail(reading.totals.error());
+  card.totals = fail(Cause::lost, "unbound", "bind it");
+  card.functions = fail(card.totals.error());
   sample();
   EXPECT_EQ(value("zes_device_health", R"(state="lost",reason="unbound; bind it")"), 1);
   EXPECT_EQ(value("zes_device_up", ""), 0);
@@ -159,14 +160,13 @@ TEST_F(Billing, ALostCardHasAStateAndNoCounters) {
 }
 
 TEST_F(Billing, SumsGoOnWhenAnotherCardTakesTheAddress) {
-  std::array<char, 2> cards{};
   give(1, "a");
   sample();
-  for (const std::size_t card : {0, 1}) {
+  for (const std::uint64_t start_s : {0, 5000}) {
     work(1, 2);
     sample();
-    reading.handle = reinterpret_cast<zes_device_handle_t>(&cards.at(card));
-    set_counters(card * 5000);  // below the old card's, and then above
+    ++card.generation;
+    set_counters(start_s);  // below the old card's, and then above
     sample();
   }
   EXPECT_EQ(vf1_busy(), 4);
@@ -190,9 +190,8 @@ TEST_F(Billing, ADepartedOwnerExpiresAfter15MinutesAndAnIdleOneStays) {
 TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
   for (int owner = 0; owner < 520; ++owner) {
     give(1, std::to_string(owner));
-    now += std::chrono::seconds{1};
-    accounts.update({.devices = {top::sample_between({}, reading)}},
-                    std::array{&std::as_const(reading)}, now);
+    const auto taken = take(std::chrono::seconds{1});
+    accounts.update(taken, Time{elapsed});
   }
   sample();
   EXPECT_EQ(billed("6"), std::nullopt);
@@ -201,7 +200,7 @@ TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
 }
 
 TEST_F(Billing, SensorsWithTheSameLabelsMakeOneSeries) {
-  auto& [clocks, memories, meters, plain] = reading.sensors;
+  auto& [clocks, memories, meters, plain] = card.sensors;
   clocks = {{{.value = ClockState{900}}, {.value = ClockState{1200}}}};
   memories = {{{.facts = {.size_bytes = 30}, .value = fail(Cause::permission, "hidden")},
                {.facts = {.size_bytes = 12}, .value = 5}}};

@@ -18,9 +18,9 @@ using ListCommand = TopFixture;
 const std::string frozen_map = CLI_DATA_DIR "/owners-v1.toml";
 
 std::string name_of_vf_1(const OwnerMap& map) {
-  top::DeviceSample device{.functions = {{.identity = {1, PciAddress{0, 3, 0, 1}}}}};
-  map.apply(device);
-  return device.functions[0].identity.owner.value_or(Owner{}).name;
+  Snapshot host{.cards = {{.functions = std::vector<FunctionState>{{PciAddress{0, 3, 0, 1}}}}}};
+  map.apply(host);
+  return host.cards[0].functions->front().owner.value().value_or(Owner{}).name;
 }
 
 TEST(ParseOwnerNames, ReadsTheFrozenVersion1) {
@@ -54,14 +54,18 @@ TEST(ParseOwnerNames, AnErrorNamesTheFileTheLineAndTheCause) {
 TEST(OwnerMap, FollowsItsFileAndKeepsTheLastGoodNames) {
   const TempDir dir;
   auto map = OwnerMap::open(dir.write("map", "03:00.1 = 'first'")).value();
+  const auto refreshes = [&] {
+    map.refresh();
+    return !map.problem();
+  };
   dir.write("map", "03:00.1 = 'broken");
-  EXPECT_FALSE(map.refresh());
-  EXPECT_FALSE(map.refresh());
+  EXPECT_FALSE(refreshes());
+  EXPECT_FALSE(refreshes());
   dir.remove("map");
-  EXPECT_FALSE(map.refresh());
+  EXPECT_FALSE(refreshes());
   EXPECT_EQ(name_of_vf_1(map), "first");
   dir.write("map", "03:00.1 = 'second'");
-  EXPECT_TRUE(map.refresh());
+  EXPECT_TRUE(refreshes());
   EXPECT_EQ(name_of_vf_1(map), "second");
 }
 

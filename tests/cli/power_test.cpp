@@ -3,18 +3,19 @@
 #include <gmock/gmock.h>
 
 #include "zes-top/model/accounts.hpp"
+#include "zes-top/model/sampler.hpp"
 #include "zes-top/model/sensors.hpp"
 #include "zes-top/output/intel_gpu_top.hpp"
-#include "zes-top/source/sampler.hpp"
 
 namespace zes::test {
 namespace {
 
-top::DeviceReading metered(std::uint64_t joules, std::uint64_t seconds) {
-  top::DeviceReading reading{.identity = {.address = {.bus = 3}}};
-  reading.sensors.energy_meters->push_back(
+CardState metered(std::uint64_t joules, std::uint64_t seconds) {
+  CardState card{.info = {.address = {.bus = 3}},
+                 .totals = fail(Cause::unsupported, "no counters")};
+  card.sensors.energy_meters->push_back(
       {.value = EnergyCount{joules * 1'000'000, seconds * 1'000'000}});
-  return reading;
+  return card;
 }
 
 TEST(UnknownPower, HasAReasonAlsoInARecordingThatHoldsTheMetersFault) {
@@ -33,9 +34,10 @@ TEST(UnknownPower, HasAReasonAlsoInARecordingThatHoldsTheMetersFault) {
 
 TEST(UnknownPower, LeavesTheMetricOutSoThatItsRateIsNotZero) {
   top::Accounts accounts;
-  const auto is_exported = [&](const top::DeviceReading& reading) {
-    const auto totals =
-        accounts.update({.devices = {top::sample_between({}, reading)}}, std::array{&reading}, {});
+  top::Sampler sampler;
+  std::chrono::seconds elapsed{};
+  const auto is_exported = [&](const CardState& card) {
+    const auto totals = accounts.update(sampler.add({.elapsed = ++elapsed, .cards = {card}}), {});
     return !totals.at(0).energy_uj.empty();
   };
   EXPECT_TRUE(is_exported(metered(0, 1)));

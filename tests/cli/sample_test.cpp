@@ -1,14 +1,15 @@
-// zes-top's parts on made-up readings: the cases that a live run meets only by chance.
+// zes-top's parts on made-up snapshots: the cases that a live run meets only by chance.
 #include <sstream>
 
 #include <gmock/gmock.h>
 
 #include "support/temp_dir.hpp"
-#include "zes-top/commands/monitor.hpp"
+#include "zes-top/cli/options.hpp"
+#include "zes-top/model/sampler.hpp"
+#include "zes-top/os/beat.hpp"
 #include "zes-top/os/privileges.hpp"
 #include "zes-top/output/columns.hpp"
 #include "zes-top/output/formats.hpp"
-#include "zes-top/source/sampler.hpp"
 
 namespace zes::top {
 namespace {
@@ -17,26 +18,32 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 
 // One engine at `time_us`, with each function's active time.
-DeviceReading reading_at(std::uint64_t time_us, const std::vector<std::uint64_t>& active_us) {
-  DeviceReading reading{.identity = {{0, 3, 0, 0}, "Arc", "xe", {{0, EngineClass::compute, 0}}}};
-  auto& total = reading.totals->emplace_back(zes_engine_stats_t{0, time_us});
-  auto& row = reading.by_function->emplace_back();
-  for (const auto active : active_us) {
-    const auto number = static_cast<std::uint32_t>(row.size());
-    reading.functions.push_back({number, PciAddress{0, 3, 0, number}});
-    row.push_back({active, time_us});
-    total.activeTime += active;
+CardState card_at(std::uint64_t time_us, const std::vector<std::uint64_t>& active_us) {
+  CardState card{.info = {.address = {0, 3, 0, 0}, .driver = "xe", .name = "Arc"},
+                 .engines = std::vector<EngineId>{{0, EngineClass::compute, 0}},
+                 .totals = Totals{time_us, {0}, FunctionTimes{active_us}}};
+  card.totals->entitled_us = fail(Cause::unsupported, "no entitlement");
+  for (std::uint32_t number = 0; const auto active : active_us) {
+    card.functions->push_back({.address = PciAddress{0, 3, 0, number++}});
+    card.totals->busy_us[0] += active;
   }
-  return reading;
+  return card;
+}
+
+DeviceSample sample_between(const CardState& before, const CardState& after) {
+  return top::sample_between(&before, after);
 }
 
 std::string reason_of(const Share& share) { return share ? "" : share.error().reason; }
 
 // An idle PF, a VF with an owner at 25%, and a VF that is new.
 Sample small_sample() {
-  auto device = sample_between(reading_at(1000, {0, 0}), reading_at(2000, {0, 250, 0}));
+  auto device = sample_between(card_at(1000, {0, 0}), card_at(2000, {0, 250, 0}));
   device.functions[1].identity.owner = {"vm", "build \"7\""};
-  for (auto& function : device.functions) function.profile = {8, "low", 64};
+  for (auto& function : device.functions) {
+    function.profile = {8, "low", 64};
+    function.entitlement_use.clear();
+  }
   return {.time = std::chrono::system_clock::time_point{1767268800s + 7ms},
           .interval = 1s,
           .backend = "sysfs",
@@ -44,50 +51,43 @@ Sample small_sample() {
 }
 
 TEST(SampleBetween, N1ShareIsActiveTimeOverElapsedTime) {
-  const auto sample = sample_between(reading_at(1000, {10, 20}), reading_at(3000, {510, 1020}));
+  const auto sample = sample_between(card_at(1000, {10, 20}), card_at(3000, {510, 1020}));
   EXPECT_EQ(sample.functions[0].busy[0], 0.25);
   EXPECT_EQ(sample.functions[1].busy[0], 0.5);
   EXPECT_EQ(sample.busy[0], 0.75);
 }
 
 TEST(SampleBetween, N7ASharedTimestampIsUnknown) {
-  const auto sample = sample_between(reading_at(1000, {10}), reading_at(1000, {10}));
+  const auto sample = sample_between(card_at(1000, {10}), card_at(1000, {10}));
   EXPECT_THAT(reason_of(sample.busy[0]), HasSubstr("no time passed"));
   EXPECT_THAT(reason_of(sample.functions[0].busy[0]), HasSubstr("no time passed"));
 }
 
 TEST(SampleBetween, N9ADiscontinuityMakesTheIntervalUnknown) {
-  auto after = reading_at(2000, {10});
-  after.discontinuities_after = 1;
-  const auto sample = sample_between(reading_at(1000, {0}), after);
+  auto after = card_at(2000, {10});
+  after.discontinuities = 1;
+  const auto sample = sample_between(card_at(1000, {0}), after);
   EXPECT_THAT(reason_of(sample.busy[0]), HasSubstr("reset"));
   EXPECT_THAT(reason_of(sample.functions[0].busy[0]), HasSubstr("reset"));
 }
 
 TEST(SampleBetween, N9ANewOrRecoveredDeviceIsUnknown) {
-  auto lost = reading_at(1000, {0});
+  auto lost = card_at(1000, {0});
   lost.totals = fail(Cause::lost, "unbound");
-  const auto after = reading_at(2000, {10});
-  EXPECT_THAT(reason_of(sample_between(std::nullopt, after).busy[0]), HasSubstr("appeared"));
+  const auto after = card_at(2000, {10});
+  EXPECT_THAT(reason_of(top::sample_between(nullptr, after).busy[0]), HasSubstr("appeared"));
   EXPECT_THAT(reason_of(sample_between(lost, after).busy[0]), HasSubstr("became readable"));
   EXPECT_EQ(reason_of(sample_between(after, lost).busy[0]), "unbound");
 }
 
-TEST(SampleBetween, N9AVfThatGoesInMidReadingIsUnknown) {
-  auto after = reading_at(2000, {0, 0});
-  after.by_function->front().pop_back();
-  EXPECT_THAT(reason_of(sample_between(reading_at(1000, {0, 0}), after).functions[1].busy[0]),
-              HasSubstr("disabled"));
-}
-
 TEST(SampleBetween, N9ANewProcessOrAReusedPidIsUnknownAndLeftOutOfTheSum) {
   const auto process = [](std::uint32_t pid, std::uint64_t since_us, std::uint64_t now_us) {
-    return zes_shim_process_t{
+    return ProcessState{
         .pid = pid, .since_us = since_us, .timestamp_us = now_us, .busy_us = {now_us / 4}};
   };
-  auto before = reading_at(1000, {0});
+  auto before = card_at(1000, {0});
   before.processes = std::vector{process(1, 0, 1000), process(2, 0, 1000)};
-  auto after = reading_at(2000, {0});
+  auto after = card_at(2000, {0});
   after.processes = std::vector{process(1, 1500, 2000), process(2, 0, 2000), process(3, 0, 2000)};
   after.totals = fail(Cause::permission, "denied");
 
@@ -155,10 +155,15 @@ TEST(FitColumns, CountsColumnsAndNotBytes) {
   EXPECT_EQ(fit_columns("東京都", 4), "東~ ");
 }
 
-TEST(NextDeadline, MakesUpForLatenessButNotForAStall) {
-  const std::chrono::steady_clock::time_point due{10s};
-  EXPECT_EQ(next_deadline(due, due + 3ms, 1s), due + 1s);
-  EXPECT_EQ(next_deadline(due, due + 7900ms, 1s), due + 8900ms);
+TEST(Beat, MakesUpForLatenessButNotForAStall) {
+  const Time due{10s};
+  const auto next_after = [&](Time taken) {
+    Beat beat{.interval = 1s, .start = due - 1s};
+    beat.advance(taken);
+    return beat.due();
+  };
+  EXPECT_EQ(next_after(due + 3ms), due + 1s);
+  EXPECT_EQ(next_after(due + 7900ms), due + 8900ms);
 }
 
 TEST(ParseCommand, ALeadingZeroIsNotOctal) {

@@ -1,6 +1,4 @@
 // Marks, and what sampling costs: calls, descriptors and a card's sleep.
-#include "zes-top/source/sampler.hpp"
-
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -9,6 +7,7 @@
 #include "top_fixture.hpp"
 #include "unit/sysfs/fake_tree.hpp"
 #include "zes-top/model/marks.hpp"
+#include "zes-top/source/live_source.hpp"
 
 namespace zes::test {
 namespace {
@@ -117,14 +116,14 @@ TEST(SamplerCalls, AreOnlyThoseThatTheViewNeedsAndSeldomForWhatSeldomChanges) {
   Entitlements::install(sysman);
   Reasons::install(sysman);
 
-  ASSERT_TRUE(top::Sampler(sysman, {false, false, false}).start({}));
+  ASSERT_TRUE(top::LiveSource(sysman, {.extras = {false, false, false}}).start());
   EXPECT_EQ(Profiles::calls + Entitlements::calls, 0);
 
-  top::Sampler sampler{sysman};
-  ASSERT_TRUE(sampler.start({}));
+  top::LiveSource source{sysman};
+  ASSERT_TRUE(source.start());
   Profiles::calls = Entitlements::calls = Reasons::calls = 0;
   constexpr int samples = 200;
-  for (int done = 0; done < samples; ++done) sampler.next();
+  for (int done = 0; done < samples; ++done) ASSERT_TRUE(source.next());
   EXPECT_EQ(Entitlements::calls, samples * 4);  // none for the card without VFs
   EXPECT_LT(Profiles::calls + Reasons::calls, samples);
 }
@@ -136,13 +135,29 @@ TEST(SamplerCalls, N9ARefusedEntitlementOrOwnerCostsOnlyItself) {
   };
   sysman.get_entitlement = refuse;
   sysman.get_owner = refuse;
-  top::Sampler sampler{sysman};
-  ASSERT_TRUE(sampler.start({}));
+  top::LiveSource source{sysman};
+  ASSERT_TRUE(source.start());
   std::this_thread::sleep_for(std::chrono::milliseconds{5});
-  const auto card = sampler.next().devices.at(0);
+  const auto card = source.next().value().value().devices.at(0);
   EXPECT_EQ(card.functions.at(1).busy.at(0), 0.0);
   EXPECT_EQ(card.functions.at(1).entitlement_use.at(0).error().cause, Cause::permission);
   EXPECT_EQ(card.owners_problem.value().cause, Cause::permission);
+}
+
+TEST(SamplerCalls, N9AVfThatGoesInMidReadingIsUnknown) {
+  auto sysman = mock_sysman();
+  static const auto real = sysman.api.Engine.pfnGetActivityExt;
+  static bool is_gone = false;
+  sysman.api.Engine.pfnGetActivityExt = [](auto engine, auto* count, auto* stats) {
+    const auto result = real(engine, count, stats);
+    if (is_gone) *count = std::min(*count, 3U);
+    return result;
+  };
+  top::LiveSource source{sysman};
+  ASSERT_TRUE(source.start());
+  is_gone = true;
+  const auto card = source.next().value().value().devices.at(0);
+  EXPECT_THAT(card.functions.at(3).busy.at(0).error().reason, HasSubstr("disabled"));
 }
 
 using TopDefaults = TopFixture;

@@ -25,7 +25,7 @@ endfunction()
 
 # Each part uses only those above it.
 zes_top_part(os PRIVATE PkgConfig::libcap)
-zes_top_part(model PUBLIC zes_snapshot zes_public_headers)
+zes_top_part(model PUBLIC zes_snapshot)
 zes_top_part(output PUBLIC zes_top_model zes_json
   PRIVATE PkgConfig::prometheus PkgConfig::utf8proc nlohmann_json::nlohmann_json)
 zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw)
@@ -36,7 +36,6 @@ zes_top_part(doctor PUBLIC zes_top_source
   PRIVATE zes_backend_relay zes_backend_sysfs PkgConfig::libarchive PkgConfig::libcap)
 zes_top_part(cli PUBLIC zes_top_output zes_top_publish zes_top_source PRIVATE CLI11::CLI11)
 zes_top_part(commands PUBLIC zes_top_cli zes_top_doctor zes_top_screen)
-target_link_libraries(zes_top_model PUBLIC zes_top_source)
 
 add_executable(zes-top main.cpp)
 target_link_libraries(zes-top PRIVATE zes_top_commands)

@@ -1,36 +1,41 @@
 #include <exception>
+#include <filesystem>
 #include <variant>
 
 #include <fmt/core.h>
 
-#include "zes-top/cli/options.hpp"
 #include "zes-top/commands/commands.hpp"
-#include "zes-top/commands/intel_gpu_top.hpp"
-#include "zes-top/commands/monitor.hpp"
 #include "zes-top/os/console.hpp"
 #include "zes-top/source/sysman.hpp"
 
 namespace zes::top {
 namespace {
 
-int show(std::string_view text) {
-  const auto written = write_out(text);
-  return written ? 0 : report(written.error());
+Result<> run(const HelpCommand& command) { return write_out(command.text); }
+
+Result<> run(const VersionCommand& /*command*/) {
+  return write_out("zes-top " ZES_TOP_VERSION "\n")
+      .and_then(find_route)
+      .and_then([](const Route& route) {
+        return write_out(fmt::format("driver: {}\nloader: {}\n", route.library, route.loader));
+      });
 }
 
-int run(const HelpCommand& command) { return show(command.text); }
+int exit_code(int code) { return code; }
+int exit_code(const Result<>& result) { return result ? 0 : report(result.error()); }
 
-int run(const VersionCommand& /*command*/) {
-  if (const int code = show("zes-top " ZES_TOP_VERSION "\n"); code != 0) return code;
-  const auto route = find_route();
-  if (!route) return report(route.error());
-  return show(fmt::format("driver: {}\nloader: {}\n", route->library, route->loader));
-}
+int run_words(std::span<char*> words) {
+  // It may be called by that name, through a link.
+  constexpr std::string_view compatible = "intel_gpu_top";
+  if (!words.empty() && std::filesystem::path{words[0]}.filename() == compatible) {
+    return exit_code(run_intel_gpu_top(words));
+  }
+  if (!words.empty()) words = words.subspan(1);
+  if (!words.empty() && words[0] == compatible) return exit_code(run_intel_gpu_top(words));
 
-int run_arguments(const std::vector<std::string>& arguments) {
-  const auto command = parse_command(arguments);
+  const auto command = parse_command({words.begin(), words.end()});
   if (!command) return report(command.error());
-  return std::visit([](const auto& chosen) { return run(chosen); }, *command);
+  return std::visit([](const auto& chosen) { return exit_code(run(chosen)); }, *command);
 }
 
 }  // namespace
@@ -38,9 +43,7 @@ int run_arguments(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   try {
-    const auto words = zes::top::igt::own_words({argv, argv + argc});
-    if (!words.empty()) return zes::top::igt::run(words);
-    return zes::top::run_arguments({argv + (argc > 0 ? 1 : 0), argv + argc});
+    return zes::top::run_words({argv, argv + argc});
   } catch (const std::exception& error) {
     return zes::top::report({zes::Cause::failed, error.what()});
   }

@@ -25,6 +25,8 @@ class GuestBackend final : public Backend {
 
   std::string_view name() const override { return "relay"; }
 
+  bool second_hand() const override { return true; }
+
   bool simulated() const override { return std::ranges::any_of(relays_, &Backend::simulated); }
 
   Result<Scan> scan() override {

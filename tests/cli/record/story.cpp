@@ -5,10 +5,8 @@
 #include <zes/mock.h>
 
 #include "snapshot/codec.hpp"
-#include "zes-top/commands/monitor.hpp"
 #include "zes-top/output/formats.hpp"
-#include "zes-top/source/sampler.hpp"
-#include "zes-top/source/snapshots.hpp"
+#include "zes-top/source/live_source.hpp"
 
 namespace zes::test {
 namespace {
@@ -42,21 +40,21 @@ memory_used_mib = 512
 Story tell_story() {
   using namespace std::chrono_literals;
   const TempDir dir;
-  const auto sysman =
-      top::open_driver("mock:" + dir.write("story.toml", story_scenario), true).value();
+  const auto sysman = top::open_driver("mock:" + dir.write("story.toml", story_scenario),
+                                       top::IdleCards::stay_awake)
+                          .value();
   void* advance = nullptr;
   sysman.api.Driver.pfnGetExtensionFunctionAddress(sysman.driver, "zesMockAdvanceClock", &advance);
-  top::Sampler sampler{sysman};
-  EXPECT_TRUE(sampler.start(std::nullopt));
+  top::LiveSource source{sysman, {.interval = 1s}};
+  EXPECT_TRUE(source.start());
 
-  top::SnapshotMaker maker{1s};
   Story told;
   for (auto second = 0s; second <= 10s; ++second) {
-    auto sample = sampler.next();
-    sample.time = std::chrono::sys_days{2026y / 1 / 1} + second;
-    sample.taken = Time{second};
+    auto sample = source.next().value().value();
+    auto& snapshot = told.snapshots.emplace_back(*sample.snapshot);
+    sample.time = snapshot.time = std::chrono::sys_days{2026y / 1 / 1} + second;
+    snapshot.elapsed = second;
     sample.interval = 1s;
-    told.snapshots.push_back(maker.make(sample, sampler.readings()));
     if (second != 0s)
       told.live.push_back(nlohmann::json::parse(top::json_format.sample(sample, {})));
     reinterpret_cast<zes_mock_advance_clock_fn>(advance)(1'000'000);

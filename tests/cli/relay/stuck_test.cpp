@@ -4,10 +4,9 @@
 
 #include "cli/relay/publish_fixture.hpp"
 #include "unit/stream/load.hpp"
+#include "zes-top/model/sampler.hpp"
 #include "zes-top/output/metrics.hpp"
 #include "zes-top/publish/vf_stream.hpp"
-#include "zes-top/source/readings.hpp"
-#include "zes-top/source/sampler.hpp"
 
 namespace zes::test {
 namespace {
@@ -39,11 +38,10 @@ TEST_F(StuckCounter, IsUnknownInAReplayAndNamedInItsReport) {
 }
 
 TEST_F(StuckCounter, HasAWarningInPlaceOfItsSeries) {
-  const auto reading = top::reading_of(stuck_at(1).cards[0]);
-  top::Report report{
-      .sample = {.devices = {top::sample_between(top::reading_of(stuck_at(0).cards[0]), reading)}}};
-  report.totals = top::Accounts{}.update(report.sample, std::array{&reading}, {});
-  const auto page = metrics_page(report);
+  top::Sampler sampler;
+  sampler.add(stuck_at(0));
+  const auto sample = sampler.add(stuck_at(1));
+  const auto page = metrics_page(sample, top::Accounts{}.update(sample, {}));
   EXPECT_THAT(page, HasSubstr(R"(topic="stuck",reason="the kernel's counter of the PF on ccs0)"));
   EXPECT_THAT(page, HasSubstr(R"(engine="ccs0",class="compute",function="1")"));
   EXPECT_THAT(page, Not(HasSubstr(R"(engine="ccs0",class="compute",function="0")")));
@@ -54,7 +52,7 @@ TEST_F(StuckCounter, ShowsInAVfsStreamOnlyIfItIsItsOwn) {
   top::VfStream vf;
   const auto stuck_us = [&](Snapshot host, std::uint64_t own_us) {
     host.cards[0].totals->stuck_us[1][1] = own_us;
-    watch.update(host, {});
+    watch.update(host);
     return vf.next(watch).cards[0].totals->stuck_us;
   };
   EXPECT_THAT(stuck_us(stuck_at(1), 700), testing::IsEmpty());

@@ -140,15 +140,13 @@ class VfSteps : public testing::Test {
   }
 
   Snapshot again() {
-    watch.update({.interval = std::chrono::seconds{1}, .cards = {card}},
-                 std::array<const top::DeviceReading*, 1>{&reading});
+    watch.update({.interval = std::chrono::seconds{1}, .cards = {card}});
     return decoded(bytes = encode(reader.next(watch)));
   }
 
   CardState card{.info = {.address = {0, 3, 0, 0}},
                  .engines = std::vector<EngineId>(1),
                  .functions = std::vector<FunctionState>{{}, {.address = vf}}};
-  top::DeviceReading reading{.functions = {{}, {.number = 1, .address = vf}}};
   top::VfWatch watch{vf};
   top::VfStream reader;
   std::string bytes;
@@ -156,7 +154,7 @@ class VfSteps : public testing::Test {
 
 TEST_F(VfSteps, TheSampleThatShowsANewHolderMayBeTheOldOnesAndDoesNotCount) {
   const auto before = step(1000, 500).stream;
-  reading.functions[1].owner = {"vm", "hidden by --owners"};
+  card.functions->back().renamed_owner = {"vm", "hidden by --owners"};
   EXPECT_NE(step(2000, 600).stream, before);
   EXPECT_EQ(totals(step(3000, 650)).busy_us[0], 0);
   const auto line = step(4000, 670);

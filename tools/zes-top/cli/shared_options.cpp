@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "zes-top/cli/drm_node.hpp"
+#include "zes-top/source/drm_node.hpp"
 
 namespace zes::top {
 namespace {

@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 
 #include "support/setting.hpp"
-#include "zes-top/commands/monitor.hpp"
 #include "zes-top/doctor/capture.hpp"
 #include "zes-top/doctor/checks.hpp"
 #include "zes-top/os/console.hpp"
+#include "zes-top/source/library.hpp"
 
 namespace zes::top {
 namespace doctor {
@@ -61,7 +61,7 @@ std::string own_path() {
 
 Result<bool> diagnose(const DoctorCommand& command) {
   // A sleeping card's counters would not be tried.
-  const auto sysman = open_driver(command.backend, /*exact=*/true);
+  const auto sysman = open_driver(command.backend, IdleCards::stay_awake);
   if (!sysman) return fail(sysman.error());
   const sysfs::Host host{sysfs::Dir::root(setting("ZES_SHIM_ROOT", "/")), sysfs::libc_syscalls()};
   const std::string backend = sysman->info().backend;

@@ -11,7 +11,7 @@
 
 #include "zes-top/os/console.hpp"
 #include "zes-top/os/privileges.hpp"
-#include "zes-top/source/library_path.hpp"
+#include "zes-top/source/library.hpp"
 #include "zes-top/source/sysman.hpp"
 
 namespace zes::top {

@@ -1,22 +1,19 @@
-#include "zes-top/commands/intel_gpu_top.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "zes-top/cli/intel_gpu_top_arguments.hpp"
-#include "zes-top/commands/monitor.hpp"
-#include "zes-top/os/console.hpp"
+#include "zes-top/commands/commands.hpp"
+#include "zes-top/commands/loop.hpp"
 #include "zes-top/os/privileges.hpp"
-#include "zes-top/source/sampler.hpp"
+#include "zes-top/source/live_source.hpp"
 
 namespace zes::top::igt {
 namespace {
-
-constexpr std::string_view command_name = "intel_gpu_top";
 
 // Frigate ends the program after 0.5 s, and Unraid wants the second sample of 1 s within 1.5 s.
 constexpr std::chrono::milliseconds first_interval{100};
@@ -32,46 +29,43 @@ Result<> send_output_to(const std::string& path) {
   return {};
 }
 
-Result<Record> next_record(Sampler& sampler, std::span<const Gpu> gpus, bool physical) {
-  const auto sample = sampler.next();
-  const auto gpu = std::ranges::find(gpus, sample.devices.at(0).identity.address, &Gpu::address);
-  return make_record(sample,
-                     {.physical = physical, .integrated = gpu != gpus.end() && gpu->integrated});
-}
-
 // An interval that cannot be measured is left out, since these shapes have no place for a reason.
 // It is no failure unless the cause lasts, or no interval was measured.
-Result<> write_records(Sampler& sampler, Formatter& formatter, const Arguments& arguments,
+Result<> write_records(Source& source, Formatter& formatter, const Arguments& arguments,
                        std::span<const Gpu> gpus) {
-  auto due = std::chrono::steady_clock::now() + std::min(first_interval, arguments.interval);
+  std::uint64_t done = 0;
   bool any_written = false;
-  std::optional<Error> gap;
-  for (std::uint64_t done = 0; done != arguments.count && sleep_until(due); ++done) {
-    const auto record = next_record(sampler, gpus, arguments.physical);
-    due = next_deadline(due, std::chrono::steady_clock::now(), arguments.interval);
+  bool in_gap = false;
+  const auto write = [&](const Sample& sample) -> Result<bool> {
+    const auto gpu = std::ranges::find(gpus, sample.devices.at(0).identity.address, &Gpu::address);
+    const bool integrated = gpu != gpus.end() && gpu->integrated;
+    const auto record =
+        make_record(sample, {.physical = arguments.physical, .integrated = integrated});
+    const bool was_in_gap = std::exchange(in_gap, !record);
     if (record) {
-      if (auto written = write_out(formatter.next(*record)); !written) return written;
+      if (auto written = write_out(formatter.next(*record)); !written) return fail(written.error());
       any_written = true;
-      gap.reset();
     } else if (const auto& error = record.error(); error.cause != Cause::unavailable) {
       return fail(error.cause, "no engine data: " + error.reason, error.remedy);
-    } else if (!gap) {
-      gap = error;
+    } else if (!was_in_gap) {
       report({error.cause, "leaving out a sample: " + error.reason, error.remedy});
     }
-  }
-  if (gap && !any_written) return fail(Cause::unavailable, "no engine data");
-  return {};
+    return ++done != arguments.count;
+  };
+  if (arguments.count == 0U) return {};
+  auto outcome = run_loop(source, {arguments.interval, first_interval}, write);
+  return outcome && in_gap && !any_written ? fail(Cause::unavailable, "no engine data") : outcome;
 }
 
 Result<> show_gpu(const Sysman& sysman, std::span<const Gpu> gpus, const Arguments& arguments) {
   const auto choice = choose_gpu(gpus, arguments.filter);
   if (!choice) return fail(choice.error());
-  Sampler sampler{sysman, {.profiles = false, .entitlement = false}};
-  if (auto started = sampler.start(*choice); !started) return started;
+  LiveSource source{sysman,
+                    {.device = *choice, .extras = {.profiles = false, .entitlement = false}}};
+  if (auto started = source.start(); !started) return fail(started.error());
 
   Formatter formatter{arguments.style, ::isatty(STDOUT_FILENO) != 0};
-  const auto outcome = write_records(sampler, formatter, arguments, gpus);
+  const auto outcome = write_records(source, formatter, arguments, gpus);
   const auto ended = write_out(formatter.end());
   return outcome ? ended : outcome;
 }
@@ -94,16 +88,8 @@ Result<> carry_out(const Arguments& arguments) {
 }
 
 }  // namespace
-
-std::span<char*> own_words(std::span<char*> argv) {
-  if (!argv.empty() && std::filesystem::path{argv[0]}.filename() == command_name) return argv;
-  if (argv.size() > 1 && argv[1] == command_name) return argv.subspan(1);
-  return {};
-}
-
-int run(std::span<char*> words) {
-  const auto result = parse_arguments(words).and_then(carry_out);
-  return result ? 0 : report(result.error());
-}
-
 }  // namespace zes::top::igt
+
+zes::Result<> zes::top::run_intel_gpu_top(std::span<char*> words) {
+  return igt::parse_arguments(words).and_then(igt::carry_out);
+}

@@ -1,114 +1,70 @@
-#include "zes-top/commands/monitor.hpp"
+// zes-top with no subcommand, and `list`.
 
-#include <cstdlib>
-#include <utility>
+#include <csignal>
 
-#include <fmt/core.h>
-
-#include "zes-top/os/console.hpp"
-#include "zes-top/os/privileges.hpp"
-#include "zes-top/output/formats.hpp"
-#include "zes-top/screen/screen.hpp"
-#include "zes-top/source/library_path.hpp"
-#include "zes-top/source/sampler.hpp"
+#include "zes-top/commands/commands.hpp"
+#include "zes-top/commands/loop.hpp"
+#include "zes-top/commands/sample_printer.hpp"
+#include "zes-top/screen/live_screen.hpp"
+#include "zes-top/source/live_source.hpp"
 
 namespace zes::top {
 namespace {
-
-// With raised privileges the library reads no variable, and is always exact.
-void choose_power_mode(bool exact) {
-  const char* chosen = std::getenv(power_variable);
-  if (exact) {
-    ::setenv(power_variable, "exact", 1);
-  } else if ((chosen == nullptr || *chosen == '\0') && !is_privileged()) {
-    ::setenv(power_variable, "sleep", 1);
-  }
-}
 
 Extras extras_for(const Format& format) {
   const bool all = format.shows_details;
   return {.sensors = all, .profiles = all, .entitlement = format.shows_entitlement};
 }
 
-Result<> stream(Sampler& sampler, const Format& format, const MonitorCommand& command) {
-  auto due = std::chrono::steady_clock::now() + command.interval;
+Result<> print_samples(Source& source, const MonitorCommand& command) {
+  SamplePrinter printer{command.format, command.count, {}};
+  auto map_warning = owner_map_warning();
   // A publisher's clock may stand still, so that its second snapshot never shows.
   int silent_intervals_left = 200;
-  bool any_value = false;
-  Result<> outcome;
-  std::string map_warning;
-  for (std::uint64_t done = 0; done != command.count && sleep_until(due);) {
-    const Sample sample = sampler.next();
-    due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
-    warn_of_map(sample.map_problem, map_warning);
-    if (!any_value && !has_value(sample) && sampler.awaits_snapshot() &&
-        silent_intervals_left > 0) {
-      --silent_intervals_left;
-      continue;
-    }
-    if (sample.absence && done == 0 && !command.count) report(*sample.absence);
-    const auto text = format.sample(sample, {done++ == 0, output_width()});
-    if (auto written = write_out(text); !written) return written;
-    any_value = any_value || has_value(sample);
-    outcome = any_value ? Result<>{} : fail(explain_no_value(sample));
-  }
-  return outcome;
+  const auto print = [&](const Sample& sample) -> Result<bool> {
+    map_warning.update(sample.map_problem);
+    const bool is_early = !printer.any_value() && !has_value(sample) &&
+                          std::ranges::any_of(sample.devices, &DeviceSample::awaits_snapshot);
+    if (is_early && silent_intervals_left-- > 0) return true;
+    if (sample.absence && printer.is_first() && !command.count) report(*sample.absence);
+    return printer.print(sample);
+  };
+  return run_loop(source, {command.interval}, print).and_then([&] { return printer.outcome(); });
 }
 
-Result<> watch(const MonitorCommand& command) {
-  if (auto open = check_stdout_is_open(); !open) return open;
-  auto owners = OwnerMap::open(command.owners);
-  if (!owners) return fail(owners.error());
-
-  catch_stop_signals();
-  const auto sysman = open_driver(command.backend, command.exact);
-  if (!sysman) return fail(sysman.error());
-  const Format& format = command.format ? *command.format : table_format;
-  const bool full_screen = !command.format && !command.count && screen::is_available();
-  Sampler sampler{*sysman, extras_for(full_screen ? json_format : format), std::move(*owners)};
-  if (auto started = sampler.start_patiently(command.device); !started) return started;
-  if (full_screen) return screen::show([&] { return sampler.next(); }, command.interval);
-  return stream(sampler, format, command);
+Result<> show_screen(Source& source, std::chrono::milliseconds interval) {
+  return screen::Terminal::open().and_then([&](const auto& terminal) {
+    screen::LiveScreen screen{*terminal, interval};
+    const auto show = [&](Sample sample) {
+      screen.show(std::move(sample));
+      return true;
+    };
+    return run_loop(source, screen.beat(), show, [&](Beat& beat) { return screen.wait(beat); });
+  });
 }
 
 }  // namespace
 
-Result<> check_settings_apply() {
-  if (!is_privileged()) return {};
-  for (const auto& [name, usual] :
-       {std::pair{backend_variable, "auto"}, {"ZES_SHIM_ROOT", "/"}, {power_variable, "exact"}}) {
-    const char* value = std::getenv(name);
-    if (value == nullptr || *value == '\0' || value == std::string_view{usual}) continue;
-    return fail(Cause::invalid,
-                fmt::format("{}={} does not apply with raised privileges", name, value),
-                "for --demo, --backend and that variable, use a copy of zes-top that has no "
-                "setuid bit or file capabilities");
-  }
-  return {};
+Result<> run(const MonitorCommand& command) {
+  if (auto open = check_stdout_is_open(); !open) return open;
+  catch_stop_signals();
+  const bool full_screen = !command.format && !command.count && screen::terminal_is_usable();
+  const Format& format = command.format ? *command.format
+                         : full_screen  ? json_format
+                                        : table_format;
+  const auto source = LiveSource::open(command.backend, command.owners,
+                                       command.exact ? IdleCards::stay_awake : IdleCards::may_sleep,
+                                       {command.device, command.interval, extras_for(format)});
+  if (!source) return fail(source.error());
+  if (auto started = (*source)->start_patiently(); !started) return started;
+  return full_screen ? show_screen(**source, command.interval) : print_samples(**source, command);
 }
 
-std::chrono::steady_clock::time_point next_deadline(std::chrono::steady_clock::time_point due,
-                                                    std::chrono::steady_clock::time_point taken,
-                                                    std::chrono::nanoseconds interval) {
-  return (taken - due <= interval / 4 ? due : taken) + interval;
-}
-
-void warn_of_map(const std::optional<Error>& problem, std::string& told) {
-  if (problem && problem->reason != told) {
-    report({problem->cause, problem->reason, "the last good names stay in use"});
-  }
-  told = problem ? problem->reason : "";
-}
-
-Result<Sysman> open_driver(const std::optional<std::string>& backend, bool exact) {
-  if (backend) ::setenv(backend_variable, backend->c_str(), 1);
-  choose_power_mode(exact);
-  return check_settings_apply().and_then(Sysman::open);
-}
-
-int run(const MonitorCommand& command) {
-  const auto result = watch(command);
-  return result ? 0 : report(result.error());
+Result<> run(const ListCommand& command) {
+  std::signal(SIGPIPE, SIG_IGN);
+  return LiveSource::open(command.backend, command.owners, IdleCards::may_sleep, {command.device})
+      .and_then([](const auto& source) { return source->list(); })
+      .and_then([&](const Sample& cards) { return write_out(command.format->list(cards)); });
 }
 
 }  // namespace zes::top

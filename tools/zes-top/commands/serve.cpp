@@ -1,5 +1,3 @@
-#include "zes-top/commands/commands.hpp"
-
 #include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
@@ -11,87 +9,41 @@
 #include <utility>
 
 #include "support/latest.hpp"
-#include "support/setting.hpp"
 #include "support/text.hpp"
-#include "zes-top/commands/monitor.hpp"
-#include "zes-top/os/console.hpp"
+#include "zes-top/commands/commands.hpp"
+#include "zes-top/commands/loop.hpp"
 #include "zes-top/output/metrics.hpp"
 #include "zes-top/publish/http.hpp"
 #include "zes-top/publish/publisher.hpp"
-#include "zes-top/source/library_path.hpp"
-#include "zes-top/source/sampler.hpp"
-#include "zes-top/source/snapshots.hpp"
+#include "zes-top/source/live_source.hpp"
 
 namespace zes::top {
 namespace {
 
-// Where the sampling loop and the scrapes meet. A report is rendered at most once, by the first
+// Where the sampling loop and the scrapes meet. A sample is rendered at most once, by the first
 // scrape that wants it, and `post` never waits for that.
-class Board {
+class MetricsCache {
  public:
-  void post(Report report) { latest_.set(std::make_shared<Report>(std::move(report))); }
+  void post(Sample sample, std::vector<DeviceTotals> totals) {
+    latest_.set(std::make_shared<Input>(std::move(sample), std::move(totals)));
+  }
 
   std::shared_ptr<const std::string> page() {
     const std::scoped_lock lock{rendering_};
-    if (auto report = latest_.get(); report != rendered_) {
-      page_ = std::make_shared<std::string>(metrics_page(*report));
-      rendered_ = std::move(report);
+    if (auto input = latest_.get(); input != rendered_) {
+      page_ = std::make_shared<std::string>(metrics_page(input->first, input->second));
+      rendered_ = std::move(input);
     }
     return page_;
   }
 
  private:
-  Latest<Report> latest_;
+  using Input = std::pair<Sample, std::vector<DeviceTotals>>;
+
+  Latest<Input> latest_;
   std::mutex rendering_;
-  std::shared_ptr<const Report> rendered_;
+  std::shared_ptr<const Input> rendered_;
   std::shared_ptr<const std::string> page_;
-};
-
-// Takes samples, also while there is no device to take them of.
-class Collector {
- public:
-  Collector(const Sysman& sysman, const ServeCommand& command, Extras extras, OwnerMap owners)
-      : sysman_{sysman},
-        choice_{command.device},
-        sampler_{sysman, extras, std::move(owners)},
-        snapshots_{command.interval} {}
-
-  Report next() {
-    if (!chosen_) {
-      if (const auto chosen = sampler_.choose(choice_); !chosen)
-        return without_device(chosen.error());
-      chosen_ = true;
-    }
-    Report report{.sample = sampler_.next()};
-    report.totals =
-        accounts_.update(report.sample, sampler_.readings(), std::chrono::steady_clock::now());
-    return report;
-  }
-
-  // These two are for the latest report.
-  std::vector<const DeviceReading*> readings() const { return sampler_.readings(); }
-  Snapshot snapshot(const Report& report) {
-    auto snapshot = snapshots_.make(report.sample, readings());
-    snapshot.absence = report.absence;
-    return snapshot;
-  }
-
- private:
-  // The remedy is for someone at a terminal.
-  Report without_device(const Error& error) const {
-    const auto driver = sysman_.info();
-    return {.sample = {.time = std::chrono::system_clock::now(),
-                       .backend = printable(driver.backend),
-                       .simulated = driver.simulated != 0},
-            .absence = Error{error.cause, error.reason}};
-  }
-
-  const Sysman& sysman_;
-  std::optional<DeviceChoice> choice_;
-  Sampler sampler_;
-  Accounts accounts_;
-  SnapshotMaker snapshots_;
-  bool chosen_ = false;
 };
 
 // Or a socket or counter would take the number of a closed stream, and get its messages.
@@ -118,24 +70,33 @@ Extras extras_for(const ServeCommand& command, const std::vector<Publication>& p
   return {.sensors = metrics, .entitlement = metrics, .processes = false};
 }
 
-void keep_sampling(const ServeCommand& command, Collector& collector, Board& board,
-                   Publisher& publisher) {
-  std::string map_warning;
-  auto due = std::chrono::steady_clock::now() + command.interval;
-  for (auto wake = publisher.serve_until(due); wake != Publisher::Wake::stop;
-       wake = publisher.serve_until(due)) {
-    auto report = collector.next();
-    if (wake == Publisher::Wake::newcomers) {
-      publisher.greet(collector.snapshot(report), collector.readings());
-      continue;
-    }
-    due = next_deadline(due, std::chrono::steady_clock::now(), command.interval);
-    if (!command.publish.empty())
-      publisher.publish(collector.snapshot(report), collector.readings());
-    const auto map_problem = report.sample.map_problem;
-    board.post(std::move(report));
-    warn_of_map(map_problem, map_warning);
+Result<> keep_sampling(const ServeCommand& command, Source& source, Publisher& publisher,
+                       MetricsCache& metrics, std::optional<ListenAddress> http) {
+  Accounts accounts;
+  auto first = *source.next().value();
+  if (auto started = publisher.start(*first.snapshot); !started) return started;
+  metrics.post(first, accounts.update(first, Clock::now()));
+  for (const auto& text : command.publish) {
+    std::fprintf(stderr, "zes-top: publishing %s\n", printable(text).c_str());
   }
+  if (http) std::fprintf(stderr, "zes-top: serving http://%s/metrics\n", http->str().c_str());
+
+  auto map_warning = owner_map_warning();
+  auto wake = Wake::due;
+  const auto pass_on = [&](Sample sample) {
+    auto totals = accounts.update(sample, Clock::now());
+    if (wake == Wake::early) {
+      publisher.greet(*sample.snapshot);
+      return true;
+    }
+    publisher.publish(*sample.snapshot);
+    const auto map_problem = sample.map_problem;
+    metrics.post(std::move(sample), std::move(totals));
+    map_warning.update(map_problem);
+    return true;
+  };
+  return run_loop(source, {command.interval}, pass_on,
+                  [&](const Beat& beat) { return wake = publisher.serve_until(beat.due()); });
 }
 
 Result<> serve_until_stopped(const ServeCommand& command) {
@@ -144,41 +105,28 @@ Result<> serve_until_stopped(const ServeCommand& command) {
   ::mallopt(M_ARENA_MAX, 1);
   const auto publications = parse_publications(command.publish);
   if (!publications) return fail(publications.error());
-  auto owners = OwnerMap::open(command.owners);
-  if (!owners) return fail(owners.error());
   catch_stop_signals();
-  const auto sysman = open_driver(command.backend, /*exact=*/setting(power_variable, "").empty());
-  if (!sysman) return fail(sysman.error());
+  const auto source = LiveSource::open(
+      command.backend, command.owners, IdleCards::awake_unless_set,
+      {command.device, command.interval, extras_for(command, *publications), /*unattended=*/true});
+  if (!source) return fail(source.error());
   auto publisher = Publisher::open(*publications);
   if (!publisher) return fail(publisher.error());
 
-  const auto board = std::make_shared<Board>();
+  const auto metrics = std::make_shared<MetricsCache>();
   std::optional<ListenAddress> http;
   if (command.listen) {
-    const auto address = start_http(*command.listen, [board] { return board->page(); });
+    const auto address = start_http(*command.listen, [metrics] { return metrics->page(); });
     if (!address) return fail(address.error());
     http = *address;
   }
-
-  Collector collector{*sysman, command, extras_for(command, *publications), std::move(*owners)};
-  auto first = collector.next();
-  if (auto started = publisher->start(collector.snapshot(first), collector.readings()); !started) {
-    return started;
-  }
-  board->post(std::move(first));
-  for (const auto& text : command.publish) {
-    std::fprintf(stderr, "zes-top: publishing %s\n", printable(text).c_str());
-  }
-  if (http) std::fprintf(stderr, "zes-top: serving http://%s/metrics\n", http->str().c_str());
-
-  keep_sampling(command, collector, *board, *publisher);
-  return {};
+  return keep_sampling(command, **source, *publisher, *metrics, http);
 }
 
 }  // namespace
 
 // The HTTP threads are never joined, so no static destructor may run.
-int run(const ServeCommand& command) {
+Result<> run(const ServeCommand& command) {
   const auto result = serve_until_stopped(command);
   std::_Exit(result ? 0 : report(result.error()));
 }

@@ -1,11 +1,13 @@
 #include "zes-top/doctor/gpus.hpp"
 
+#include <algorithm>
 #include <map>
 #include <thread>
 
 #include "backend/sysfs/gpu_kind.hpp"
 #include "support/text.hpp"
-#include "zes-top/source/sampler.hpp"
+#include "zes-top/model/sampler.hpp"
+#include "zes-top/source/device_reader.hpp"
 
 namespace zes::top::doctor {
 namespace {
@@ -52,17 +54,17 @@ Result<std::string> ask_for_source(const Sysman& sysman, const Candidate& card,
 }
 
 // Only a pair of readings shows a counter that is stuck, or that claims more than the time.
-std::vector<Error> watch_shares(DeviceReader& reader, DeviceReading before) {
+std::vector<Error> watch_shares(DeviceReader& reader, CardState before) {
   constexpr int most_intervals = 3;  // a jump, as at the firmware's first write, spoils one
   for (int interval = 0; interval < most_intervals; ++interval) {
     std::this_thread::sleep_for(std::chrono::milliseconds{250});
     auto after = reader.read();
-    if (after.discontinuities_after != before.discontinuities_before) {
+    if (after.discontinuities != before.discontinuities) {
       before = std::move(after);
       continue;
     }
     std::vector<Error> stuck;
-    for (const auto& function : sample_between(before, after).functions) {
+    for (const auto& function : sample_between(&before, after).functions) {
       for (const auto engine : function.stuck_engines)
         stuck.push_back(function.busy[engine].error());
     }
@@ -73,10 +75,13 @@ std::vector<Error> watch_shares(DeviceReader& reader, DeviceReading before) {
 }
 
 LibraryAnswers ask(const Sysman& sysman, const Candidate& card) {
-  DeviceReader reader{sysman, card.handle, card.address};
+  DeviceReader reader{sysman, {card.handle, card.address}};
   const auto reading = reader.read();
   auto lost = card.pci && reading.totals ? watch_shares(reader, reading) : std::vector<Error>{};
-  return {reading.identity, reading.functions,
+  const auto sample = sample_between(nullptr, reading);
+  std::vector<FunctionIdentity> functions(sample.functions.size());
+  std::ranges::transform(sample.functions, functions.begin(), &FunctionSample::identity);
+  return {sample.identity, std::move(functions),
           ask_for_source(sysman, card, ZES_SHIM_TOPIC_ENGINE_ACTIVITY),
           ask_for_source(sysman, card, ZES_SHIM_TOPIC_VF_ACTIVITY), std::move(lost)};
 }

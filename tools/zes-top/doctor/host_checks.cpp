@@ -15,7 +15,7 @@
 #include "backend/sysfs/perf/perf_rights.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
 #include "zes-top/os/privileges.hpp"
-#include "zes-top/source/library_path.hpp"
+#include "zes-top/source/library.hpp"
 
 namespace zes::top::doctor {
 namespace {

@@ -15,36 +15,35 @@ T& grown_to(std::vector<T>& items, std::size_t index) {
   return items[index];
 }
 
-// Turns a table of the driver's into one of sums. `sum_of` gets an engine, a function and a cell.
-template <typename Table, typename SumOf>
-Result<TimeTable> summed(const Result<Table>& table, SumOf sum_of) {
-  if (!table) return fail(table.error());
-  TimeTable sums(table->size());
-  for (std::size_t engine = 0; engine < sums.size(); ++engine) {
-    for (const auto& cell : (*table)[engine]) {
-      sums[engine].push_back(sum_of(engine, sums[engine].size(), cell));
+// Turns a table of the driver's into one of sums. `sum_of` gets an engine, a function and a time.
+template <typename SumOf>
+Result<FunctionTimes> summed(Result<FunctionTimes> table, SumOf sum_of) {
+  for (std::size_t engine = 0; table && engine < table->size(); ++engine) {
+    for (std::size_t function = 0; auto& time_us : (*table)[engine]) {
+      time_us = sum_of(engine, function++, time_us);
     }
   }
-  return sums;
+  return table;
 }
 
 }  // namespace
 
-std::uint64_t Accounts::Sum::advance(std::uint64_t value, std::uint64_t card) {
-  const auto step = card == last_card && value > last ? value - last : 0;
-  total += step;
-  last = value;
-  last_card = card;
-  return step;
+void Accounts::Device::restart() {
+  for (auto& [id, sums] : engines) {
+    sums.busy.restart();
+    for (auto& sum : sums.function_busy) sum.restart();
+    for (auto& sum : sums.entitled) sum.restart();
+  }
+  for (auto& [id, sum] : meters) sum.restart();
 }
 
-std::vector<DeviceTotals> Accounts::update(const Sample& sample,
-                                           std::span<const DeviceReading* const> readings,
-                                           Time now) {
+std::vector<DeviceTotals> Accounts::update(const Sample& sample, Time now) {
   std::vector<DeviceTotals> totals;
-  for (std::size_t index = 0; index < readings.size(); ++index) {
-    const auto& device = sample.devices[index];
-    totals.push_back(add(devices_[device.identity.address], device, *readings[index], now));
+  for (std::size_t index = 0; index < sample.devices.size(); ++index) {
+    const auto& card = sample.snapshot->cards[index];
+    auto& device = devices_[card.info.address];
+    totals.push_back(add(device, sample.devices[index], card, now));
+    add_energy(device, card, sample.simulated, totals.back());
   }
   expire(now);
   for (std::size_t index = 0; index < totals.size(); ++index) {
@@ -57,30 +56,36 @@ std::vector<DeviceTotals> Accounts::update(const Sample& sample,
   return totals;
 }
 
-DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const DeviceReading& reading,
+DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const CardState& card,
                            Time now) const {
-  if (std::exchange(device.handle, reading.handle) != reading.handle) ++device.card;
-  const auto& ids = reading.identity.engines;
+  if (std::exchange(device.run, sample.run) != sample.run) device.restart();
+  const auto& ids = sample.identity.engines;
   DeviceTotals totals;
-
-  totals.busy_us = reading.totals.map([&](const auto& engines) {
-    std::vector<std::uint64_t> sums;
-    for (const auto& stats : engines) {
-      auto& sum = device.engines[ids[sums.size()]].busy;
-      sum.advance(stats.activeTime, device.card);
-      sums.push_back(sum.total);
-    }
-    return sums;
-  });
-
   std::vector<ClassTimes> used_us;  // by function
-  totals.function_busy_us =
-      summed(reading.by_function, [&](std::size_t engine, std::size_t function, const auto& cell) {
-        auto& sum = grown_to(device.engines[ids[engine]].function_busy, function);
-        grown_to(used_us, function)[ids[engine].engine_class] +=
-            sum.advance(cell.activeTime, device.card);
-        return sum.total;
-      });
+  if (!card.totals) {
+    totals.busy_us = fail(card.totals.error());
+    totals.function_busy_us = fail(card.totals.error());
+  } else {
+    for (const auto busy_us : card.totals->busy_us) {
+      auto& sum = device.engines[ids[totals.busy_us->size()]].busy;
+      sum.post(busy_us);
+      totals.busy_us->push_back(sum.sum());
+    }
+    totals.function_busy_us =
+        summed(card.totals->function_busy_us, [&](auto engine, auto function, auto us) {
+          auto& sum = grown_to(device.engines[ids[engine]].function_busy, function);
+          grown_to(used_us, function)[ids[engine].engine_class] += sum.post(us);
+          return sum.sum();
+        });
+  }
+  if (totals.function_busy_us && sample.functions.size() > 1) {
+    totals.entitled_us = summed(card.totals->entitled_us, [&](auto engine, auto function, auto us) {
+      auto& sum = grown_to(device.engines[ids[engine]].entitled, function);
+      sum.post(us);
+      return sum.sum();
+    });
+  }
+
   for (const auto& function : sample.functions) {
     const auto number = function.identity.number;
     const auto& owner = function.identity.owner;
@@ -90,31 +95,24 @@ DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const Dev
       device.tenures.erase(number);  // the counters' next step is not the last owner's alone
     }
   }
+  return totals;
+}
 
-  if (reading.entitlements) {
-    totals.entitled_us = summed(
-        *reading.entitlements, [&](std::size_t engine, std::size_t function, const auto& cell) {
-          auto& sum = grown_to(device.engines[ids[engine]].entitled, function);
-          sum.advance(cell.entitled_us, device.card);
-          return sum.total;
-        });
-  }
-
+void Accounts::add_energy(Device& device, const CardState& card, bool simulated,
+                          DeviceTotals& totals) {
+  if (!card.sensors.energy_meters) return;
   // Two meters of one domain measure the same thing, so the first stands for both.
   std::map<MeterId, Result<EnergyCount>> meters;
-  if (const auto& all = reading.sensors.energy_meters) {
-    for (const auto& [tile, scope, count] : *all)
-      meters.try_emplace({tile.value_or(0), scope}, count);
+  for (const auto& [tile, scope, count] : *card.sensors.energy_meters) {
+    meters.try_emplace({tile.value_or(0), scope}, count);
   }
-  for (const auto& [id, counter] : meters) {
-    if (!counter) continue;
-    const bool is_new = !device.meters.contains(id);
-    auto& sum = device.meters[id];
+  for (const auto& [id, count] : meters) {
+    if (!count) continue;
+    const auto [meter, is_new] = device.meters.try_emplace(id);
+    auto& sum = meter->second;
     // A sum that stood still would read as 0 W.
-    if (sum.advance(counter->microjoules, device.card) > 0 || is_new || reading.simulated)
-      totals.energy_uj[id] = sum.total;
+    if (sum.post(count->microjoules) > 0 || is_new || simulated) totals.energy_uj[id] = sum.sum();
   }
-  return totals;
 }
 
 // An interval goes to the owner at its start. Without one it is held, in case the last one is back.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 namespace zes::top {
 
 Result<double> elapsed_between(std::uint64_t before_us, std::uint64_t after_us) {
@@ -41,6 +43,20 @@ bool has_value(const Sample& sample) {
     return (device.partial && !device.processes->empty()) ||
            std::ranges::any_of(device.busy, [](const Share& share) { return share.has_value(); });
   });
+}
+
+Error explain_no_value(const Sample& sample) {
+  if (sample.absence) return {Cause::unavailable, sample.absence->reason, sample.absence->remedy};
+  std::string text = "no engine data";
+  for (const auto& device : sample.devices) {
+    const auto error = device.busy.empty() ? device.problem : device.busy.front().error();
+    if (!error) continue;
+    const auto address = device.identity.address.str();
+    const bool names_device = error->reason.find(address) != std::string::npos;
+    text += '\n' + (names_device ? error->reason : fmt::format("{}: {}", address, error->reason));
+    if (!error->remedy.empty()) text += "\n  " + error->remedy;
+  }
+  return {Cause::unavailable, text};
 }
 
 }  // namespace zes::top

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <chrono>
-#include <compare>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "support/card.hpp"
-#include "support/engine_id.hpp"
-#include "support/error.hpp"
-#include "support/pci_address.hpp"
+#include "snapshot/snapshot.hpp"
 #include "zes-top/model/sensors.hpp"
 
 // What happened during one interval: all that a view gets. Every text in it is printable.
@@ -86,7 +83,7 @@ struct PartialSum {
   Error cause;
 };
 
-// Numbered as zes_shim_state_t.
+// PowerState, and one more.
 enum class DeviceState : std::uint8_t { observed, asleep, unobserved, lost };
 
 std::string_view state_name(DeviceState state);
@@ -102,6 +99,9 @@ struct DeviceSample {
   std::string source;  // of `busy`, or else of `partial`; empty if there is neither
   DeviceState state = DeviceState::observed;  // at the end of the interval
   std::optional<Error> owners_problem;        // why a VF without an owner may have one
+  std::uint64_t run = 0;         // moves when its totals cannot be compared with earlier ones
+  bool left_unobserved = false;  // for a part of the interval, so that it can suspend
+  bool awaits_snapshot = false;  // it lacks shares only because a second one has yet to come
 };
 
 struct Sample {
@@ -110,9 +110,9 @@ struct Sample {
   std::string backend;
   bool simulated = false;
   std::vector<DeviceSample> devices;
-  std::optional<Error> map_problem;             // why the file of --owners could not be read again
-  std::chrono::steady_clock::time_point taken;  // `time`, on a clock that never jumps
-  std::optional<Error> absence;                 // why a relay or a recording has no device
+  std::optional<Error> map_problem;          // why the file of --owners could not be read again
+  std::optional<Error> absence;              // why there is no device
+  std::shared_ptr<const Snapshot> snapshot;  // that ends the interval, with a card for each device
 };
 
 // The mean of `shares`, which has one for each of `engines`, over the engines of each class.
@@ -120,5 +120,8 @@ ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Sha
 
 // Whether it tells anything of how busy any device was. A sum over no process does not.
 bool has_value(const Sample& sample);
+
+// Why each device of a sample that has no value lacks one.
+Error explain_no_value(const Sample& sample);
 
 }  // namespace zes::top

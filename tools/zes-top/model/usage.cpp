@@ -37,16 +37,14 @@ void add_shares(ClassShares& sums, const ClassShares& more) {
 
 }  // namespace
 
-void UsageCounter::Coverage::extend(const DeviceReading& reading) {
-  if (!reading.totals || reading.totals->empty()) return;
-  const Milestone now{reading.handle, reading.discontinuities_after,
-                      reading.totals->front().timestamp};
-  if (last && last->handle == now.handle && last->discontinuities == now.discontinuities &&
+void UsageCounter::Coverage::extend(const CardState& card, std::uint64_t run) {
+  if (!card.totals || card.totals->busy_us.empty()) return;
+  const Milestone now{run, card.discontinuities, card.totals->timestamp_us};
+  if (last && last->run == now.run && last->discontinuities == now.discontinuities &&
       last->timestamp_us < now.timestamp_us) {
     const auto step_us = now.timestamp_us - last->timestamp_us;
     time_us += step_us;
-    for (const auto& engine : reading.identity.engines)
-      engine_time_us[engine.engine_class] += step_us;
+    for (const auto& engine : *card.engines) engine_time_us[engine.engine_class] += step_us;
   }
   last = now;
 }
@@ -132,7 +130,7 @@ CardUsage UsageCounter::Card::usage(double duration_s) const {
   return card;
 }
 
-void UsageCounter::add(Sample sample, std::span<const DeviceReading* const> readings) {
+void UsageCounter::add(Sample sample) {
   if (!usage_) usage_ = {.start = sample.time, .end = sample.time, .backend = sample.backend};
   using Seconds = std::chrono::duration<double>;
   const bool continues = sample.interval.count() != 0;
@@ -151,17 +149,17 @@ void UsageCounter::add(Sample sample, std::span<const DeviceReading* const> read
     auto& pf = device.functions.front().identity;
     if (!pf.owner) pf.owner = the_host();
   }
-  const auto totals = accounts_.update(sample, readings, now_);
-  for (std::size_t index = 0; index < readings.size(); ++index) {
+  const auto totals = accounts_.update(sample, now_);
+  for (std::size_t index = 0; index < totals.size(); ++index) {
     const auto& device = sample.devices[index];
-    const auto& reading = *readings[index];
+    const auto& state = sample.snapshot->cards[index];
     auto& card = cards_[device.identity.address];
     card.identity = device.identity;
-    card.of_engines.extend(reading);
-    if (reading.by_function) {
-      card.of_functions.extend(reading);
+    card.of_engines.extend(state, device.run);
+    if (const auto& by_function = totals[index].function_busy_us) {
+      card.of_functions.extend(state, device.run);
     } else {
-      card.reason = reading.by_function.error();
+      card.reason = by_function.error();
     }
     for (const auto& function : device.functions) {
       for (const auto engine : function.stuck_engines) card.reason = function.busy[engine].error();

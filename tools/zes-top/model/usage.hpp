@@ -3,7 +3,6 @@
 #include <chrono>
 #include <map>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "zes-top/model/accounts.hpp"
@@ -46,8 +45,7 @@ struct Usage {
 // Sums up samples. It bills by the exporter's accounts, but forgets no owner.
 class UsageCounter {
  public:
-  // As Playback::next and Playback::readings give them.
-  void add(Sample sample, std::span<const DeviceReading* const> readings);
+  void add(Sample sample);
 
   Usage usage() const;
 
@@ -59,14 +57,14 @@ class UsageCounter {
 
   // Where the latest known totals stood.
   struct Milestone {
-    zes_device_handle_t handle = nullptr;
+    std::uint64_t run = 0;
     std::uint64_t discontinuities = 0;
     std::uint64_t timestamp_us = 0;
   };
 
   // The time that some totals covered.
   struct Coverage {
-    void extend(const DeviceReading& reading);
+    void extend(const CardState& card, std::uint64_t run);
 
     std::optional<Milestone> last;
     std::uint64_t time_us = 0;
@@ -86,12 +84,12 @@ class UsageCounter {
     Tally unowned;  // only its peaks: its time is what the others leave
     Tally total;
     std::map<EngineId, std::uint64_t> engine_busy_us;
-    std::map<Owner, ClassTimes> billed_us;  // as the accounts last gave it
-    std::vector<FunctionIdentity> functions;        // at the start of the next interval
+    std::map<Owner, ClassTimes> billed_us;    // as the accounts last gave it
+    std::vector<FunctionIdentity> functions;  // at the start of the next interval
   };
 
   Accounts accounts_;
-  Accounts::Time now_;
+  Time now_;
   std::optional<Usage> usage_;  // without its cards
   std::map<PciAddress, Card> cards_;
 };

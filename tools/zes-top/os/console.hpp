@@ -1,13 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
-#include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "support/error.hpp"
 
-// The process's standard streams and signals.
+// The process's standard streams.
 namespace zes::top {
 
 inline constexpr int exit_no_data = 1;
@@ -25,13 +25,17 @@ Result<> write_out(std::string_view text);
 // The terminal's columns, or 80 when stdout is no terminal.
 std::size_t output_width();
 
-// From now on SIGINT and SIGTERM are requests to stop.
-void catch_stop_signals();
+// Reports a problem that lasts once, and again only if it changes or comes back.
+class RepeatedWarning {
+ public:
+  // Without a `remedy`, the problem's own is given.
+  explicit RepeatedWarning(std::string remedy = {}) : remedy_{std::move(remedy)} {}
 
-// Whom the process works for.
-enum class Reader : std::uint8_t { of_stdout, none };
+  void update(const std::optional<Error>& problem);
 
-// Returns false, at once, on a request to stop or when the reader has gone.
-bool sleep_until(std::chrono::steady_clock::time_point deadline, Reader reader = Reader::of_stdout);
+ private:
+  std::string remedy_;
+  std::string told_;
+};
 
 }  // namespace zes::top

@@ -88,7 +88,10 @@ std::optional<Error> missing_load(const DeviceSample& device) {
   if (unknown == device.busy.end()) return std::nullopt;
   auto error = unknown->error();
   // The sampler's own remedy is a flag that this command lacks.
-  if (error.remedy.find("--exact") != std::string::npos) error.remedy = "unset ZES_SHIM_POWER";
+  const bool left_alone = device.left_unobserved || device.state != DeviceState::observed;
+  if (left_alone && error.cause == Cause::unavailable && !error.remedy.empty()) {
+    error.remedy = "unset ZES_SHIM_POWER";
+  }
   return error;
 }
 

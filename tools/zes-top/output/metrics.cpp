@@ -158,7 +158,7 @@ void add_engine_times(Families& out, const Labels& device, const DeviceSample& s
     const auto& id = engines[index];
     const auto engine =
         device + tile_label(id.tile) + Labels{{"engine", id.name()}} + class_label(id.engine_class);
-    const auto add_row = [&](const Metric& metric, const Result<TimeTable>& table) {
+    const auto add_row = [&](const Metric& metric, const Result<FunctionTimes>& table) {
       if (!table || table->empty()) return;
       for (std::size_t function = 0; function < (*table)[index].size(); ++function) {
         // A sum that stood still would read as idle.
@@ -257,8 +257,7 @@ void add_sensors(Families& out, const Labels& device, const SensorSamples& senso
 
 }  // namespace
 
-std::string metrics_page(const Report& report) {
-  const auto& sample = report.sample;
+std::string metrics_page(const Sample& sample, std::span<const DeviceTotals> device_totals) {
   Families out;
   out.add(exporter_info,
           {{"version", ZES_TOP_VERSION},
@@ -268,15 +267,15 @@ std::string metrics_page(const Report& report) {
   out.add(last_sample, {}, std::chrono::duration<double>{sample.time.time_since_epoch()}.count());
 
   const Labels no_device{{"device", ""}};
-  if (report.absence) {
-    out.add(device_health, no_device + Labels{{"state", "absent"}} + reason_label(*report.absence),
+  if (sample.absence) {
+    out.add(device_health, no_device + Labels{{"state", "absent"}} + reason_label(*sample.absence),
             1);
   }
   if (sample.map_problem) add_warning(out, no_device, "owner-map", *sample.map_problem);
 
   for (std::size_t index = 0; index < sample.devices.size(); ++index) {
     const auto& card = sample.devices[index];
-    const auto& totals = report.totals[index];
+    const auto& totals = device_totals[index];
     const Labels device{{"device", card.identity.address.str()}};
     add_health(out, device, card, totals);
     add_engine_times(out, device, card, totals);

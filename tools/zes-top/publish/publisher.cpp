@@ -4,13 +4,12 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "zes-top/os/console.hpp"
 #include "zes-top/os/privileges.hpp"
+#include "zes-top/os/signals.hpp"
 
 namespace zes::top {
 namespace {
@@ -24,21 +23,6 @@ std::size_t seats_for_each(std::size_t sockets) {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   return std::clamp<std::size_t>(limit.rlim_cur / 64 / sockets, fewest, most);
-}
-
-// Returns false on a request to stop. Signals are blocked until ppoll, so that none slips in
-// between.
-bool wait_for_any(std::span<pollfd> events, std::chrono::nanoseconds patience) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(patience);
-  const timespec timeout{seconds.count(), (patience - seconds).count()};
-  sigset_t all;
-  sigset_t usual;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, &usual);
-  const bool go_on = sleep_until({}, Reader::none);
-  if (go_on) ::ppoll(events.data(), events.size(), &timeout, &usual);
-  ::pthread_sigmask(SIG_SETMASK, &usual, nullptr);
-  return go_on;
 }
 
 Result<> check_is_no_card(std::optional<PciAddress> vf, const Snapshot& host) {
@@ -67,34 +51,31 @@ Result<Publisher> Publisher::open(const std::vector<Publication>& publications) 
   return publisher;
 }
 
-Result<> Publisher::start(const Snapshot& host, Readings readings) {
+Result<> Publisher::start(const Snapshot& host) {
   for (const auto& channel : channels_) {
     if (auto checked = check_is_no_card(channel.publication.vf, host); !checked) return checked;
   }
-  send(host, readings);
+  send(host);
   for (const auto& channel : channels_) {
     if (!channel.status) return channel.status;
   }
   return {};
 }
 
-void Publisher::publish(const Snapshot& host, Readings readings) {
-  send(host, readings);
+void Publisher::publish(const Snapshot& host) {
+  send(host);
   for (auto& channel : channels_) {
-    const auto problem = channel.status ? "" : channel.status.error().reason;
-    if (std::exchange(channel.told, problem) != problem && !channel.status) {
-      report(channel.status.error());
-    }
+    channel.warning.update(channel.status ? std::nullopt : std::optional{channel.status.error()});
   }
 }
 
-void Publisher::send(const Snapshot& host, Readings readings) {
+void Publisher::send(const Snapshot& host) {
   Line host_line;
   for (auto& channel : channels_) {
     auto& content = channel.content;
     content.interval = host.interval;
     if (content.vf) {
-      content.vf->update(host, readings);
+      content.vf->update(host);
     } else {
       if (!host_line) host_line = std::make_shared<std::string>(encode(host));
       content.host_line = host_line;
@@ -103,34 +84,34 @@ void Publisher::send(const Snapshot& host, Readings readings) {
   }
 }
 
-void Publisher::greet(const Snapshot& host, Readings readings) {
+void Publisher::greet(const Snapshot& host) {
   for (auto& channel : channels_) {
     if (!channel.content.vf || !channel.sink->has_newcomers()) continue;
-    channel.content.vf->update(host, readings);
+    channel.content.vf->update(host);
     channel.sink->greet_newcomers(channel.content);
   }
-  next_greeting_ = std::chrono::steady_clock::now() + greeting_gap;
+  next_greeting_ = Clock::now() + greeting_gap;
 }
 
-Publisher::Wake Publisher::serve_until(std::chrono::steady_clock::time_point due) {
+Wake Publisher::serve_until(Time due) {
   // Also when samples take longer than their interval, readers get a turn.
-  for (std::chrono::nanoseconds patience{}; attend(patience);) {
-    const auto now = std::chrono::steady_clock::now();
+  for (Time deadline{}; attend(deadline);) {
+    const auto now = Clock::now();
     if (now >= due) return Wake::due;
     const bool awaited = std::ranges::any_of(
         channels_, [](const Channel& channel) { return channel.sink->has_newcomers(); });
-    if (awaited && now >= next_greeting_) return Wake::newcomers;
-    patience = (awaited ? std::min(due, next_greeting_) : due) - now;
+    if (awaited && now >= next_greeting_) return Wake::early;
+    deadline = awaited ? std::min(due, next_greeting_) : due;
   }
   return Wake::stop;
 }
 
 // Waits for one round of events. Returns false on a request to stop.
-bool Publisher::attend(std::chrono::nanoseconds patience) {
+bool Publisher::attend(Time deadline) {
   std::vector<pollfd> events;
   events.reserve(channels_.size());
   for (const auto& channel : channels_) events.push_back({channel.sink->events(), POLLIN});
-  if (!wait_for_any(events, patience)) return false;
+  if (!wait_for(events, deadline)) return false;
   for (std::size_t index = 0; index < events.size(); ++index) {
     if (events[index].revents != 0) channels_[index].sink->attend(channels_[index].content);
   }

@@ -44,23 +44,15 @@ Result<Totals> totals_of(const CardState& card, std::size_t function) {
   return totals;
 }
 
-std::optional<Owner> detected_owner(std::span<const DeviceReading* const> readings, PciAddress vf) {
-  for (const auto* reading : readings) {
-    for (const auto& function : reading->functions) {
-      if (function.address == vf) return function.owner;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-void VfWatch::update(const Snapshot& host, std::span<const DeviceReading* const> readings) {
+void VfWatch::update(const Snapshot& host) {
   view_ = {.time = host.time,
            .elapsed = host.elapsed,
            .interval = host.interval,
            .backend = host.backend,
            .simulated = host.simulated,
+           .second_hand = host.second_hand,
            .cards = std::move(view_.cards)};
 
   std::optional<Tenure> tenure;
@@ -69,14 +61,14 @@ void VfWatch::update(const Snapshot& host, std::span<const DeviceReading* const>
       const auto& function = (*card.functions)[number];
       if (function.address != address_) continue;
       tenure = {card.info.address, card.generation, card.discontinuities,
-                function.owner.value_or(std::nullopt), detected_owner(readings, address_)};
+                function.owner.value_or(std::nullopt), function.renamed_owner};
       show(card, number);
     }
   }
   if (!tenure) show_absent(host);
 
-  just_changed_hands_ = tenure && tenure_ &&
-                        (tenure->named != tenure_->named || tenure->detected != tenure_->detected);
+  just_changed_hands_ =
+      tenure && tenure_ && (tenure->named != tenure_->named || tenure->renamed != tenure_->renamed);
   if (std::exchange(tenure_, tenure) != tenure) ++tenures_;
 }
 

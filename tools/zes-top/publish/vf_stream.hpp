@@ -3,12 +3,10 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "snapshot/snapshot.hpp"
-#include "zes-top/source/device_reader.hpp"
 
 // What the holder of one VF may know. docs/guest.md lists it.
 namespace zes::top {
@@ -18,8 +16,7 @@ class VfWatch {
  public:
   explicit VfWatch(PciAddress address) : address_{address} {}
 
-  // `readings` are those that `host` was made of. They name the owners that --owners hides.
-  void update(const Snapshot& host, std::span<const DeviceReading* const> readings);
+  void update(const Snapshot& host);
 
  private:
   friend class VfStream;
@@ -31,7 +28,7 @@ class VfWatch {
     std::uint64_t generation = 0;
     std::uint64_t discontinuities = 0;
     std::optional<Owner> named;
-    std::optional<Owner> detected;
+    std::optional<Owner> renamed;  // by --owners
 
     bool operator==(const Tenure&) const = default;
   };

@@ -8,15 +8,15 @@
 #include <array>
 #include <atomic>
 
+#include "zes-top/os/signals.hpp"
+
 namespace zes::top::screen {
 namespace {
 
-// How long a stalled driver or terminal may hold up the end.
-constexpr unsigned driver_grace_s = 2;
+// How long a stalled terminal may hold up the end.
 constexpr int terminal_grace_ms = 200;
 constexpr std::size_t handler_stack_bytes = 65536;
 
-std::atomic<bool> stop_asked;
 std::atomic<bool> suspend_asked;
 std::atomic<bool> refit_asked;
 
@@ -25,13 +25,15 @@ std::array<char, 256> farewell_bytes;
 std::size_t farewell_size;
 std::array<struct sigaction, NSIG> usual_actions;
 
-void ask_stop(int /*signal*/) {
-  if (!stop_asked.exchange(true)) ::alarm(driver_grace_s);
+void ask_suspend(int /*signal*/) {
+  suspend_asked = true;
+  interrupt_wait();
 }
 
-void ask_suspend(int /*signal*/) { suspend_asked = true; }
-
-void ask_refit(int /*signal*/) { refit_asked = true; }
+void ask_refit(int /*signal*/) {
+  refit_asked = true;
+  interrupt_wait();
+}
 
 // endwin() is not safe in a handler. The signal then takes its usual course.
 void restore_and_die(int signal) {
@@ -54,7 +56,7 @@ Handler handler_for(int signal) {
   switch (signal) {
     case SIGINT:
     case SIGTERM:
-    case SIGHUP: return ask_stop;
+    case SIGHUP: return request_stop;
     case SIGTSTP: return ask_suspend;
     case SIGWINCH:
     case SIGCONT: return ask_refit;
@@ -90,23 +92,9 @@ SignalGuard::~SignalGuard() {
   ::sigaltstack(&usual_stack_, nullptr);
 }
 
-Requests wait_for_event(std::optional<std::chrono::steady_clock::time_point> deadline) {
-  const auto now = std::chrono::steady_clock::now();
-  const std::chrono::nanoseconds left = std::max(deadline.value_or(now), now) - now;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(left);
-  const timespec timeout{.tv_sec = seconds.count(), .tv_nsec = (left - seconds).count()};
-
-  // Blocked until ppoll, so that none slips in between the test and the wait.
-  sigset_t all;
-  sigset_t usual;
-  ::sigfillset(&all);
-  ::sigprocmask(SIG_BLOCK, &all, &usual);
+Requests wait_for_event(std::optional<Time> deadline) {
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  if (!stop_asked && !suspend_asked && !refit_asked) {
-    ::ppoll(&input, 1, deadline ? &timeout : nullptr, &usual);
-  }
-  ::sigprocmask(SIG_SETMASK, &usual, nullptr);
-  return {.stop = stop_asked || (input.revents & ~POLLIN) != 0,
+  return {.stop = !wait_for({&input, 1}, deadline) || (input.revents & ~POLLIN) != 0,
           .suspend = suspend_asked.exchange(false),
           .refit = refit_asked.exchange(false)};
 }

@@ -1,5 +1,7 @@
 #include "zes-top/screen/terminal.hpp"
 
+#include "zes-top/screen/frame.hpp"
+
 #include <langinfo.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -145,8 +147,6 @@ Terminal::~Terminal() {
   ::delscreen(static_cast<SCREEN*>(screen_));
 }
 
-Canvas Terminal::blank_canvas() const { return {{COLS, LINES}, unicode_}; }
-
 void Terminal::paint(const Canvas& canvas) const {
   ::werase(stdscr);
   for (int y = 0; y < canvas.size().height; ++y) {
@@ -163,8 +163,11 @@ void Terminal::paint(const Canvas& canvas) const {
   ::wrefresh(stdscr);
 }
 
-std::optional<std::vector<Key>> Terminal::wait(
-    std::optional<std::chrono::steady_clock::time_point> deadline) {
+std::optional<std::vector<Key>> Terminal::show(const Model& model, std::optional<Time> deadline) {
+  Canvas canvas{{COLS, LINES}, unicode_};
+  draw_frame(canvas, model);
+  paint(canvas);
+
   const Requests requests = wait_for_event(deadline);
   if (requests.stop) return std::nullopt;
   if (requests.suspend) {

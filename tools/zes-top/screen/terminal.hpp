@@ -19,15 +19,14 @@ class Terminal {
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal();
 
-  Canvas blank_canvas() const;
-  void paint(const Canvas& canvas) const;
-
-  // Waits for keys, a signal or the deadline. Gives nothing when it is time to stop.
-  std::optional<std::vector<Key>> wait(
-      std::optional<std::chrono::steady_clock::time_point> deadline);
+  // Draws a frame, and waits for keys, a signal or the deadline. Gives nothing when it is time to
+  // stop.
+  std::optional<std::vector<Key>> show(const Model& model, std::optional<Time> deadline);
 
  private:
   explicit Terminal(std::string_view farewell) : signals_{farewell} {}
+
+  void paint(const Canvas& canvas) const;
 
   SignalGuard signals_;
   void* screen_ = nullptr;  // ncurses' SCREEN, whose header is all macros

@@ -12,7 +12,7 @@ namespace {
 
 bool has_function(const Sysman& sysman, const SysmanDevice& device, const PciAddress& address) {
   if (device.address() == address) return true;
-  const auto functions = DeviceReader{sysman, device.handle, device.pci}.functions();
+  const auto functions = DeviceReader{sysman, device}.functions();
   return functions &&
          std::ranges::any_of(*functions, [&](const auto& vf) { return vf.address == address; });
 }

@@ -5,12 +5,17 @@
 #include <map>
 #include <tuple>
 
+#include "support/clock.hpp"
 #include "zes-top/source/sysman.hpp"
 
 namespace zes::top {
 
 // How long what seldom changes is kept: profiles, VF addresses and the reasons for missing values.
 inline constexpr std::chrono::milliseconds refresh_period{8000};
+
+inline tl::unexpected<Error> not_asked_for(Cause cause = Cause::unsupported) {
+  return fail(cause, "not asked for");
+}
 
 // What the readers of one device share: the way to it, and why its calls fail.
 class DeviceLink {
@@ -26,14 +31,21 @@ class DeviceLink {
 
   // As Sysman::why. To explain, the driver tries the call again, so the answer is kept.
   tl::unexpected<Error> failure(ze_result_t result, zes_shim_topic_t topic,
-                                std::uint32_t index = 0);
+                                std::uint32_t index = 0) {
+    const auto now = Clock::now();
+    auto& reason = reasons_[{result, topic, index}];
+    if (now >= reason.expiry) {
+      reason = {sysman_.why(result, topic, &address_, index), now + refresh_period};
+    }
+    return fail(reason.error);
+  }
 
   void forget_reasons() { reasons_.clear(); }
 
  private:
   struct Reason {
     Error error;
-    std::chrono::steady_clock::time_point expiry;
+    Time expiry;
   };
 
   const Sysman& sysman_;

@@ -24,7 +24,7 @@ std::optional<PciAddress> read_vf_address(const DeviceLink& link, zes_vf_handle_
   return to_pci_address(capabilities.address);
 }
 
-Profile read_profile(const DeviceLink& link, std::uint32_t function) {
+FunctionState read_profile(const DeviceLink& link, std::uint32_t function) {
   zes_shim_profile_t found{.size = sizeof found};
   const auto result = link.sysman().get_profile(link.address(), function, &found);
   const auto missing = [&](zes_shim_topic_t topic) {
@@ -34,21 +34,43 @@ Profile read_profile(const DeviceLink& link, std::uint32_t function) {
   };
   if (result != ZE_RESULT_SUCCESS) {
     const auto error = missing(ZES_SHIM_TOPIC_QUANTUM);
-    return {error, error, error};
+    return {.schedule = {error, error}, .vram_quota_bytes = error};
   }
 
-  Profile profile{found.quantum_ms, printable(found.priority), found.vram_quota_bytes};
-  if (found.quantum_ms == ZES_SHIM_UNKNOWN) profile.quantum_ms = missing(ZES_SHIM_TOPIC_QUANTUM);
-  if (found.priority[0] == '\0') profile.priority = missing(ZES_SHIM_TOPIC_PRIORITY);
+  FunctionState profile{
+      .schedule = {static_cast<std::uint32_t>(found.quantum_ms), printable(found.priority)},
+      .vram_quota_bytes = found.vram_quota_bytes};
+  auto& [quantum_ms, priority] = profile.schedule;
+  if (found.quantum_ms == ZES_SHIM_UNKNOWN) quantum_ms = missing(ZES_SHIM_TOPIC_QUANTUM);
+  if (found.priority[0] == '\0') priority = missing(ZES_SHIM_TOPIC_PRIORITY);
   if (found.vram_quota_bytes == ZES_SHIM_UNKNOWN) {
     profile.vram_quota_bytes = missing(ZES_SHIM_TOPIC_VRAM_QUOTA);
   }
   return profile;
 }
 
+// If any owner is out of sight, so may be that of each VF that seems to have none.
+std::vector<Result<std::optional<Owner>>> read_owners(DeviceLink& link, std::uint32_t functions) {
+  std::vector<Result<std::optional<Owner>>> owners(functions);
+  std::optional<Error> hidden;
+  for (std::uint32_t number = 0; number < functions; ++number) {
+    zes_shim_owner_t found{.size = sizeof found};
+    const auto result = link.sysman().get_owner(link.address(), number, &found);
+    if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
+      owners[number] = Owner{printable(found.kind), printable(found.name)};
+    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !hidden) {
+      hidden = link.failure(result, ZES_SHIM_TOPIC_OWNER, number).value();
+    }
+  }
+  for (std::uint32_t number = 1; hidden && number < functions; ++number) {
+    if (!*owners[number]) owners[number] = fail(*hidden);
+  }
+  return owners;
+}
+
 }  // namespace
 
-Result<std::vector<FunctionIdentity>> FunctionReader::list(DeviceLink& link) {
+Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link) {
   std::vector<zes_vf_handle_t> vfs;
   const auto result = enumerate(vfs, [&](std::uint32_t* count, zes_vf_handle_t* out) {
     return link.api().DeviceExp.pfnEnumEnabledVFExp(link.handle(), count, out);
@@ -64,9 +86,11 @@ Result<std::vector<FunctionIdentity>> FunctionReader::list(DeviceLink& link) {
     known_.assign(count, {});
     link.forget_reasons();
   }
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = Clock::now();
   const auto period = profiles_period(count);
-  std::vector<FunctionIdentity> functions;
+  const auto unread = not_asked_for(Cause::unavailable);
+  std::vector<FunctionState> functions(count,
+                                       {.schedule = {unread, unread}, .vram_quota_bytes = unread});
   for (std::uint32_t number = 0; number < count; ++number) {
     auto& known = known_[number];
     if (now >= known.expiry) {
@@ -76,45 +100,28 @@ Result<std::vector<FunctionIdentity>> FunctionReader::list(DeviceLink& link) {
       known.address =
           number == 0 ? to_pci_address(*link.address()) : read_vf_address(link, vfs[number - 1]);
     }
-    functions.push_back({.number = number, .address = known.address});
+    functions[number].address = known.address;
   }
   return functions;
 }
 
-std::vector<Profile> FunctionReader::profiles(const DeviceLink& link) {
-  std::vector<Profile> profiles;
-  profiles.reserve(known_.size());
-  for (std::uint32_t number = 0; number < known_.size(); ++number) {
+void FunctionReader::add_owners(DeviceLink& link, std::vector<FunctionState>& functions) {
+  const auto count = static_cast<std::uint32_t>(functions.size());
+  if (owners_.size() != count || Clock::now() >= owners_expiry_) {
+    owners_expiry_ = Clock::now() + owners_period(count);
+    owners_ = read_owners(link, count);
+  }
+  for (std::uint32_t number = 0; number < count; ++number)
+    functions[number].owner = owners_[number];
+}
+
+void FunctionReader::add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions) {
+  for (std::uint32_t number = 0; number < functions.size(); ++number) {
     auto& profile = known_[number].profile;
     if (!profile) profile = read_profile(link, number);
-    profiles.push_back(*profile);
+    functions[number].schedule = profile->schedule;
+    functions[number].vram_quota_bytes = profile->vram_quota_bytes;
   }
-  return profiles;
-}
-
-std::optional<Error> FunctionReader::add_owners(DeviceLink& link,
-                                                std::vector<FunctionIdentity>& functions) {
-  if (owners_.by_function.size() != functions.size() ||
-      std::chrono::steady_clock::now() >= owners_.expiry) {
-    owners_ = read_owners(link, static_cast<std::uint32_t>(functions.size()));
-  }
-  for (auto& function : functions) function.owner = owners_.by_function[function.number];
-  return owners_.problem;
-}
-
-FunctionReader::KnownOwners FunctionReader::read_owners(DeviceLink& link, std::uint32_t functions) {
-  KnownOwners owners{.expiry = std::chrono::steady_clock::now() + owners_period(functions)};
-  for (std::uint32_t number = 0; number < functions; ++number) {
-    auto& owner = owners.by_function.emplace_back();
-    zes_shim_owner_t found{.size = sizeof found};
-    const auto result = link.sysman().get_owner(link.address(), number, &found);
-    if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
-      owner = {printable(found.kind), printable(found.name)};
-    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !owners.problem) {
-      owners.problem = link.failure(result, ZES_SHIM_TOPIC_OWNER, number).value();
-    }
-  }
-  return owners;
 }
 
 }  // namespace zes::top

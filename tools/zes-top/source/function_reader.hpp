@@ -1,11 +1,9 @@
 #pragma once
 
-#include <chrono>
-#include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "zes-top/model/sample.hpp"
+#include "snapshot/snapshot.hpp"
 #include "zes-top/source/device_link.hpp"
 
 namespace zes::top {
@@ -15,32 +13,23 @@ namespace zes::top {
 // are.
 class FunctionReader {
  public:
-  // Without owners. This opens no counter.
-  Result<std::vector<FunctionIdentity>> list(DeviceLink& link);
+  // With their addresses alone. This opens no counter.
+  Result<std::vector<FunctionState>> list(DeviceLink& link);
 
-  // For each function of the latest list. Never asking costs nothing.
-  std::vector<Profile> profiles(const DeviceLink& link);
-
-  // Gives the reason if an owner may be out of sight.
-  std::optional<Error> add_owners(DeviceLink& link, std::vector<FunctionIdentity>& functions);
+  // These complete the latest list. Never asking costs nothing.
+  void add_owners(DeviceLink& link, std::vector<FunctionState>& functions);
+  void add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions);
 
  private:
   struct Known {
     std::optional<PciAddress> address;
-    std::optional<Profile> profile;
-    std::chrono::steady_clock::time_point expiry;
+    std::optional<FunctionState> profile;  // its schedule and quota
+    Time expiry;
   };
-
-  struct KnownOwners {
-    std::vector<std::optional<Owner>> by_function;
-    std::optional<Error> problem;
-    std::chrono::steady_clock::time_point expiry;
-  };
-
-  static KnownOwners read_owners(DeviceLink& link, std::uint32_t functions);
 
   std::vector<Known> known_;
-  KnownOwners owners_;
+  std::vector<Result<std::optional<Owner>>> owners_;
+  Time owners_expiry_;
 };
 
 }  // namespace zes::top

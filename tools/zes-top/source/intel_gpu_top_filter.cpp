@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
-#include "zes-top/cli/drm_node.hpp"
 #include "zes-top/os/privileges.hpp"
+#include "zes-top/source/drm_node.hpp"
 
 namespace zes::top::igt {
 namespace {

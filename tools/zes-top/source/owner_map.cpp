@@ -81,26 +81,28 @@ Result<OwnerMap> OwnerMap::open(const std::optional<std::string>& path) {
   return map;
 }
 
-Result<> OwnerMap::refresh() {
-  if (path_.empty()) return {};
-  return with_user_rights([&] {
+void OwnerMap::refresh() {
+  if (path_.empty()) return;
+  const auto fresh = with_user_rights([&]() -> Result<> {
     // Taken before the read, so that a change in mid-read shows next time.
     const Stamp now = stamp();
-    if (std::exchange(stamp_, now) != now) status_ = read({});
-    return status_;
+    if (std::exchange(stamp_, now) == now) return {};
+    problem_.reset();
+    return read({});
   });
+  if (!fresh) problem_ = fresh.error();
 }
 
-void OwnerMap::apply(DeviceSample& device) const {
-  for (auto& function : device.functions) {
-    auto& identity = function.identity;
-    const auto named = identity.address ? names_.find(*identity.address) : names_.end();
-    if (named != names_.end()) identity.owner = {"map", named->second};
+void OwnerMap::apply(Snapshot& snapshot) const {
+  for (auto& card : snapshot.cards) {
+    if (!card.functions) continue;
+    for (auto& function : *card.functions) {
+      const auto named = function.address ? names_.find(*function.address) : names_.end();
+      if (named == names_.end()) continue;
+      function.renamed_owner = function.owner.value_or(std::nullopt);
+      function.owner = Owner{"map", named->second};
+    }
   }
-  const auto is_named = [](const FunctionSample& function) {
-    return function.identity.number == 0 || function.identity.owner;
-  };
-  if (std::ranges::all_of(device.functions, is_named)) device.owners_problem.reset();
 }
 
 Result<> OwnerMap::read(std::chrono::milliseconds patience) {

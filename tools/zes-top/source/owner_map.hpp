@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "zes-top/model/sample.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace zes::top {
 
@@ -23,10 +23,13 @@ class OwnerMap {
   static Result<OwnerMap> open(const std::optional<std::string>& path);
 
   // Reads the file again if it has changed. While it is broken, the last good names stay.
-  Result<> refresh();
+  void refresh();
+
+  // Why the file could not be read again.
+  const std::optional<Error>& problem() const { return problem_; }
 
   // Its names win over those that were detected.
-  void apply(DeviceSample& device) const;
+  void apply(Snapshot& snapshot) const;
 
  private:
   // Tells one state of a regular file from the next. All zero for anything else.
@@ -38,7 +41,7 @@ class OwnerMap {
   std::string path_;  // empty if there is nothing to read again, as with a pipe
   Stamp stamp_{};
   OwnerNames names_;
-  Result<> status_;
+  std::optional<Error> problem_;
 };
 
 }  // namespace zes::top

@@ -17,7 +17,7 @@
 
 #include "support/text.hpp"
 #include "zes-top/os/privileges.hpp"
-#include "zes-top/source/library_path.hpp"
+#include "zes-top/source/library.hpp"
 
 namespace zes::top {
 namespace {

@@ -1,4 +1,4 @@
-#include "zes-top/cli/drm_node.hpp"
+#include "zes-top/source/drm_node.hpp"
 
 #include <sys/stat.h>
 #include <sys/sysmacros.h>

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "zes-top/model/sample.hpp"
+
+namespace zes::top {
+
+// What happened to a card between two snapshots. `before` is null for one that is new.
+DeviceSample sample_between(const CardState* before, const CardState& after,
+                            bool simulated = false);
+
+// Makes a sample of each snapshot and the one before it.
+class Sampler {
+ public:
+  // The first of a stream only begins an interval: it has no shares, and an interval of 0.
+  Sample add(Snapshot next);
+
+  // The next snapshot does not follow on the last.
+  void restart() { latest_.reset(); }
+
+ private:
+  struct Track {
+    std::uint64_t run = 0;
+    std::shared_ptr<const CardState> last;
+    // Of the latest interval that had a length, if the snapshots are second-hand.
+    std::shared_ptr<const CardState> start;
+  };
+
+  static DeviceSample advance(Track& track, std::shared_ptr<const CardState> card,
+                              const Snapshot& snapshot);
+
+  std::shared_ptr<const Snapshot> latest_;
+  std::map<PciAddress, Track> tracks_;  // of the cards in `latest_`
+  std::uint64_t runs_ = 0;
+};
+
+}  // namespace zes::top
