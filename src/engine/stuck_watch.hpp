@@ -29,7 +29,7 @@ class StuckWatch {
 
   // Most intervals need no `review`, which this tells from their largest step.
   bool must_review(double largest_step_us, double length_us) const {
-    return first_ || !streaks_.empty() || keeps_pace(largest_step_us, length_us);
+    return !first_us_ || !streaks_.empty() || keeps_pace(largest_step_us, length_us);
   }
 
   // Gives the functions whose steps mean nothing, valid until the next call. A card's engines share
@@ -44,6 +44,8 @@ class StuckWatch {
     bool from_start = false;  // it was never seen to do anything else
     bool stuck = false;       // until it leaves the clock
     bool doubted = false;     // until the others have been idle for a while
+    bool forgiven = false;    // a doubt has lapsed, which only the first does
+    int off_clock = 0;        // the latest readings, in a row
     double start_us = 0;
     double lead_us = 0;    // over the clock, beyond what drift explains
     double rivals_us = 0;  // that others worked, although it left them no time
@@ -51,6 +53,7 @@ class StuckWatch {
   };
 
   static bool keeps_pace(double step_us, double length_us) { return step_us >= 0.9 * length_us; }
+  void update_streaks(const Interval& interval);
   static bool goes_on(Streak& streak, const Interval& interval, bool overfull);
   double work_of_rivals(const Streak& streak, const Interval& interval,
                         std::span<const std::uint32_t> unknown) const;
@@ -58,7 +61,7 @@ class StuckWatch {
 
   std::vector<Streak> streaks_;
   std::vector<std::uint32_t> unknown_;
-  bool first_ = true;
+  std::optional<double> first_us_;  // the start of the first interval since `restart`
 };
 
 }  // namespace zes

@@ -116,6 +116,33 @@ TEST_F(TotalTicks, ThatCannotCorrectImpossibleSharesFailTheDoctor) {
   expect_doctor(1, "FAIL +shares +the counters keep jumping");
 }
 
+TEST_F(TotalTicks, OfAnotherEngineShowARefusalIfTheFirstNeverWorks) {
+  constexpr std::size_t ccs0 = 6;
+  card.set_idle_record(IdleRecord::nothing);
+  card.refuse_function_counters(true);
+  enable_vfs(2);
+  card.set_load(1, card.engines()[ccs0], 200);
+  DirectReader reader;
+  for (int read = 0; read < 5; ++read) {
+    ASSERT_TRUE(reader.device().meter().read());
+    std::this_thread::sleep_for(40ms);
+  }
+  const auto apart = reader.device().meter().read_functions();
+  ASSERT_FALSE(apart);
+  EXPECT_THAT(apart.error().reason, ContainsRegex("refused"));
+}
+
+TEST_F(TotalTicks, AreCheckedAsSoonAsALongIdleCardWorks) {
+  constexpr std::size_t ccs0 = 6;
+  card.set_idle_record(IdleRecord::nothing);
+  card.set_tick_rate(2);
+  DirectReader reader;
+  for (int second = 0; second < 7; ++second) reader.measure(ccs0, 250ms);
+  card.set_load(0, card.engines()[ccs0], 300);
+  reader.measure(ccs0, 250ms);
+  EXPECT_NEAR(reader.measure(ccs0, 250ms).total, 0.3, half_a_point);
+}
+
 TEST_F(TotalTicks, ThatStandStillAreNeitherARefusalNorALostCard) {
   card.delay_first_update_ms(1500);
   enable_vfs(7);

@@ -8,6 +8,7 @@
 namespace zes::test {
 namespace {
 
+using namespace std::chrono_literals;
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::Optional;
@@ -51,6 +52,15 @@ class Stuck : public testing::TestWithParam<int> {
       shares.push_back(time_us == 0 ? Share{} : busy_us / time_us);
     }
     return shares;
+  }
+
+  // One reading whose thread is held up between the counters and the clock, while the PF on ccs0
+  // and VF 3 on ccs1 run with the clock. The next reading makes up for it.
+  void stamp_late(std::chrono::microseconds delay) {
+    card->time += delay;
+    stats(0, 0);
+    card->add_busy_us(0, 0, static_cast<double>(delay.count()));
+    card->add_busy_us(1, 3, static_cast<double>(delay.count()));
   }
 
   static auto is(double share) { return Optional(DoubleNear(share, 0.005)); }
@@ -121,6 +131,13 @@ TEST_P(Stuck, OneThatFillsTheEngineLaterIsBelieved) {
   EXPECT_THAT(show({1, 1}), ElementsAre(unknown, is(1), is(0), is(0), is(1)));
 }
 
+TEST_P(Stuck, OneThatFillsTheEngineFromTheStartIsBelievedOnceItPauses) {
+  show({1, 1});
+  EXPECT_THAT(show({1, 1}), ElementsAre(unknown, unknown, is(0), is(0), is(0)));
+  show({1, 0.98}, 6);
+  EXPECT_THAT(show({1, 0.98}), ElementsAre(unknown, is(0.98), is(0), is(0), is(0.98)));
+}
+
 TEST_P(Stuck, AloneItTakesTheCardsProof) {
   card->unwritten_function = 2;
   EXPECT_THAT(show({0, 1, 1}), ElementsAre(is(0), is(1), unknown, is(0), is(1)));
@@ -141,6 +158,40 @@ TEST_P(Stuck, AnothersJumpDoesNotCondemnATrueFullLoad) {
   EXPECT_THAT(show({1})[0], is(1));
 }
 
+TEST_P(Stuck, AnothersSporadicWorkIsTakenForAJumpOnlyOnce) {
+  const auto burst = [&] {
+    card->add_busy_us(0, 1, 30'000);
+    return show({1}, 3);
+  };
+  burst();
+  burst();
+  const auto billed_us = stats(0, 0).activeTime;
+  EXPECT_THAT(burst(), ElementsAre(unknown, is(0.01), is(0), is(0), is(0.01)));
+  EXPECT_EQ(stats(0, 0).activeTime, billed_us);
+}
+
+TEST_P(Stuck, ALateTimestampIsNoGtResetToATrueFullLoad) {
+  vf3_on_ccs1 = 1;
+  show({1}, 2);
+  stamp_late(8ms);
+  show({1}, 2);
+  show({1, 0.3}, 2);
+  EXPECT_THAT(show({1, 0.3})[0], unknown);
+  EXPECT_THAT(show({1, 0.3}, 1, 1)[3], is(1));
+}
+
+// As when a program reads twice at its start.
+TEST_P(Stuck, NorIsJitterInAShortFirstInterval) {
+  card->time += 2ms;
+  card->add_busy_us(0, 0, 1500);
+  card->add_busy_us(1, 3, 1500);
+  stats(0, 0);
+  vf3_on_ccs1 = 1;
+  show({1, 0.3}, 2);
+  EXPECT_THAT(show({1, 0.3})[0], unknown);
+  EXPECT_THAT(show({1, 0.3}, 1, 1)[3], is(1));
+}
+
 // N4
 TEST_P(Stuck, AGroupIsUnknownWhileAnyOfItsEnginesIs) {
   show({1, 0.3}, 1, compute_all);
@@ -150,6 +201,21 @@ TEST_P(Stuck, AGroupIsUnknownWhileAnyOfItsEnginesIs) {
   card->add_busy_us(0, 0, -2e6);
   show({0.2}, 1, compute_all);
   EXPECT_THAT(show({0.2}, 1, compute_all)[0], is(0.1));
+}
+
+using StuckAndSeldomRead = Stuck;
+INSTANTIATE_TEST_SUITE_P(PollingMs, StuckAndSeldomRead, testing::Values(10'000),
+                         testing::PrintToStringParamName());
+
+TEST_P(StuckAndSeldomRead, IsUnknownFromItsFirstWholeIntervalUntilItIsAlive) {
+  const auto pf_alone_unknown = ElementsAre(unknown, is(0.3), is(0), is(0), is(0.3));
+  EXPECT_THAT(show({1, 0.3}, 10), pf_alone_unknown);
+  card->add_busy_us(0, 0, -10e6);
+  EXPECT_THAT(show({0.2, 0.3}, 10), pf_alone_unknown);
+  EXPECT_THAT(show({0.2, 0.3}, 10), ElementsAre(is(0.2), is(0.3), is(0), is(0), is(0.5)));
+
+  EXPECT_THAT(show({1, 0.3}, 10), pf_alone_unknown);  // as after a GT reset
+  EXPECT_EQ(stats(0, 0).activeTime, 2'000'000U);
 }
 
 }  // namespace
