@@ -17,6 +17,9 @@ using testing::ContainsRegex;
 
 class TotalTicks : public testing::Test {
  protected:
+  static constexpr std::size_t vcs0 = 2;
+  static constexpr std::size_t ccs0 = 6;
+
   // Unequal, so that every ratio leaves a remainder.
   void enable_vfs(unsigned vfs) {
     card.set_vfs(vfs);
@@ -117,23 +120,43 @@ TEST_F(TotalTicks, ThatCannotCorrectImpossibleSharesFailTheDoctor) {
 }
 
 TEST_F(TotalTicks, OfAnotherEngineShowARefusalIfTheFirstNeverWorks) {
-  constexpr std::size_t ccs0 = 6;
   card.set_idle_record(IdleRecord::nothing);
   card.refuse_function_counters(true);
   enable_vfs(2);
   card.set_load(1, card.engines()[ccs0], 200);
   DirectReader reader;
-  for (int read = 0; read < 5; ++read) {
-    ASSERT_TRUE(reader.device().meter().read());
-    std::this_thread::sleep_for(40ms);
-  }
   const auto apart = reader.device().meter().read_functions();
   ASSERT_FALSE(apart);
   EXPECT_THAT(apart.error().reason, ContainsRegex("refused"));
 }
 
+// Until then each function mirrors the load, and their sum is three times too high.
+TEST_F(TotalTicks, ShowEachGtsRefusalOnceItWorks) {
+  card.set_idle_record(IdleRecord::nothing);
+  card.refuse_function_counters(true);
+  enable_vfs(2);
+  DirectReader reader;
+  const auto share_in_a_second = [&](std::size_t engine) {
+    const auto& handle = reader.device().engines().value()->physical()[engine];
+    const auto read = [&] {
+      return handle.activity(*reader.device().meter().read().value().ledger);
+    };
+    const auto before = read();
+    std::this_thread::sleep_for(1s);
+    const auto after = read();
+    return static_cast<double>(after.activeTime - before.activeTime) /
+           static_cast<double>(after.timestamp - before.timestamp);
+  };
+  ASSERT_NE(card.engines()[ccs0].gt, card.engines()[vcs0].gt);
+  for (const auto engine : {ccs0, vcs0}) {
+    EXPECT_EQ(share_in_a_second(engine), 0);
+    card.set_load(1, card.engines()[engine], 200);
+    for (int second = 0; second < 2; ++second) share_in_a_second(engine);
+    EXPECT_NEAR(share_in_a_second(engine), 0.2, half_a_point) << "engine " << engine;
+  }
+}
+
 TEST_F(TotalTicks, AreCheckedAsSoonAsALongIdleCardWorks) {
-  constexpr std::size_t ccs0 = 6;
   card.set_idle_record(IdleRecord::nothing);
   card.set_tick_rate(2);
   DirectReader reader;

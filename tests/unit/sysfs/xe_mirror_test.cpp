@@ -36,7 +36,7 @@ TEST_P(XeMirror, ARefusalLeavesTheWholeDeviceAndNoProbeOpen) {
   const auto before = open_descriptors();
   expect_refusal();
   EXPECT_EQ(raw.ticks, (std::vector<std::uint64_t>{70, 0, 0, 0, 0}));
-  EXPECT_EQ(open_descriptors() - before, 5U);
+  expect_to_settle_at(before + 5);
 
   kernel->calls = 0;
   expect_refusal();

@@ -62,7 +62,9 @@ class XeDriver final : public KernelDriver {
       if (auto checked = check_tick_rates(vfs); !checked) return checked;
     }
     copy_tick_rates(out);
-    return active_->read(out);
+    auto done = active_->read(out);
+    // The caller takes the time of the reading, so nothing slow may follow it.
+    return done && rate_check_->follow_work(*pmu_, out) ? active_->read(out) : done;
   }
 
   Result<> read_entitled(std::uint32_t vfs, RawCounters& out) override {
@@ -148,15 +150,17 @@ class XeDriver final : public KernelDriver {
     if (!rows) return fail(rows.error());
 
     CounterLayout layout{.vfs = vfs, .rows = std::move(*rows)};
+    // An engine that has never worked may show nothing, so the next one is asked.
     std::map<std::uint16_t, bool> gt_mirrors;
+    for (const auto& [engine, functions] : layout.rows) {
+      if (functions <= 1 || gt_mirrors.contains(engine.gt)) continue;
+      const auto mirroring = find_xe_mirroring(*pmu_, pci_, engine, vfs);
+      if (!mirroring) return fail(mirroring.error());
+      if (*mirroring == XeMirroring::unclear) continue;
+      layout.mirrored |= gt_mirrors[engine.gt] = *mirroring == XeMirroring::found;
+    }
     for (auto& [engine, functions] : layout.rows) {
-      if (functions <= 1) continue;
-      if (!gt_mirrors.contains(engine.gt)) {
-        const auto mirroring = find_xe_mirroring(*pmu_, pci_, engine, vfs);
-        if (!mirroring) return fail(mirroring.error());
-        layout.mirrored |= gt_mirrors[engine.gt] = *mirroring == XeMirroring::found;
-      }
-      if (gt_mirrors[engine.gt]) functions = 1;
+      if (functions > 1 && gt_mirrors[engine.gt]) functions = 1;
     }
     layout_ = std::move(layout);
     return {};
@@ -198,7 +202,7 @@ class XeDriver final : public KernelDriver {
     }
     if (!opened) return fail(opened.error());
     active_ = std::move(*opened);
-    rate_check_.emplace(layout_->mirrored ? std::span<const XeRow>{} : layout_->rows);
+    rate_check_.emplace(layout_->rows);
     return {};
   }
 

@@ -97,7 +97,7 @@ Result<std::map<std::uint16_t, std::uint32_t>> measure_xe_tick_rates(const XePmu
   return rates_hz;
 }
 
-XeTickRateCheck::XeTickRateCheck(std::span<const XeRow> rows) {
+XeTickRateCheck::XeTickRateCheck(std::span<const XeRow> rows) : rows_{rows.begin(), rows.end()} {
   for (const auto& row : first_row_of_each_gt(rows)) unsettled_.push_back({row});
 }
 
@@ -121,11 +121,27 @@ XeTickRateCheck::Findings XeTickRateCheck::advance(const XePmu& pmu, const PciFu
   return findings;
 }
 
+bool XeTickRateCheck::follow_work(const XePmu& pmu, const RawCounters& active) {
+  bool began = false;
+  for (auto& gt : unsettled_) {
+    for (std::size_t i = 0; gt.still && !gt.followed && i < active.ticks.size(); ++i) {
+      if (active.ticks[i] == 0) continue;
+      const auto& row = rows_[i / active.functions];
+      if (row.engine.gt != gt.row.engine.gt) continue;
+      gt = {.row = row, .followed = true};
+      if (auto gauge = gauge_totals(pmu, row)) gt.gauge = std::move(*gauge);
+      due_ = Clock::now() + least_rate_window;
+      began = true;
+    }
+  }
+  return began;
+}
+
 bool XeTickRateCheck::advance(Gt& gt, const XePmu& pmu, const PciFunction& pci,
                               Findings& findings) const {
-  const auto& [engine, functions] = gt.first;
+  const auto& [engine, functions] = gt.row;
   if (!gt.gauge) {
-    if (auto gauge = gauge_totals(pmu, gt.first)) gt.gauge = std::move(*gauge);
+    if (auto gauge = gauge_totals(pmu, gt.row)) gt.gauge = std::move(*gauge);
     return !pmu.has_total_ticks();
   }
 
@@ -135,6 +151,7 @@ bool XeTickRateCheck::advance(Gt& gt, const XePmu& pmu, const PciFunction& pci,
   log::debug(total ? fmt::format("{}: the total ticks of GT {} run at {:.0f} to {:.0f} Hz",
                                  pci.address().str(), engine.gt, total->least, total->most)
                    : describe(total.error()));
+  gt.still = verdict == still;
   // A raised rate is measured once more: totals jump if the firmware gives its frequency late, and
   // lose a little whenever a program opens counters.
   if (verdict == faster) {

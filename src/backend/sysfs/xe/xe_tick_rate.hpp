@@ -46,16 +46,23 @@ class XeTickRateCheck {
   // Failures only put the check off.
   Findings advance(const XePmu& pmu, const PciFunction& pci);
 
+  // The firmware may write an engine's record only once it works. So a GT whose totals stand still
+  // is checked anew, once, on an engine whose `active` ticks have moved. True if that began now.
+  bool follow_work(const XePmu& pmu, const RawCounters& active);
+
  private:
   struct Gt {
-    XeRow first;
+    XeRow row;  // whose totals are measured
     std::optional<RateGauge> gauge;
     bool raised = false;
+    bool still = false;  // at the latest look
+    bool followed = false;
   };
 
   // True if the GT is settled.
   bool advance(Gt& gt, const XePmu& pmu, const PciFunction& pci, Findings& findings) const;
 
+  std::vector<XeRow> rows_;
   std::vector<Gt> unsettled_;
   Time due_ = Time::min();
   // Until then, totals that stand still or are blurred are measured again without a pause.
