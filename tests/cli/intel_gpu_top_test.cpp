@@ -181,7 +181,9 @@ TEST_F(IntelGpuTop, BeszelFindsItsHeadersAndThreeColumnsForEachClass) {
 TEST_F(IntelGpuTop, UnraidTakesAllAfterTheLastCommaAsTheSecondSample) {
   const auto outcome =
       stopped({"-J", "-s", "200", "-d", "pci:slot=0000:03:00.0"}, SIGTERM, "\n}", 2);
-  const auto last = outcome.out.substr(outcome.out.rfind("},\n{") + 2);
+  const auto comma = outcome.out.rfind("},\n{");
+  ASSERT_NE(comma, std::string::npos) << "there is no second sample";
+  const auto last = outcome.out.substr(comma + 2);
   EXPECT_THAT(busy(json::parse(last), "Render/3D"), near(30));
 }
 

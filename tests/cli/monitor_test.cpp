@@ -185,6 +185,7 @@ TEST_P(Monitor, N9AcrossChangesAValueIsRightOrUnknown) {
                "         { kind = 'jump', at_s = 0.25, ms = 60000 }]\n"
                "vf_change = [{ at_s = 0.3, vfs = 3 }]\n");
   const auto outcome = stream_until(R"("function":3,[^]]*"busy":0)");
+  int known = 0;
   for (const auto& sample : parse_lines(outcome.out)) {
     const auto& card = sample.at("devices").back();
     // A slow start may meet it lost, before or after it is listed.
@@ -194,8 +195,10 @@ TEST_P(Monitor, N9AcrossChangesAValueIsRightOrUnknown) {
       EXPECT_NE(engine.at("reason"), "");
     } else {
       EXPECT_NEAR(engine["busy"].get<double>(), 0.55, 0.01);
+      ++known;
     }
   }
+  EXPECT_GT(known, 0);
 }
 
 TEST_P(Monitor, ASignalEndsItAfterAWholeLine) {
@@ -208,8 +211,10 @@ TEST_P(Monitor, ASignalEndsItAfterAWholeLine) {
 }
 
 TEST_P(Monitor, AClosedPipeEndsItQuietly) {
-  for (const auto* script : {R"("$0" -s 1 | head -n 1)", R"("$0" -s 3600000 | true)"}) {
+  for (const auto& [script, text] :
+       {std::pair{R"("$0" -s 1 | grep -m 1 Total)", "Total"}, {R"("$0" -s 3600000 | true)", ""}}) {
     const auto outcome = shell(script);
+    EXPECT_THAT(outcome.out, HasSubstr(text));
     EXPECT_EQ(outcome.status, 0);
     EXPECT_EQ(outcome.err, "");
   }

@@ -183,6 +183,7 @@ TEST_F(Serve, FollowsACardThatComesLateChangesAndReturns) {
 TEST_F(Serve, ScrapesReadNothing) {
   start("-s 3600000");
   const auto first = scrape();
+  ASSERT_TRUE(first.contains(busy(1)));  // which a new reading would raise
   std::this_thread::sleep_for(std::chrono::milliseconds{20});
   EXPECT_EQ(scrape(), first);
 }

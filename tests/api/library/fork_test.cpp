@@ -31,7 +31,8 @@ class Fork : public testing::TestWithParam<std::string> {
     if (GetParam() == "relay") {
       const std::string socket = folder.path() / "relay";
       publisher.emplace(std::vector<std::string>{ZES_TEST_TOP, "serve", "-s", "20", "--backend",
-                                                 backend, "--publish", "socket:" + socket});
+                                                 backend, "--listen", "none", "--publish",
+                                                 "socket:" + socket});
       backend = "relay:" + socket;
     }
     select_scenario();

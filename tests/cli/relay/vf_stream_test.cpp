@@ -59,6 +59,7 @@ TEST_F(VfStreams, StartAtZeroFromTheMomentOfEachConnection) {
   EXPECT_EQ(totals(first).timestamp_us, 1);
   EXPECT_EQ(first.elapsed.count(), 0);
   expect_nothing_from_before(later.next(), connected);
+  expect_share([&] { return later.next(); }, 0.4);
   EXPECT_EQ(earlier.next().stream, earlier_stream);
 }
 

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "backend/mock/firmware.hpp"
+#include "support/wait.hpp"
 #include "unit/mock/mock_rig.hpp"
 
 namespace zes::test {
@@ -45,12 +46,16 @@ TEST(MockControl, EveryChangeMovesChanges) {  // N7
 }
 
 TEST(MockControl, ATimedEventMovesChangesOnTheRealClock) {  // N7
-  const auto rig = MockRig::from("[[device]]\nvf_change = [{ at_s = 0.02, vfs = 1 }]");
-  const auto before = rig.card().changes();
-  const bool pending = rig.card().check_binding() == 0U;
-  std::this_thread::sleep_for(20ms);
-  EXPECT_TRUE(!pending || rig.card().changes() != before);
-  EXPECT_EQ(rig.card().check_binding(), 1U);
+  // A busy machine may be too late to see the state before the event, and then starts again.
+  wait_until([] {
+    const auto rig = MockRig::from("[[device]]\nvf_change = [{ at_s = 0.02, vfs = 1 }]");
+    const auto before = rig.card().changes();
+    if (rig.card().check_binding() != 0U) return false;
+    std::this_thread::sleep_for(20ms);
+    EXPECT_NE(rig.card().changes(), before);
+    EXPECT_EQ(rig.card().check_binding(), 1U);
+    return true;
+  });
 }
 
 TEST(MockSetLoad, KeepsEarlierWorkAndTouchesOneCard) {
