@@ -73,8 +73,8 @@ Result<bool> diagnose(const DoctorCommand& command) {
                                             sysman->is_simulated() ? "simulated" : backend + "ed"));
   }
 
-  const auto ports =
-      local && backend == "relay" ? relay::find_ports(host.root) : std::vector<relay::Port>{};
+  const bool relayed = local && sysman->info().second_hand != 0;
+  const auto ports = relayed ? relay::find_ports(host.root) : std::vector<relay::Port>{};
   const auto cards =
       find_gpus(*sysman, local ? std::optional{host.root} : std::nullopt, ports, command.device);
   if (!cards) return fail(cards.error());

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -13,12 +12,6 @@
 
 namespace zes::top::igt {
 namespace {
-
-// What stands before and after the first `separator`.
-std::pair<std::string_view, std::string_view> cut_at(char separator, std::string_view text) {
-  const auto at = text.find(separator);
-  return {text.substr(0, at), at == std::string_view::npos ? "" : text.substr(at + 1)};
-}
 
 bool is_word(std::string_view text, const char* word) {
   return ::strcasecmp(std::string{text}.c_str(), word) == 0;
@@ -82,7 +75,8 @@ bool fits(const Gpu& gpu, const Filter& filter) {
 }  // namespace
 
 Result<Filter> parse_filter(std::string_view text) {
-  const auto [kind, rest] = cut_at(':', text);
+  auto rest = text;
+  const auto kind = take_field(rest, ':');
   Filter filter{.text = std::string{text}, .sriov = kind == "sriov"};
   if (kind == "drm" || kind == "sys") {
     if (!rest.starts_with('/')) return bad_filter(text, "the path must begin with /");
@@ -97,12 +91,12 @@ Result<Filter> parse_filter(std::string_view text) {
     return bad_filter(text, "a filter begins with drm:, sys:, pci: or sriov");
   }
   for (auto left = rest; !left.empty();) {
-    const auto [pair, others] = cut_at(',', left);
-    const auto [key, value] = cut_at('=', pair);
+    const auto pair = take_field(left, ',');
+    auto value = pair;
+    const auto key = take_field(value, '=');
     if (!take_key(filter, key, value)) {
       return bad_filter(text, fmt::format("'{}' is not understood", pair));
     }
-    left = others;
   }
   if (filter.named && rest.find(',') != std::string_view::npos) {
     return bad_filter(text, "slot goes with no other key");

@@ -1,6 +1,7 @@
 #include "zes-top/source/intel_gpu_top_gpus.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <utility>
@@ -8,8 +9,8 @@
 #include <fmt/core.h>
 
 #include "support/card.hpp"
-#include "support/setting.hpp"
 #include "support/text.hpp"
+#include "zes-top/source/drm_node.hpp"
 #include "zes-top/source/sysman.hpp"
 
 namespace zes::top::igt {
@@ -68,10 +69,6 @@ std::string gpu_list(std::span<const Gpu> gpus) {
     if (gpu.nodes.size() > 1) text += fmt::format("└─{:<22}\n", gpu.nodes.back());
   }
   return text;
-}
-
-std::filesystem::path under_root(const std::filesystem::path& path) {
-  return setting("ZES_SHIM_ROOT", "/") / path.relative_path();
 }
 
 }  // namespace zes::top::igt

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,8 +31,5 @@ Result<std::vector<Gpu>> find_gpus(const Sysman& sysman);
 
 // The output of -L.
 std::string gpu_list(std::span<const Gpu> gpus);
-
-// `path` under ZES_SHIM_ROOT.
-std::filesystem::path under_root(const std::filesystem::path& path);
 
 }  // namespace zes::top::igt
