@@ -65,7 +65,10 @@ void StuckWatch::update_streaks(const Interval& interval) {
   unknown_.clear();
   std::erase_if(streaks_, [&](Streak& streak) {
     if (goes_on(streak, interval, overfull)) return false;
-    if (streak.stuck || streak.doubted) unknown_.push_back(streak.function);
+    // A brief doubt may rest on lumps alone, and must not cost a long interval of true work.
+    const bool was_lumps = interval.start_us - streak.start_us < lateness_limit_us &&
+                           interval.steps_us[streak.function] >= 0;
+    if (streak.stuck || (streak.doubted && !was_lumps)) unknown_.push_back(streak.function);
     return true;
   });
 
