@@ -17,7 +17,7 @@ using testing::MatchesRegex;
 class OverlayStart : public testing::Test {
  protected:
   Outcome exec_overlay(const std::vector<std::string>& program) const {
-    std::vector<std::string> words{ZES_TEST_TOP, "exec", "--overlay", "--"};
+    std::vector<std::string> words{ZES_TEST_TOP_ON_LOADER, "exec", "--overlay", "--"};
     words.insert(words.end(), program.begin(), program.end());
     return run(words, environment);
   }
@@ -88,7 +88,7 @@ TEST_F(OverlayStart, ExecListsOursInPlaceOfTheVendorAndKeepsTheRest) {
   environment["ZE_ENABLE_ALT_DRIVERS"] = "a.so," + intel + ",b.so";
   EXPECT_THAT(settings_under_exec(), MatchesRegex(ours + "a.so,b.so\n.*fake_vendor.so\n"));
   const auto unasked =
-      run({ZES_TEST_TOP, "exec", "--", "printenv", "ZE_ENABLE_ALT_DRIVERS"}, environment);
+      run({ZES_TEST_TOP_ON_LOADER, "exec", "--", "printenv", "ZE_ENABLE_ALT_DRIVERS"}, environment);
   EXPECT_THAT(unasked.out, MatchesRegex(ours + "a.so,b.so\n"));
 
   environment["ZES_SHIM_VENDOR"] = std::nullopt;
@@ -125,7 +125,7 @@ TEST_F(OverlayStart, CallsFromAnExitHandlerAreAnswered) {
 // Setgid hides variables from secure_getenv just as setcap does.
 TEST_F(OverlayStart, APrivilegedExecHeedsTheVendorThatTheProgramWillSee) {
   const std::string top = folder.path() / "zes-top";
-  std::filesystem::copy_file(ZES_TEST_TOP, top);
+  std::filesystem::copy_file(ZES_TEST_TOP_ON_LOADER, top);
   if (chown(top.c_str(), geteuid(), getgid() + 1) != 0) GTEST_SKIP() << "this needs root";
   ASSERT_EQ(chmod(top.c_str(), S_ISGID | 0755), 0);
 
