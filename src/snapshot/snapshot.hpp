@@ -18,7 +18,7 @@ namespace zes {
 
 using FunctionTimes = std::vector<std::vector<std::uint64_t>>;  // microseconds, [engine][function]
 
-// Running totals as Sysman gave them, all of one reading.
+// Running totals of one moment.
 struct Totals {
   std::uint64_t timestamp_us = 0;
   std::vector<std::uint64_t> busy_us;  // [engine], with the time of VFs that are gone
@@ -33,7 +33,7 @@ struct FunctionState {
   Result<std::optional<Owner>> owner;
   Schedule schedule;
   Result<std::uint64_t> vram_quota_bytes;
-  std::optional<Owner> renamed_owner;  // that a name from --owners hides; in no line
+  std::optional<Owner> detected_owner;  // if --owners has replaced it; never encoded
 };
 
 template <typename Kind>

@@ -166,7 +166,7 @@ top::Sample csv_sample(const std::string& owner) {
 TEST(CsvView, WritesTheDocumentedColumns) {
   const std::string lead = "2026-01-01T12:00:00.000Z,1.000000,false,0000:";
   EXPECT_EQ(
-      top::csv_format.sample(csv_sample("db"), {.first = true}),
+      top::csv_format.sample(csv_sample("db"), {.with_header = true}),
       "time,interval_s,simulated,device,state,function,address,owner_kind,owner,tile,engine,"
       "class,busy,entitlement_use,mark,reason\r\n" +
           lead + "03:00.0,observed,0,0000:03:00.0,,,1,ccs0,compute,,,,\"no counter, sorry\"\r\n" +

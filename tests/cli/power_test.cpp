@@ -35,13 +35,15 @@ TEST(UnknownPower, HasAReasonAlsoInARecordingThatHoldsTheMetersFault) {
 TEST(UnknownPower, LeavesTheMetricOutSoThatItsRateIsNotZero) {
   top::Accounts accounts;
   top::Sampler sampler;
-  std::chrono::seconds elapsed{};
-  const auto is_exported = [&](const CardState& card) {
-    const auto totals = accounts.update(sampler.add({.elapsed = ++elapsed, .cards = {card}}), {});
+  std::chrono::milliseconds elapsed{};
+  const auto is_exported = [&](const CardState& card, int after_ms = 1000) {
+    elapsed += std::chrono::milliseconds{after_ms};
+    const auto totals = accounts.update(sampler.add({.elapsed = elapsed, .cards = {card}}), {});
     return !totals.at(0).energy_uj.empty();
   };
   EXPECT_TRUE(is_exported(metered(0, 1)));
   EXPECT_TRUE(is_exported(metered(58, 2)));
+  EXPECT_TRUE(is_exported(metered(58, 2), 20)) << "between two ticks of the meter";
   EXPECT_FALSE(is_exported(metered(58, 2)));
   EXPECT_TRUE(is_exported(metered(116, 3)));
 }

@@ -14,9 +14,9 @@ class StreamBackend final : public Backend {
 
   std::string_view name() const override { return name_; }
 
-  // Programs ask before they list the cards, and made-up numbers must not go unlabelled.
   bool second_hand() const override { return true; }
 
+  // Programs ask before they list the cards, and made-up numbers must not go unlabelled.
   bool simulated() const override {
     feed_->await_first();
     const auto snapshot = feed_->state().snapshot;

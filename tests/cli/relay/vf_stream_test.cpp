@@ -155,7 +155,7 @@ class VfSteps : public testing::Test {
 
 TEST_F(VfSteps, TheSampleThatShowsANewHolderMayBeTheOldOnesAndDoesNotCount) {
   const auto before = step(1000, 500).stream;
-  card.functions->back().renamed_owner = {"vm", "hidden by --owners"};
+  card.functions->back().detected_owner = {"vm", "hidden by --owners"};
   EXPECT_NE(step(2000, 600).stream, before);
   EXPECT_EQ(totals(step(3000, 650)).busy_us[0], 0);
   const auto line = step(4000, 670);

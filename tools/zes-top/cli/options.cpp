@@ -13,7 +13,7 @@
 
 #include "support/text.hpp"
 #include "zes-top/cli/shared_options.hpp"
-#include "zes-top/screen/model.hpp"
+#include "zes-top/os/beat.hpp"
 
 namespace zes::top {
 namespace {
@@ -120,10 +120,9 @@ double chosen_speed(const std::string& text) {
   double speed = 0;
   const char* end = text.data() + text.size();
   const bool whole = std::from_chars(text.data(), end, speed).ptr == end;
-  if (whole && speed >= screen::slowest_replay && speed <= screen::fastest_replay) return speed;
-  throw CLI::ValidationError{
-      "--speed", fmt::format("'{}' is not a number from {} to {}", text, screen::slowest_replay,
-                             screen::fastest_replay)};
+  if (whole && speed >= slowest_replay && speed <= fastest_replay) return speed;
+  throw CLI::ValidationError{"--speed", fmt::format("'{}' is not a number from {} to {}", text,
+                                                    slowest_replay, fastest_replay)};
 }
 
 // Refuses the monitor's options that `command` does not have itself, but for those `tolerated`.
@@ -247,6 +246,13 @@ tl::unexpected<Error> wrong_usage(std::string reason) {
   return fail(Cause::invalid, std::move(reason), "see zes-top --help");
 }
 
+bool takes_value(const CLI::App& app, const std::string& word) {
+  const auto* option = word.starts_with('-') ? app.get_option_no_throw(word) : nullptr;
+  const auto chosen = app.get_subcommands();
+  return option != nullptr ? option->get_expected_min() > 0
+                           : !chosen.empty() && takes_value(*chosen.front(), word);
+}
+
 // For every command but exec.
 Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
   const auto& [backend, device, owners, count, interval, format, exact] = given.monitor;
@@ -292,9 +298,9 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   } catch (const NoSuchNode& missing) {
     return fail(missing.error);
   } catch (const CLI::ParseError& error) {
-    // Only the last word can lack its value, which CLI11 calls "1 required TEXT missing".
-    const bool lacks_value = std::string_view{error.what()}.ends_with("TEXT missing");
-    return wrong_usage(lacks_value ? *std::prev(dashes) + " needs a value" : error.what());
+    // CLI11 would say "1 required TEXT missing".
+    const auto& last = *std::prev(dashes);
+    return wrong_usage(takes_value(app, last) ? last + " needs a value" : error.what());
   }
   if (const auto unknown = app.remaining(); !unknown.empty()) {
     return wrong_usage(fmt::format("not understood: {}", fmt::join(unknown, " ")));

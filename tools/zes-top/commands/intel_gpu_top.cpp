@@ -62,7 +62,7 @@ Result<> show_gpu(const Sysman& sysman, std::span<const Gpu> gpus, const Argumen
   if (!choice) return fail(choice.error());
   LiveSource source{sysman,
                     {.device = *choice, .extras = {.profiles = false, .entitlement = false}}};
-  if (auto started = source.start(); !started) return fail(started.error());
+  if (auto started = source.start(); !started) return started;
 
   Formatter formatter{arguments.style, ::isatty(STDOUT_FILENO) != 0};
   const auto outcome = write_records(source, formatter, arguments, gpus);

@@ -15,8 +15,8 @@ using TakeSample = std::function<Result<bool>(Sample)>;
 // Passes the time until the next sample.
 using Wait = std::function<Wake(Beat&)>;
 
-inline Wait just_sleep(Reader reader = Reader::of_stdout) {
-  return [reader](Beat& beat) { return sleep_until(beat.due(), reader) ? Wake::due : Wake::stop; };
+inline Wait just_sleep(OnClosedStdout on_closed = OnClosedStdout::stop) {
+  return [=](Beat& beat) { return sleep_until(beat.due(), on_closed) ? Wake::due : Wake::stop; };
 }
 
 // For Sample::map_problem.
@@ -29,10 +29,10 @@ inline RepeatedWarning owner_map_warning() {
 inline Result<> run_loop(Source& source, Beat beat, const TakeSample& take,
                          const Wait& wait = just_sleep()) {
   for (auto wake = wait(beat); wake != Wake::stop; wake = wait(beat)) {
+    if (wake == Wake::due) beat.advance(Clock::now());
     auto sample = source.next();
     if (!sample) return fail(std::move(sample.error()));
     if (!*sample) break;
-    if (wake == Wake::due) beat.advance(Clock::now());
     const auto wants_more = take(std::move(**sample));
     if (!wants_more) return fail(wants_more.error());
     if (!*wants_more) break;

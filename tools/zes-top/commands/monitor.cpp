@@ -39,7 +39,8 @@ Result<> show_screen(Source& source, std::chrono::milliseconds interval) {
       screen.show(std::move(sample));
       return true;
     };
-    return run_loop(source, screen.beat(), show, [&](Beat& beat) { return screen.wait(beat); });
+    return run_loop(source, screen.first_beat(), show,
+                    [&](Beat& beat) { return screen.wait(beat); });
   });
 }
 
@@ -47,7 +48,6 @@ Result<> show_screen(Source& source, std::chrono::milliseconds interval) {
 
 Result<> run(const MonitorCommand& command) {
   if (auto open = check_stdout_is_open(); !open) return open;
-  catch_stop_signals();
   const bool full_screen = !command.format && !command.count && screen::terminal_is_usable();
   const Format& format = command.format ? *command.format
                          : full_screen  ? json_format
@@ -56,7 +56,8 @@ Result<> run(const MonitorCommand& command) {
                                        command.exact ? IdleCards::stay_awake : IdleCards::may_sleep,
                                        {command.device, command.interval, extras_for(format)});
   if (!source) return fail(source.error());
-  if (auto started = (*source)->start_patiently(); !started) return started;
+  catch_stop_signals();
+  if (auto started = (*source)->start_even_if_silent(); !started) return started;
   return full_screen ? show_screen(**source, command.interval) : print_samples(**source, command);
 }
 

@@ -16,8 +16,8 @@ namespace zes::top {
 namespace {
 
 // A line to begin the first interval, and one to end each.
-Result<> write_snapshots(Source& source, const Sample& first, const MonitorCommand& sampling,
-                         Reader reader, const std::function<Result<>(std::string_view)>& write) {
+Result<> write_snapshots(Source& source, const MonitorCommand& sampling, OnClosedStdout on_closed,
+                         const std::function<Result<>(std::string_view)>& write) {
   auto map_warning = owner_map_warning();
   std::uint64_t intervals = 0;
   const auto write_line = [&](const Sample& sample) -> Result<bool> {
@@ -28,9 +28,7 @@ Result<> write_snapshots(Source& source, const Sample& first, const MonitorComma
     }
     return write(line).map([&] { return intervals++ != sampling.count; });
   };
-  const Beat beat{sampling.interval};
-  return write_line(first).and_then(
-      [&](bool /*more*/) { return run_loop(source, beat, write_line, just_sleep(reader)); });
+  return run_loop(source, {sampling.interval, {}}, write_line, just_sleep(on_closed));
 }
 
 bool is_being_replayed(const std::string& file) {
@@ -48,15 +46,14 @@ Result<> run(const RecordCommand& command) {
   const auto& sampling = command.sampling;
   const bool to_stdout = command.file == "-";
   if (auto open = check_stdout_is_open(); to_stdout && !open) return open;
-  catch_stop_signals();
   std::signal(SIGXFSZ, SIG_IGN);
   const auto source =
       LiveSource::open(sampling.backend, sampling.owners, IdleCards::awake_unless_set,
                        {sampling.device, sampling.interval});
   if (!source) return fail(source.error());
-  const auto first = (*source)->start();
-  if (!first) return fail(first.error());
-  if (to_stdout) return write_snapshots(**source, *first, sampling, Reader::of_stdout, write_out);
+  catch_stop_signals();
+  if (auto started = (*source)->start(); !started) return started;
+  if (to_stdout) return write_snapshots(**source, sampling, OnClosedStdout::stop, write_out);
 
   if (is_being_replayed(command.file)) {
     return fail(Cause::invalid, command.file + " is being replayed", "choose another name");
@@ -68,7 +65,7 @@ Result<> run(const RecordCommand& command) {
                  printable(command.file).c_str());
   }
   const auto append = [&](std::string_view line) { return file->append(line); };
-  return write_snapshots(**source, *first, sampling, Reader::none, append).and_then([&] {
+  return write_snapshots(**source, sampling, OnClosedStdout::go_on, append).and_then([&] {
     return file->finish();
   });
 }

@@ -42,7 +42,7 @@ class Player {
       if (!played) return played;
       state_.ended = true;
     }
-    return sought_;
+    return seek_outcome_;
   }
 
  private:
@@ -50,8 +50,7 @@ class Player {
   Wake wait(screen::Terminal& terminal) {
     while (!model_.quit) {
       if (!ahead_ && !state_.ended) return Wake::due;
-      // What it cannot read in a frame's time it does not make up for, so that keys are still
-      // heard.
+      // After a frame's time it falls behind, so that keys are still heard.
       if (is_running() && due() <= woke_at_ && Clock::now() - woke_at_ <= frame_time) {
         const auto was_due = due();
         show_ahead();
@@ -63,9 +62,9 @@ class Player {
       const auto keys = terminal.show(model_, was_running ? std::optional{wake} : std::nullopt);
       for (const screen::Key pressed : keys.value_or(std::vector<screen::Key>{})) {
         model_.press(pressed);
-        if (sought_) sought_ = seek();
+        if (seek_outcome_) seek_outcome_ = seek();
       }
-      model_.quit |= !keys || !sought_;
+      model_.quit |= !keys || !seek_outcome_;
       woke_at_ = Clock::now();
       if (!was_running) shown_at_ = woke_at_;
     }
@@ -77,8 +76,8 @@ class Player {
 
   // Gaps are not waited out.
   Time due() const {
-    const auto beat = source_.beat();
-    return shown_at_ + std::chrono::duration_cast<Clock::duration>(beat / state_.speed);
+    const auto interval = source_.interval();
+    return shown_at_ + std::chrono::duration_cast<Clock::duration>(interval / state_.speed);
   }
 
   // The first snapshot of a stream only begins an interval.
@@ -127,10 +126,11 @@ class Player {
     if (unit == Seek::intervals && count == -1) return go_to(now_ - std::chrono::microseconds{1});
     if (unit == Seek::intervals && count == 1 && ahead_) return step();
 
-    const auto beat = source_.beat();
+    const auto interval = source_.interval();
     const auto from = now_;
     // Half an interval more, so that jitter in the recorded times does not cost a whole one.
-    const auto distance = unit == Seek::tenths ? length() / 10 * count : beat * count + beat / 2;
+    const auto distance =
+        unit == Seek::tenths ? length() / 10 * count : interval * count + interval / 2;
     return go_to(from + distance).and_then([&] {
       return count > 0 && now_ <= from ? step() : Result<>{};
     });
@@ -144,7 +144,7 @@ class Player {
   WallTime now_;                 // of the one on the screen
   Time shown_at_;
   Time woke_at_;
-  Result<> sought_;  // the latest seek
+  Result<> seek_outcome_;
 };
 
 }  // namespace

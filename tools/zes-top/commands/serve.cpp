@@ -46,7 +46,7 @@ class MetricsCache {
   std::shared_ptr<const std::string> page_;
 };
 
-// Or a socket or counter would take the number of a closed stream, and get its messages.
+// A socket or counter must not get the number of a closed stderr, and with it our messages.
 void fill_standard_streams() {
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
@@ -105,11 +105,11 @@ Result<> serve_until_stopped(const ServeCommand& command) {
   ::mallopt(M_ARENA_MAX, 1);
   const auto publications = parse_publications(command.publish);
   if (!publications) return fail(publications.error());
-  catch_stop_signals();
   const auto source = LiveSource::open(
       command.backend, command.owners, IdleCards::awake_unless_set,
       {command.device, command.interval, extras_for(command, *publications), /*unattended=*/true});
   if (!source) return fail(source.error());
+  catch_stop_signals();
   auto publisher = Publisher::open(*publications);
   if (!publisher) return fail(publisher.error());
 

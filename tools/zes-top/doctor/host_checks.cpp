@@ -60,7 +60,7 @@ Check check_loader(const sysfs::Dir& root) {
   const std::string loader = route ? route->loader : "none";
   // The rest is a path, or an error that may hold one.
   const auto head = loader.substr(0, loader.find_first_of(" ,"));
-  if (head != "none")
+  if (route && route->uses_loader)
     return {.subject = "loader", .finding = head, .detail = loader.substr(head.size())};
   if (is_privileged())
     return {Verdict::ok, "loader", "skipped, since zes-top has raised privileges"};

@@ -34,7 +34,7 @@ void Accounts::Device::restart() {
     for (auto& sum : sums.function_busy) sum.restart();
     for (auto& sum : sums.entitled) sum.restart();
   }
-  for (auto& [id, sum] : meters) sum.restart();
+  for (auto& [id, meter] : meters) meter.sum.restart();
 }
 
 std::vector<DeviceTotals> Accounts::update(const Sample& sample, Time now) {
@@ -43,7 +43,7 @@ std::vector<DeviceTotals> Accounts::update(const Sample& sample, Time now) {
     const auto& card = sample.snapshot->cards[index];
     auto& device = devices_[card.info.address];
     totals.push_back(add(device, sample.devices[index], card, now));
-    add_energy(device, card, sample.simulated, totals.back());
+    add_energy(device, sample, sample.devices[index], totals.back());
   }
   expire(now);
   for (std::size_t index = 0; index < totals.size(); ++index) {
@@ -58,7 +58,7 @@ std::vector<DeviceTotals> Accounts::update(const Sample& sample, Time now) {
 
 DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const CardState& card,
                            Time now) const {
-  if (std::exchange(device.run, sample.run) != sample.run) device.restart();
+  if (std::exchange(device.series, sample.series) != sample.series) device.restart();
   const auto& ids = sample.identity.engines;
   DeviceTotals totals;
   std::vector<ClassTimes> used_us;  // by function
@@ -98,20 +98,27 @@ DeviceTotals Accounts::add(Device& device, const DeviceSample& sample, const Car
   return totals;
 }
 
-void Accounts::add_energy(Device& device, const CardState& card, bool simulated,
+// A sum that stands still would read as 0 W, so it is left out once that is no pause between ticks.
+void Accounts::add_energy(Device& device, const Sample& sample, const DeviceSample& card,
                           DeviceTotals& totals) {
-  if (!card.sensors.energy_meters) return;
+  constexpr std::chrono::milliseconds longest_tick{500};
+  const auto& sensors = card.sensors;
+  if (!sensors.energy_meters) return;
   // Two meters of one domain measure the same thing, so the first stands for both.
   std::map<MeterId, Result<EnergyCount>> meters;
-  for (const auto& [tile, scope, count] : *card.sensors.energy_meters) {
+  for (const auto& [tile, scope, count] : *sensors.energy_meters) {
     meters.try_emplace({tile.value_or(0), scope}, count);
   }
   for (const auto& [id, count] : meters) {
     if (!count) continue;
-    const auto [meter, is_new] = device.meters.try_emplace(id);
-    auto& sum = meter->second;
-    // A sum that stood still would read as 0 W.
-    if (sum.post(count->microjoules) > 0 || is_new || simulated) totals.energy_uj[id] = sum.sum();
+    auto& [sum, still] = device.meters[id];
+    const bool has_power =
+        std::ranges::any_of(*sensors.powers, [meter = id](const PowerSample& power) {
+          return power.watts && meter == MeterId{power.tile, power.scope};
+        });
+    still =
+        sum.post(count->microjoules) > 0 || has_power ? Clock::duration{} : still + sample.interval;
+    if (still <= longest_tick) totals.energy_uj[id] = sum.sum();
   }
 }
 

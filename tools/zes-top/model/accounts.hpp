@@ -43,6 +43,11 @@ class Accounts {
     std::vector<StepSum> entitled;
   };
 
+  struct Meter {
+    StepSum sum;
+    Clock::duration still{};  // for how long it has not moved
+  };
+
   // The latest owner that a function was seen to have.
   struct Tenure {
     Owner owner;
@@ -58,16 +63,16 @@ class Accounts {
   struct Device {
     void restart();
 
-    std::uint64_t run = 0;
+    std::uint64_t series = 0;
     std::map<EngineId, EngineSums> engines;
-    std::map<MeterId, StepSum> meters;
+    std::map<MeterId, Meter> meters;
     std::map<std::uint32_t, Tenure> tenures;  // by function
     std::map<Owner, Bill> bills;
   };
 
   DeviceTotals add(Device& device, const DeviceSample& sample, const CardState& card,
                    Time now) const;
-  static void add_energy(Device& device, const CardState& card, bool simulated,
+  static void add_energy(Device& device, const Sample& sample, const DeviceSample& card,
                          DeviceTotals& totals);
   void bill(Device& device, const FunctionIdentity& function, const ClassTimes& used_us,
             Time now) const;

@@ -63,7 +63,7 @@ struct Mark {
 struct FunctionSample {
   FunctionIdentity identity;
   std::vector<Share> busy;  // for each engine
-  // For each engine, busy time over entitled time, which may pass 1. Empty if it was not asked for.
+  // For each engine, busy time over entitled time, which may pass 1. Empty on a card without VFs.
   std::vector<Share> entitlement_use;
   Profile profile;
   std::optional<Mark> mark;
@@ -83,7 +83,7 @@ struct PartialSum {
   Error cause;
 };
 
-// PowerState, and one more.
+// The first three are those of PowerState, in its order.
 enum class DeviceState : std::uint8_t { observed, asleep, unobserved, lost };
 
 std::string_view state_name(DeviceState state);
@@ -99,7 +99,7 @@ struct DeviceSample {
   std::string source;  // of `busy`, or else of `partial`; empty if there is neither
   DeviceState state = DeviceState::observed;  // at the end of the interval
   std::optional<Error> owners_problem;        // why a VF without an owner may have one
-  std::uint64_t run = 0;         // moves when its totals cannot be compared with earlier ones
+  std::uint64_t series = 0;      // totals can be compared only while this stays the same
   bool left_unobserved = false;  // for a part of the interval, so that it can suspend
   bool awaits_snapshot = false;  // it lacks shares only because a second one has yet to come
 };

@@ -77,11 +77,11 @@ void add_functions(DeviceSample& sample, const CardState& card) {
 
 void add_shares(DeviceSample& sample, const CardState* before, const CardState& after) {
   const auto& engines = sample.identity.engines;
-  const auto whole = check_comparable(before, after, false);
-  const auto apart = check_comparable(before, after, true);
+  const auto card_comparable = check_comparable(before, after, false);
+  const auto functions_comparable = check_comparable(before, after, true);
   const bool has_vfs = sample.functions.size() > 1;
   for (std::size_t engine = 0; engine < engines.size(); ++engine) {
-    sample.busy.push_back(whole.and_then([&] {
+    sample.busy.push_back(card_comparable.and_then([&] {
       return share_between({before->totals->busy_us[engine], before->totals->timestamp_us},
                            {after.totals->busy_us[engine], after.totals->timestamp_us});
     }));
@@ -89,7 +89,7 @@ void add_shares(DeviceSample& sample, const CardState* before, const CardState& 
       const auto number = function.identity.number;
       const auto from = function_time(before, engine, number);
       const auto to = function_time(&after, engine, number);
-      auto& busy = function.busy.emplace_back(apart.and_then([&] {
+      auto& busy = function.busy.emplace_back(functions_comparable.and_then([&] {
         return from && to ? share_between(*from, *to)
                           : unknown("the VF appeared during the interval");
       }));
@@ -221,7 +221,7 @@ Sample Sampler::add(Snapshot next) {
 
   for (const auto& card : snapshot->cards) {
     auto& track = tracks_[card.info.address] = std::move(earlier[card.info.address]);
-    if (!track.last || !can_follow(*track.last, card)) track = {.run = ++runs_};
+    if (!track.last || !can_follow(*track.last, card)) track = {.series = ++series_count_};
     sample.devices.push_back(advance(track, {snapshot, &card}, *snapshot));
   }
   return sample;
@@ -238,7 +238,7 @@ DeviceSample Sampler::advance(Track& track, std::shared_ptr<const CardState> car
                        moment_of(*card) == moment_of(*track.last);
   const auto& before = repeats && is_like(track.start) ? track.start : track.last;
   auto sample = sample_between(before.get(), *card, snapshot.simulated);
-  sample.run = track.run;
+  sample.series = track.series;
   sample.awaits_snapshot = repeats && !is_like(track.start);
   if (sample.awaits_snapshot) {
     const auto explain = [](std::vector<Share>& shares) {

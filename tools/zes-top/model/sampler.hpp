@@ -22,7 +22,7 @@ class Sampler {
 
  private:
   struct Track {
-    std::uint64_t run = 0;
+    std::uint64_t series = 0;
     std::shared_ptr<const CardState> last;
     // Of the latest interval that had a length, if the snapshots are second-hand.
     std::shared_ptr<const CardState> start;
@@ -33,7 +33,7 @@ class Sampler {
 
   std::shared_ptr<const Snapshot> latest_;
   std::map<PciAddress, Track> tracks_;  // of the cards in `latest_`
-  std::uint64_t runs_ = 0;
+  std::uint64_t series_count_ = 0;
 };
 
 }  // namespace zes::top

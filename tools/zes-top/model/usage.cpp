@@ -37,10 +37,10 @@ void add_shares(ClassShares& sums, const ClassShares& more) {
 
 }  // namespace
 
-void UsageCounter::Coverage::extend(const CardState& card, std::uint64_t run) {
+void UsageCounter::Coverage::extend(const CardState& card, std::uint64_t series) {
   if (!card.totals || card.totals->busy_us.empty()) return;
-  const Milestone now{run, card.discontinuities, card.totals->timestamp_us};
-  if (last && last->run == now.run && last->discontinuities == now.discontinuities &&
+  const Milestone now{series, card.discontinuities, card.totals->timestamp_us};
+  if (last && last->series == now.series && last->discontinuities == now.discontinuities &&
       last->timestamp_us < now.timestamp_us) {
     const auto step_us = now.timestamp_us - last->timestamp_us;
     time_us += step_us;
@@ -155,9 +155,9 @@ void UsageCounter::add(Sample sample) {
     const auto& state = sample.snapshot->cards[index];
     auto& card = cards_[device.identity.address];
     card.identity = device.identity;
-    card.of_engines.extend(state, device.run);
+    card.of_engines.extend(state, device.series);
     if (const auto& by_function = totals[index].function_busy_us) {
-      card.of_functions.extend(state, device.run);
+      card.of_functions.extend(state, device.series);
     } else {
       card.reason = by_function.error();
     }

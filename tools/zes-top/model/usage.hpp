@@ -57,14 +57,14 @@ class UsageCounter {
 
   // Where the latest known totals stood.
   struct Milestone {
-    std::uint64_t run = 0;
+    std::uint64_t series = 0;
     std::uint64_t discontinuities = 0;
     std::uint64_t timestamp_us = 0;
   };
 
   // The time that some totals covered.
   struct Coverage {
-    void extend(const CardState& card, std::uint64_t run);
+    void extend(const CardState& card, std::uint64_t series);
 
     std::optional<Milestone> last;
     std::uint64_t time_us = 0;

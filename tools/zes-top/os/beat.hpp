@@ -24,6 +24,10 @@ struct Beat {
   }
 };
 
+// The speeds of a replay, as factors.
+inline constexpr double slowest_replay = 0.125;
+inline constexpr double fastest_replay = 1024;
+
 // How the wait for a sample ended.
 enum class Wake : std::uint8_t {
   due,

@@ -54,8 +54,8 @@ bool wait_for(std::span<pollfd> events, std::optional<Time> deadline) {
   return !stop_requested;
 }
 
-bool sleep_until(Time deadline, Reader reader) {
-  pollfd out{.fd = reader == Reader::of_stdout ? STDOUT_FILENO : -1};
+bool sleep_until(Time deadline, OnClosedStdout on_closed) {
+  pollfd out{.fd = on_closed == OnClosedStdout::stop ? STDOUT_FILENO : -1};
   while (Clock::now() < deadline && wait_for({&out, 1}, deadline)) {
     if (out.revents != 0) request_stop();
   }

@@ -14,8 +14,7 @@ namespace zes::top {
 // From now on SIGINT and SIGTERM are requests to stop.
 void catch_stop_signals();
 
-// Safe in a signal handler. After a `signal`, a stalled reader or driver may hold up the end for 2
-// s.
+// Safe in a signal handler. With a `signal`, the process exits after 2 s at the latest.
 void request_stop(int signal = 0);
 bool is_stop_requested();
 
@@ -25,10 +24,10 @@ void interrupt_wait();
 // Waits for one of `events`, a signal or the deadline. Returns false on a request to stop.
 bool wait_for(std::span<pollfd> events, std::optional<Time> deadline);
 
-// Whom the process works for.
-enum class Reader : std::uint8_t { of_stdout, none };
+// What to do when the program that reads stdout has gone.
+enum class OnClosedStdout : std::uint8_t { stop, go_on };
 
-// Returns false, at once, on a request to stop or when the reader has gone.
-bool sleep_until(Time deadline, Reader reader = Reader::of_stdout);
+// Returns false, at once, on a request to stop.
+bool sleep_until(Time deadline, OnClosedStdout on_closed);
 
 }  // namespace zes::top

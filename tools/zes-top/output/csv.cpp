@@ -72,11 +72,11 @@ std::string device_rows(const DeviceSample& device, const std::string& lead) {
 }
 
 // For each device, a row for each function and engine, and then for each engine's total.
-std::string csv_view(const Sample& sample, Page page) {
+std::string csv_view(const Sample& sample, const PrintOptions& options) {
   const auto lead =
       fmt::format("{},{:.6f},{}", utc_time(sample.time),
                   std::chrono::duration<double>{sample.interval}.count(), sample.simulated);
-  std::string rows{page.first ? csv_header : ""};
+  std::string rows{options.with_header ? csv_header : ""};
   for (const auto& device : sample.devices) {
     rows += device_rows(device, fmt::format("{},{},{},", lead, device.identity.address.str(),
                                             state_name(device.state)));

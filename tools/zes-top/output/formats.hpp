@@ -12,9 +12,8 @@
 
 namespace zes::top {
 
-// Where a sample goes.
-struct Page {
-  bool first = false;  // of its output, so a header is due
+struct PrintOptions {
+  bool with_header = false;  // for the first sample of an output
   std::size_t width = 80;
 };
 
@@ -27,7 +26,7 @@ struct Format {
   bool shows_details = false;  // sensors and profiles
 
   // What each command writes, and its help for the flag. One without help has no such flag.
-  std::string (*sample)(const Sample& sample, Page page);
+  std::string (*sample)(const Sample& sample, const PrintOptions& options);
   const char* monitor_help = nullptr;
   const char* replay_help = nullptr;
   std::string (*list)(const Sample& cards) = nullptr;

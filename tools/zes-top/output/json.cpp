@@ -199,7 +199,7 @@ void add_host(JsonWriter& json, const Sample& sample,
   add_objects(json, "devices", sample.devices, add);
 }
 
-std::string json_view(const Sample& sample, Page /*page*/) {
+std::string json_view(const Sample& sample, const PrintOptions& /*options*/) {
   JsonWriter json;
   json.object([&] {
     json.key("schema").value(schema_version);

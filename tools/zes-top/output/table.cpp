@@ -223,9 +223,9 @@ std::string heading_text(const Sample& sample) {
 
 // Functions by engines, and then an empty line. Each tile gets a block, or several if its engines
 // do not fit on the page.
-std::string table_view(const Sample& sample, Page page) {
+std::string table_view(const Sample& sample, const PrintOptions& options) {
   std::string text = heading_text(sample);
-  for (const auto& device : sample.devices) text += device_text(device, page.width);
+  for (const auto& device : sample.devices) text += device_text(device, options.width);
   return text;
 }
 

@@ -61,14 +61,14 @@ void VfWatch::update(const Snapshot& host) {
       const auto& function = (*card.functions)[number];
       if (function.address != address_) continue;
       tenure = {card.info.address, card.generation, card.discontinuities,
-                function.owner.value_or(std::nullopt), function.renamed_owner};
+                function.owner.value_or(std::nullopt), function.detected_owner};
       show(card, number);
     }
   }
   if (!tenure) show_absent(host);
 
-  just_changed_hands_ =
-      tenure && tenure_ && (tenure->named != tenure_->named || tenure->renamed != tenure_->renamed);
+  just_changed_hands_ = tenure && tenure_ &&
+                        (tenure->named != tenure_->named || tenure->detected != tenure_->detected);
   if (std::exchange(tenure_, tenure) != tenure) ++tenures_;
 }
 

@@ -28,7 +28,7 @@ class VfWatch {
     std::uint64_t generation = 0;
     std::uint64_t discontinuities = 0;
     std::optional<Owner> named;
-    std::optional<Owner> renamed;  // by --owners
+    std::optional<Owner> detected;  // if --owners has replaced it
 
     bool operator==(const Tenure&) const = default;
   };

@@ -2,7 +2,7 @@
 
 namespace zes::top::screen {
 
-Beat LiveScreen::beat() const {
+Beat LiveScreen::first_beat() const {
   // Soon enough to feel instant, and long enough to span a few rounds of the GPU's scheduler.
   constexpr std::chrono::milliseconds first_interval{400};
   return {model_.interval, first_interval};
@@ -18,7 +18,7 @@ Wake LiveScreen::wait(Beat& current) {
     current.interval = model_.interval;
     if (model_.paused) continue;
     if (was_paused_) {
-      current = beat();
+      current = first_beat();
       return Wake::early;
     }
     if (Clock::now() >= current.due()) return Wake::due;

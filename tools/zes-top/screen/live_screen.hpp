@@ -13,8 +13,7 @@ class LiveScreen {
   LiveScreen(Terminal& terminal, std::chrono::milliseconds interval)
       : terminal_{terminal}, model_{.interval = interval} {}
 
-  // That it begins with.
-  Beat beat() const;
+  Beat first_beat() const;
 
   // Draws and hears keys until the next sample is wanted. They can change the beat.
   Wake wait(Beat& beat);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/text.hpp"
+#include "zes-top/os/beat.hpp"
 #include "zes-top/screen/verdict.hpp"
 
 namespace zes::top::screen {

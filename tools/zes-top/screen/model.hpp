@@ -8,9 +8,6 @@
 
 namespace zes::top::screen {
 
-inline constexpr double slowest_replay = 0.125;
-inline constexpr double fastest_replay = 1024;
-
 struct Seek {
   enum Unit : std::uint8_t { intervals, tenths, to_tenth };  // tenths of the recording
 

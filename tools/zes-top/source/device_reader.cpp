@@ -37,7 +37,8 @@ CardState DeviceReader::read() {
     card.totals->entitled_us = fail(Cause::unsupported, "no VFs are enabled");
   }
   // Right after the activity, the driver need not read that again (N7).
-  if (entitled_as_of_ == std::pair{functions, card.discontinuities}) open_entitlements(card, {});
+  if (entitlements_opened_for_ == std::pair{functions, card.discontinuities})
+    add_entitlements(card, {});
 
   card.sensors = extras_.sensors ? sensors_.read(link_) : SensorStates{};
   card.processes = extras_.processes ? read_processes() : not_asked_for(Cause::unavailable);
@@ -50,14 +51,14 @@ CardState DeviceReader::read() {
   return card;
 }
 
-void DeviceReader::open_entitlements(CardState& card, const std::optional<Error>& shortage) {
+void DeviceReader::add_entitlements(CardState& card, const std::optional<Error>& shortage) {
   if (!std::exchange(awaits_entitlements_, false)) return;
   auto& totals = *card.totals;
   totals.entitled_us = totals.function_busy_us.and_then([&](const FunctionTimes& /*busy_us*/) {
     return shortage ? fail(*shortage) : totals_.read_entitlements(link_, totals);
   });
-  entitled_as_of_.reset();
-  if (totals.entitled_us) entitled_as_of_ = {card.functions->size(), card.discontinuities};
+  entitlements_opened_for_.reset();
+  if (totals.entitled_us) entitlements_opened_for_ = {card.functions->size(), card.discontinuities};
 }
 
 CardState DeviceReader::read_counters() {

@@ -42,7 +42,7 @@ class DeviceReader {
 
   // Adds the entitlements to the latest reading, if it should have them and does not. During a
   // `shortage` of descriptors, that error stands in for them.
-  void open_entitlements(CardState& card, const std::optional<Error>& shortage);
+  void add_entitlements(CardState& card, const std::optional<Error>& shortage);
 
  private:
   void identify();
@@ -60,8 +60,8 @@ class DeviceReader {
   SensorReader sensors_;
   std::map<zes_shim_topic_t, std::string> sources_;
   std::uint32_t process_room_ = 16;
-  // The entitlement counters are open as long as the card has these functions and discontinuities.
-  std::optional<std::pair<std::size_t, std::uint64_t>> entitled_as_of_;
+  // The card's number of functions and of discontinuities when those counters were opened.
+  std::optional<std::pair<std::size_t, std::uint64_t>> entitlements_opened_for_;
   bool awaits_entitlements_ = false;
 };
 

@@ -49,7 +49,7 @@ FunctionState read_profile(const DeviceLink& link, std::uint32_t function) {
   return profile;
 }
 
-// If any owner is out of sight, so may be that of each VF that seems to have none.
+// If the driver may not see one VF's holder, no other VF can be said to be free.
 std::vector<Result<std::optional<Owner>>> read_owners(DeviceLink& link, std::uint32_t functions) {
   std::vector<Result<std::optional<Owner>>> owners(functions);
   std::optional<Error> hidden;

@@ -20,19 +20,19 @@ Result<std::unique_ptr<LiveSource>> LiveSource::open(const std::optional<std::st
 LiveSource::LiveSource(const Sysman& sysman, const LiveSettings& settings, OwnerMap owners)
     : Source{std::move(owners)}, sysman_{sysman}, settings_{settings} {}
 
-Result<Sample> LiveSource::start() {
-  if (auto chosen = choose(); !chosen) return fail(chosen.error());
+Result<> LiveSource::start() {
+  if (auto chosen = choose(); !chosen) return chosen;
   // The first reading opens counters and looks up names, so the second begins the interval.
   read_cards();
-  auto sample = *next().value();
-  // Processes are worth waiting for, also when there is none yet.
+  const auto sample = *next().value();
+  // An empty list of processes counts, since one may start later.
   const auto has_data = [](const CardState& card) { return card.totals || card.processes; };
-  if (std::ranges::any_of(sample.snapshot->cards, has_data)) return sample;
+  if (std::ranges::any_of(sample.snapshot->cards, has_data)) return {};
   return fail(explain_no_value(sample));
 }
 
-Result<> LiveSource::start_patiently() {
-  if (sysman_.info().second_hand == 0) return start().map([](const Sample& /*first*/) {});
+Result<> LiveSource::start_even_if_silent() {
+  if (sysman_.info().second_hand == 0) return start();
   if (auto chosen = choose(); !chosen) {
     zes_shim_status_t status{.size = sizeof status};
     sysman_.explain(nullptr, ZES_SHIM_TOPIC_DEVICES, 0, &status);
@@ -130,7 +130,7 @@ std::vector<CardState> LiveSource::read_cards() {
     functions_ += card.functions ? card.functions->size() : 1;
   }
   for (auto card = cards.begin(); auto& [address, reader] : readers_) {
-    reader.open_entitlements(*card++, shortage);
+    reader.add_entitlements(*card++, shortage);
   }
   return cards;
 }

@@ -31,12 +31,12 @@ class LiveSource final : public Source {
   explicit LiveSource(const Sysman& sysman, const LiveSettings& settings = {},
                       OwnerMap owners = {});
 
-  // Gives the sample that begins the first interval. Fails if there is no such device, or none with
-  // engine data or processes.
-  Result<Sample> start();
+  // Begins the first interval. Fails if there is no such device, or none with engine data or
+  // processes.
+  Result<> start();
 
-  // As `start`, but a relay or a replay may have nothing yet.
-  Result<> start_patiently();
+  // As `start`, but it is no failure if a relay or a replay has sent nothing yet.
+  Result<> start_even_if_silent();
 
   // In place of `start`: the devices with their functions and owners alone. It opens no counter.
   Result<Sample> list();

@@ -93,14 +93,18 @@ void OwnerMap::refresh() {
   if (!fresh) problem_ = fresh.error();
 }
 
+std::optional<Owner> OwnerMap::find(const std::optional<PciAddress>& address) const {
+  const auto named = address ? names_.find(*address) : names_.end();
+  return named == names_.end() ? std::nullopt : std::optional{Owner{"map", named->second}};
+}
+
 void OwnerMap::apply(Snapshot& snapshot) const {
   for (auto& card : snapshot.cards) {
     if (!card.functions) continue;
     for (auto& function : *card.functions) {
-      const auto named = function.address ? names_.find(*function.address) : names_.end();
-      if (named == names_.end()) continue;
-      function.renamed_owner = function.owner.value_or(std::nullopt);
-      function.owner = Owner{"map", named->second};
+      auto named = find(function.address);
+      if (named)
+        function.detected_owner = std::exchange(function.owner, named).value_or(std::nullopt);
     }
   }
 }

@@ -28,6 +28,8 @@ class OwnerMap {
   // Why the file could not be read again.
   const std::optional<Error>& problem() const { return problem_; }
 
+  std::optional<Owner> find(const std::optional<PciAddress>& address) const;
+
   // Its names win over those that were detected.
   void apply(Snapshot& snapshot) const;
 

@@ -46,7 +46,7 @@ Result<std::optional<Snapshot>> RecordingSource::read() {
     if (!read) return read;
     auto& snapshot = *read;
     if (!snapshot) break;
-    beat_ = std::min<std::chrono::milliseconds>(snapshot->interval, std::chrono::hours{1});
+    interval_ = std::min<std::chrono::milliseconds>(snapshot->interval, std::chrono::hours{1});
     if (keep_wanted_card(*snapshot)) return read;
   }
   if (!wanted_ || chosen_) return std::nullopt;
@@ -58,7 +58,7 @@ Result<std::optional<Snapshot>> RecordingSource::read() {
                                 std::get<std::uint32_t>(*wanted_)));
 }
 
-// It goes back by snapshots first, since a gap may be longer than the lead.
+// It first steps back two snapshots, since the recording may have a gap before `time`.
 Result<> RecordingSource::seek(WallTime time, int lead) {
   constexpr std::chrono::microseconds tick{1};
   sampler_.restart();
@@ -68,7 +68,7 @@ Result<> RecordingSource::seek(WallTime time, int lead) {
     if (!found) return fail(found.error());
     if (const auto& snapshot = *found) time = snapshot->time - tick;
   }
-  return file_.seek(time - lead * beat_);
+  return file_.seek(time - lead * interval_);
 }
 
 std::optional<Error> RecordingSource::damage() const {

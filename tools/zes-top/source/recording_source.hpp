@@ -23,7 +23,7 @@ class RecordingSource final : public Source {
       : Source{std::move(owners)}, file_{std::move(file)}, wanted_{wanted} {}
 
   // The interval that the latest snapshot was meant to have.
-  std::chrono::milliseconds beat() const { return beat_; }
+  std::chrono::milliseconds interval() const { return interval_; }
 
   const Recording& file() const { return file_; }
 
@@ -43,7 +43,7 @@ class RecordingSource final : public Source {
   Recording file_;
   std::optional<DeviceChoice> wanted_;
   std::optional<PciAddress> chosen_;
-  std::chrono::milliseconds beat_{};
+  std::chrono::milliseconds interval_{};
   bool has_sought_ = false;
 };
 

@@ -29,6 +29,11 @@ class Source {
   Sample sample_of(Snapshot snapshot) {
     owners_.apply(snapshot);
     auto sample = sampler_.add(std::move(snapshot));
+    for (auto& device : sample.devices) {
+      // A card that cannot list its functions still has a row for the PF.
+      auto& pf = device.functions.front().identity;
+      if (!pf.owner) pf.owner = owners_.find(pf.address);
+    }
     sample.map_problem = owners_.problem();
     return sample;
   }

@@ -143,7 +143,8 @@ Result<Route> loader_route(const std::string& library) {
   if (!version) return fail(Cause::unsupported, fmt::format("{} has no known version", file));
   Route route{
       .library = library,
-      .loader = fmt::format("{}.{}.{} ({})", version->major, version->minor, version->patch, file)};
+      .loader = fmt::format("{}.{}.{} ({})", version->major, version->minor, version->patch, file),
+      .uses_loader = true};
   if (std::tuple{version->major, version->minor} < std::tuple{1, 20}) {
     return fail(Cause::unsupported, fmt::format("{} is older than 1.20", route.loader));
   }

@@ -19,6 +19,7 @@ struct Route {
   zes_dditable_t api{};  // only the entries that sysman.cpp lists are sure to be set
   std::string library;   // the file that was loaded
   std::string loader;    // the loader's version and file, or why it is not used
+  bool uses_loader = false;
 };
 
 Result<Route> find_route();

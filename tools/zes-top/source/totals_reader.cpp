@@ -66,10 +66,10 @@ Result<Totals> TotalsReader::read(DeviceLink& link, const Result<std::size_t>& f
     totals.busy_us.push_back(
         engine.busy.advance({stats.activeTime, stats.timestamp}, totals.timestamp_us));
   }
-  const auto apart =
+  const auto by_function =
       functions.and_then([&](auto count) { return read_functions(link, count, totals); });
-  if (apart) return totals;
-  totals.function_busy_us = fail(apart.error());
+  if (by_function) return totals;
+  totals.function_busy_us = fail(by_function.error());
   totals.stuck_us.clear();
   if (!functions) totals.entitled_us = totals.function_busy_us;
   return totals;
@@ -117,7 +117,7 @@ Result<FunctionTimes> TotalsReader::read_entitlements(DeviceLink& link, const To
         entitlement_retry_ = Clock::now() + refresh_period;
         return fail(*entitlement_error_);
       }
-      // It has no timestamp, but a busy time that has moved on shows that it is late.
+      // An entitlement has no timestamp. A newer busy time shows that the kernel was read again.
       zes_engine_stats_t now{.timestamp = moment_us};
       if (found.active_us != time_us)
         link.api().Engine.pfnGetActivity(engines_[engine].handle, &now);
