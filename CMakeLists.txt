@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(zes-shim VERSION 0.1.0 LANGUAGES C CXX
+project(zes-shim VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "A Level Zero Sysman driver that reports GPU engine activity per virtual function")
 
 option(ZES_SHIM_LIBPCI "Name devices through libpci, which is GPL-2+" ON)

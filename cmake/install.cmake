@@ -14,7 +14,7 @@ install(DIRECTORY docs TYPE DOC PATTERN "*.1" EXCLUDE)
 # Programs read these, and slim images leave out share/doc.
 set(datadir "${CMAKE_INSTALL_DATADIR}/zes-shim")
 install(FILES docs/zes-top.schema.json DESTINATION "${datadir}")
-install(DIRECTORY tools/deploy DESTINATION "${datadir}" PATTERN "*.service" EXCLUDE)
+install(DIRECTORY tools/deploy DESTINATION "${datadir}" REGEX "service$|socket$|sysusers$|tmpfiles$" EXCLUDE)
 
 # zes_install_system_files(PATTERN FOLDER): installs what matches in tools/deploy, with
 # /usr/bin/zes-top replaced by the path under the prefix, which is known only when installing.
@@ -26,6 +26,9 @@ endfunction()
 
 # systemd looks in lib, whatever the libraries' folder is.
 zes_install_system_files(*.service lib/systemd/system)
+install(FILES tools/deploy/zes-top-tenant.socket DESTINATION lib/systemd/system)
+install(FILES tools/deploy/zes-top.sysusers RENAME zes-top.conf DESTINATION lib/sysusers.d)
+install(FILES tools/deploy/zes-top.tmpfiles RENAME zes-top.conf DESTINATION lib/tmpfiles.d)
 install(FILES tools/deploy/70-zes-shim-guest.rules DESTINATION lib/udev/rules.d)
 
 get_target_property(soversion zes_shim SOVERSION)

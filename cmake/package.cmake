@@ -12,7 +12,9 @@ set(CPACK_INSTALL_CMAKE_PROJECTS
   "${PROJECT_BINARY_DIR}" ${PROJECT_NAME} debian_library /)
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/deb/layout.cmake")
 
-set(CPACK_PACKAGE_CONTACT "The zes-shim authors" CACHE STRING "The package's Maintainer field")
+# Debian demands an address, and the project has none.
+set(CPACK_PACKAGE_CONTACT "The zes-shim authors <zes-shim@example.org>"
+  CACHE STRING "The package's Maintainer field")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Intel GPU engine activity per virtual machine")
 set(CPACK_PACKAGE_DESCRIPTION
 "A Level Zero Sysman driver that tells how busy each engine of an Intel GPU is,
@@ -23,6 +25,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # zes-top needs no loader, and Debian 12's is too old to recommend.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libze1 (>= 1.20), libze-dev (>= 1.20)")
 if(ZES_SHIM_LIBPCI)

@@ -99,6 +99,23 @@ typedef struct zes_shim_owner_t {
 typedef ze_result_t (*zes_shim_get_owner_fn)(const zes_pci_address_t* address, uint32_t function,
                                              zes_shim_owner_t* owner);
 
+/* What the kernel says of a process that has a VF open. Unlike a name, it cannot be forged. */
+typedef struct zes_shim_holder_t {
+  uint32_t size;
+  uint32_t pid;
+  uint64_t start_ticks; /* field 22 of /proc/PID/stat, which tells it from others with that pid */
+  /* Its line of /proc/PID/cgroup, up to its container or pod: "0::/lxc/101". Empty outside one. */
+  char cgroup[ZES_SHIM_TEXT_SIZE];
+} zes_shim_holder_t;
+
+/*
+ * "zesShimGetHolders": up to 256 processes that still had the VF open during this call, with one
+ * for each container or pod. Those out of sight are missing. `function` is as for zesShimGetOwner,
+ * and the array as for zesShimGetProcesses.
+ */
+typedef ze_result_t (*zes_shim_get_holders_fn)(const zes_pci_address_t* address, uint32_t function,
+                                               uint32_t* count, zes_shim_holder_t* holders);
+
 typedef struct zes_shim_profile_t {
   uint32_t size;
   char priority[ZES_SHIM_WORD_SIZE]; /* "low", "normal" or "high"; empty if unknown */

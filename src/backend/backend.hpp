@@ -127,6 +127,7 @@ class Card {
   // These take 0 for the PF, or the number of an enabled VF.
   virtual Result<FunctionInfo> function_info(std::uint32_t function) = 0;
   virtual Result<std::optional<Owner>> owner(std::uint32_t function) = 0;
+  virtual Result<std::vector<Holder>> holders(std::uint32_t /*function*/) { return {}; }
   virtual Result<MemoryUse> memory_use(std::uint32_t function) = 0;
   virtual Schedule schedule(std::uint32_t /*function*/) {
     return {lacks("quanta"), lacks("priorities")};

@@ -37,6 +37,8 @@ std::optional<std::string> look_up(std::uint16_t vendor_id, std::uint16_t device
   access->error = on_pci_error;
   access->warning = on_pci_message;
   access->debug = on_pci_message;
+  // By default it also reads a cache in the user's home, even in a privileged process.
+  access->id_lookup_mode = 0;
   int flags = PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_NUMBERS;
   if (ids_file != nullptr) {
     pci_set_name_list_path(access.get(), const_cast<char*>(ids_file), 0);

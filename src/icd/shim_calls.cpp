@@ -37,6 +37,19 @@ Result<> write_sized(Struct& out, Fill fill) {
   });
 }
 
+// Count-then-fill, for an array whose first element gives the size of all.
+template <typename Struct, typename Item, typename Convert>
+Result<> write_sized_array(uint32_t& count, Struct* out, const std::vector<Item>& items,
+                           Convert convert) {
+  const uint32_t stride = asks_for_count(count, out) ? sizeof *out : out->size;
+  auto* bytes = reinterpret_cast<char*>(out);
+  return check_size(stride).and_then([&] {
+    return count_or_fill(count, bytes, items.size(), [&](char& /*byte*/, uint32_t index) {
+      copy_sized(bytes + std::size_t{index} * stride, stride, convert(items[index]));
+    });
+  });
+}
+
 // These functions can only be had from a driver handle, so the instance exists.
 Result<Device*> device_at(const zes_pci_address_t& address) {
   return instance()->find(from_api(address));
@@ -100,6 +113,23 @@ Result<> shim_get_owner(const zes_pci_address_t& address, uint32_t function,
       });
 }
 
+Result<> shim_get_holders(const zes_pci_address_t& address, uint32_t function, uint32_t& count,
+                          zes_shim_holder_t* out) {
+  return device_at(address)
+      .and_then([&](Device* device) {
+        return Function{device->binding(), function}.holders();
+      })
+      .and_then([&](const std::vector<Holder>& holders) {
+        return write_sized_array(count, out, holders, [](const Holder& known) {
+          zes_shim_holder_t holder{.pid = known.pid, .start_ticks = known.start_ticks};
+          // If it were cut or cleaned, it could name another's.
+          copy_text(holder.cgroup, known.cgroup);
+          if (holder.cgroup != known.cgroup) copy_text(holder.cgroup, "");
+          return holder;
+        });
+      });
+}
+
 Result<> shim_get_profile(const zes_pci_address_t& address, uint32_t number,
                           zes_shim_profile_t& out) {
   auto device = device_at(address);
@@ -147,13 +177,8 @@ Result<> shim_get_processes(const zes_pci_address_t& address, uint32_t& count,
   auto list =
       device_at(address).and_then([](Device* device) { return device->processes().read(); });
   if (!list) return fail(std::move(list.error()));
-  const uint32_t stride = asks_for_count(count, out) ? sizeof *out : out->size;
-  if (auto sized = check_size(stride); !sized) return sized;
-
-  auto* bytes = reinterpret_cast<char*>(out);
-  return count_or_fill(count, bytes, list->processes.size(), [&](char& /*byte*/, uint32_t index) {
-    copy_sized(bytes + std::size_t{index} * stride, stride,
-               shim_process(list->processes[index], list->timestamp_us));
+  return write_sized_array(count, out, list->processes, [&](const Process& process) {
+    return shim_process(process, list->timestamp_us);
   });
 }
 
@@ -195,11 +220,12 @@ void* address_of(Pointer function) {
 }  // namespace
 
 void* find_extension_function(Driver& driver, std::string_view name) {
-  const std::array<std::pair<std::string_view, void*>, 8> functions{{
+  const std::array<std::pair<std::string_view, void*>, 9> functions{{
       {"zesShimGetInfo", address_of<zes_shim_get_info_fn>(Entry<shim_get_info>::call)},
       {"zesShimGetDevice", address_of<zes_shim_get_device_fn>(Entry<shim_get_device>::call)},
       {"zesShimGetEngine", address_of<zes_shim_get_engine_fn>(Entry<shim_get_engine>::call)},
       {"zesShimGetOwner", address_of<zes_shim_get_owner_fn>(Entry<shim_get_owner>::call)},
+      {"zesShimGetHolders", address_of<zes_shim_get_holders_fn>(Entry<shim_get_holders>::call)},
       {"zesShimGetProfile", address_of<zes_shim_get_profile_fn>(Entry<shim_get_profile>::call)},
       {"zesShimGetEntitlement",
        address_of<zes_shim_get_entitlement_fn>(Entry<shim_get_entitlement>::call)},

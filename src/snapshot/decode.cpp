@@ -222,6 +222,10 @@ ProcessState decode_process(Node node) {
   return process;
 }
 
+Holder decode_holder(Node node) {
+  return {node["pid"].whole<std::uint32_t>(), node["start_ticks"].whole(), node["cgroup"].text()};
+}
+
 Error decode_error(Node node) {
   return {node["cause"].word<Cause>(cause_words, Cause::failed), node["reason"].text(),
           node["remedy"].text()};
@@ -304,6 +308,10 @@ class Decoder {
                                           [](Node ms) { return ms.whole<std::uint32_t>(); }),
                      .priority = result(node["priority"], &Node::text)},
         .vram_quota_bytes = result(node["vram_quota_bytes"], any_whole)};
+    if (!node["holders"].is_null()) {
+      state.holders =
+          result(node["holders"], [](Node list) { return list.list(most_holders, decode_holder); });
+    }
     if (node["owner"].is_null()) return state;
     state.owner = result(node["owner"], [](Node owner) {
       return std::optional{Owner{owner["kind"].text(), owner["name"].text()}};

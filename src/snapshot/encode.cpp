@@ -132,6 +132,7 @@ class Encoder {
     json_.object([&] {
       put("address", function.address);
       if (!function.owner || *function.owner) put("owner", function.owner);
+      if (!function.holders || !function.holders->empty()) put("holders", function.holders);
       put("quantum_ms", function.schedule.quantum_ms);
       put("priority", function.schedule.priority);
       put("vram_quota_bytes", function.vram_quota_bytes);
@@ -142,6 +143,14 @@ class Encoder {
     json_.object([&] {
       put("kind", owner.kind);
       put("name", owner.name);
+    });
+  }
+
+  void write(const Holder& holder) {
+    json_.object([&] {
+      put("pid", holder.pid);
+      put("start_ticks", holder.start_ticks);
+      put_if_set("cgroup", holder.cgroup);
     });
   }
 

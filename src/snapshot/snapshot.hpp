@@ -33,6 +33,7 @@ struct FunctionState {
   Result<std::optional<Owner>> owner;
   Schedule schedule;
   Result<std::uint64_t> vram_quota_bytes;
+  Result<std::vector<Holder>> holders;  // empty unless they were asked for
   std::optional<Owner> detected_owner;  // if --owners has replaced it; never encoded
 };
 

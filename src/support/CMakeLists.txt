@@ -3,6 +3,7 @@ add_library(zes_support STATIC
   error.cpp
   fork.cpp
   pci_address.cpp
+  small_file.cpp
   text.cpp
   unique_fd.cpp
   vendor_library.cpp)

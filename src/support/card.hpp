@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
@@ -46,6 +47,15 @@ struct Owner {
 
   auto operator<=>(const Owner&) const = default;
 };
+
+// A process that has a VF open, as zes_shim_holder_t. Nothing in it is the process's own choice.
+struct Holder {
+  std::uint32_t pid = 0;
+  std::uint64_t start_ticks = 0;
+  std::string cgroup;
+};
+
+inline constexpr std::size_t most_holders = 256;  // of one VF
 
 // How a function takes turns on the engines.
 struct Schedule {

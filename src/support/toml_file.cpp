@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include "support/small_file.hpp"
 #include "support/text.hpp"
 #include "support/toml_guard.hpp"
 
@@ -212,7 +213,7 @@ void TomlValue::reject(std::string_view cause) const {
 }
 
 Result<TomlFile> TomlFile::read(const std::string& path, std::chrono::milliseconds patience) {
-  const auto text = toml_guard::read_bounded(path, patience);
+  const auto text = read_small_file(path, patience);
   if (!text) return fail(text.error());
   return parse(*text, path);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,14 +12,9 @@
 // and each part of a dotted key, on the stack of a thread that is not ours.
 namespace zes::toml_guard {
 
-inline constexpr std::size_t max_mebibytes = 4;
-inline constexpr std::size_t max_bytes = max_mebibytes << 20;
 inline constexpr std::size_t max_nesting = 8;
 inline constexpr std::size_t max_key_parts = 8;
 inline constexpr std::size_t max_items = 500'000;
-
-// Stops soon after `max_bytes`, which `check` then refuses.
-Result<std::string> read_bounded(const std::string& path, std::chrono::milliseconds patience);
 
 struct Violation {
   std::uint32_t line = 0;  // 0: the whole file

@@ -23,6 +23,11 @@ Result<std::optional<Owner>> Function::owner() const {
       [&](const Binding::Turn& turn) { return turn.card->owner(number_); });
 }
 
+Result<std::vector<Holder>> Function::holders() const {
+  return turn_if_enabled().and_then(
+      [&](const Binding::Turn& turn) { return turn.card->holders(number_); });
+}
+
 Result<Schedule> Function::schedule() const {
   return turn_if_enabled().map(
       [&](const Binding::Turn& turn) { return turn.card->schedule(number_); });

@@ -17,6 +17,7 @@ class Function {
 
   Result<FunctionInfo> info() const;
   Result<std::optional<Owner>> owner() const;
+  Result<std::vector<Holder>> holders() const;
   Result<Schedule> schedule() const;
 
   // A disabled VF uses none.

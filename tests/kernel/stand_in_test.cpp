@@ -190,7 +190,10 @@ TEST_F(XeStandIn, AFractionalTotalGainsAtEachRead) {
   constexpr int reads = 1000;
   const auto gain_us_a_read = [&](double ratio) {
     const auto counter = total(0);
-    for (int i = 0; i < reads; ++i) counter.count();
+    for (int i = 0; i < reads; ++i) {
+      counter.count();
+      ::usleep(i % 53);  // at an even pace, every read could leave the same remainder
+    }
     const auto share = counter.share();
     return 1e6 * counter.seconds() * (1 - ratio / share) / reads;
   };

@@ -24,10 +24,48 @@ spec:
       # Add the label of your GPU nodes.
       nodeSelector:
         kubernetes.io/os: linux
+      volumes:
+        - name: snapshots
+          emptyDir:
+            medium: Memory
       containers:
-        - name: zes-top
+        # It has the rights, and listens to nobody.
+        - name: sampler
           image: your-registry/zes-top:your-tag
-          args: [serve, --listen, "0.0.0.0:9733"]
+          args: [serve, --listen, none, --publish, "file:/run/gpu/host"]
+          volumeMounts:
+            - name: snapshots
+              mountPath: /run/gpu
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+            limits:
+              memory: 128Mi
+              # Every GPU's nodes, from Intel's device plugin under -enable-monitoring.
+              gpu.intel.com/monitoring: 1
+          securityContext:
+            # Kubernetes gives added capabilities to root only.
+            runAsUser: 0
+            # SYS_ADMIN can go where kernel.perf_event_paranoid is 2 or less, unless CRI-O's
+            # filter asks for it.
+            capabilities:
+              drop: [ALL]
+              add: [SYS_ADMIN, PERFMON, SYS_PTRACE, DAC_READ_SEARCH]
+            readOnlyRootFilesystem: true
+            seccompProfile:
+              type: RuntimeDefault
+            # The default profile hides the descriptors of processes outside containers.
+            # This field needs Kubernetes 1.30.
+            appArmorProfile:
+              type: Unconfined
+        - name: exporter
+          image: your-registry/zes-top:your-tag
+          args: [serve, --backend, "relay:/run/gpu/host", --listen, "0.0.0.0:9733"]
+          volumeMounts:
+            - name: snapshots
+              mountPath: /run/gpu
+              readOnly: true
           ports:
             - name: metrics
               containerPort: 9733
@@ -37,22 +75,16 @@ spec:
               port: metrics
           resources:
             requests:
-              cpu: 20m
-              memory: 64Mi
+              cpu: 10m
+              memory: 32Mi
             limits:
-              memory: 256Mi
+              memory: 128Mi
           securityContext:
-            # Kubernetes gives added capabilities to root only.
-            runAsUser: 0
+            runAsNonRoot: true
+            runAsUser: 65534
             capabilities:
               drop: [ALL]
-              add: [PERFMON, SYS_PTRACE, DAC_READ_SEARCH]
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            # With PERFMON, the default filter lets perf_event_open through.
             seccompProfile:
               type: RuntimeDefault
-            # The default profile hides the descriptors of processes outside containers.
-            # This field needs Kubernetes 1.30.
-            appArmorProfile:
-              type: Unconfined

@@ -220,6 +220,8 @@ set_up_fleet_tools() {
   unpack_debian bookworm "$deps_dir/systemd" systemd libsystemd-shared
 }
 
+set_up_kubernetes() { locked conda install_conda kubernetes bin/kube-apiserver kubernetes-server etcd; }
+
 # Intel's driver, with the loader and the C and C++ libraries that it needs.
 intel_dir=$deps_dir/intel
 set_up_intel() {

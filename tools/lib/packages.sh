@@ -8,7 +8,7 @@ run_packages=(
   libpci-dev pci.ids
   libtomlplusplus-dev nlohmann-json3-dev
   libcli11-dev libncurses-dev libcap-dev libutf8proc-dev libarchive-dev
-  prometheus-cpp-dev libcivetweb-dev
+  prometheus-cpp-dev libmicrohttpd-dev libgnutls28-dev libsystemd-dev
 )
 
 deb_packages=("${run_packages[@]}" dpkg-dev file)
@@ -22,7 +22,7 @@ fi
 test_packages=(
   "${deb_packages[@]}"
   # Test programs, and what they drive zes-top with.
-  libgtest-dev libgmock-dev librapidcheck-dev jq tmux python3-jsonschema
+  libgtest-dev libgmock-dev librapidcheck-dev jq openssl tmux python3-jsonschema
   # The fleet tests, and what Debian 12's unpacked systemd-analyze links.
   curl libapparmor1 libgcrypt20 libip4tc2 libkmod2 libseccomp2
   # The QEMU rig. Its kernel is Debian 12's, whose modules need that compiler.
@@ -31,5 +31,8 @@ test_packages=(
 
 # The second compiler, with libFuzzer and the symboliser.
 clang_packages=(git "clang-$clang_version" "libclang-rt-$clang_version-dev" "llvm-$clang_version")
+
+# They make the image of Debian 13, and judge the package.
+system_packages=(mmdebstrap squashfs-tools-ng uidmap lintian)
 
 lint_packages=(git shellcheck "${clang_format[@]}")

@@ -9,10 +9,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(libcap REQUIRED IMPORTED_TARGET libcap)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(https REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
+# Its soname differs between Debian 12 and 13, and one package is to install on both.
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
 # prometheus-cpp's CMake package would also demand libcurl's headers and civetweb's program.
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
 # zes_top_part(FOLDER [PUBLIC ...] [PRIVATE ...]): the library zes_top_FOLDER, and what it uses.
 function(zes_top_part folder)
@@ -24,14 +26,14 @@ function(zes_top_part folder)
 endfunction()
 
 # Each part uses only those above it.
-zes_top_part(os PRIVATE PkgConfig::libcap)
+zes_top_part(os PRIVATE PkgConfig::libcap PkgConfig::libsystemd)
 zes_top_part(model PUBLIC zes_snapshot)
 zes_top_part(output PUBLIC zes_top_model zes_json
-  PRIVATE PkgConfig::prometheus PkgConfig::utf8proc nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::prometheus "${UTF8PROC_LIBRARY}" nlohmann_json::nlohmann_json)
 zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw)
 zes_top_part(source PUBLIC zes_public_headers zes_top_model zes_top_os
   PRIVATE zes_toml ${CMAKE_DL_LIBS})
-zes_top_part(publish PUBLIC zes_top_model zes_top_os PRIVATE "${CIVETWEB_LIBRARY}" Threads::Threads)
+zes_top_part(publish PUBLIC zes_top_model zes_top_os PRIVATE PkgConfig::https)
 zes_top_part(doctor PUBLIC zes_top_source
   PRIVATE zes_backend_relay zes_backend_sysfs PkgConfig::libarchive PkgConfig::libcap)
 zes_top_part(cli PUBLIC zes_top_output zes_top_publish zes_top_source PRIVATE CLI11::CLI11)

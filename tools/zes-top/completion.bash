@@ -35,7 +35,7 @@ _zes_top() {
   COMPREPLY=()
   case $command:$previous in
     program:--) _zes_top_reply "$typed" -c && return ;;
-    program:* | *:--owners | *:--capture | *:--publish | intel_gpu_top:-[osnd]) return ;;
+    program:* | *:--owners | *:--capture | *:--publish | *:--tls-* | intel_gpu_top:-[osnd]) return ;;
     *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed) compopt +o default 2>/dev/null; return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
@@ -50,7 +50,7 @@ _zes_top() {
   local offers='--backend --demo --help'
   case $command in
     list) offers+=' --device --json --owners' ;;
-    serve) offers+=' --listen --publish --device --interval --owners' ;;
+    serve) offers+=' --listen --publish --tls-cert --tls-key --tls-client-ca --device --interval --owners' ;;
     record) offers+=' --device --owners --count --interval --force' ;;
     replay) offers='--help --device --owners --from --speed --count --table --json --csv' ;;
     report) offers='--help --device --owners --table --json --csv' ;;

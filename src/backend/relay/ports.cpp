@@ -1,6 +1,8 @@
 #include "backend/relay/ports.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "backend/relay/relay_feed.hpp"
 #include "backend/sysfs/gpu_kind.hpp"
@@ -20,32 +22,36 @@ std::vector<PciAddress> find_passed_vfs(const sysfs::Dir& root) {
   return vfs;
 }
 
-bool is_of_one_vf(const Snapshot& line) {
-  if (line.cards.size() != 1) return false;
-  const auto& functions = line.cards.front().functions;
-  return !functions || functions->size() <= 1;
+bool is_of_vfs_alone(const Snapshot& line) {
+  return std::ranges::all_of(line.cards, [](const CardState& card) {
+    return !card.functions || card.functions->size() <= 1;
+  });
 }
 
 class PortFeed final : public stream::Feed {
  public:
-  PortFeed(const sysfs::Dir& root, const Port& port)
-      : feed_{make_feed(root.path(port.node))},
-        devices_{root / "sys/bus/pci/devices"},
-        vf_{port.vf} {}
+  PortFeed(sysfs::Dir root, std::shared_ptr<const Latest<Port>> port, GuestService service)
+      : root_{std::move(root)}, port_{std::move(port)}, service_{service} {}
 
   Result<std::shared_ptr<const Snapshot>> current() override {
+    const auto port = port_->get();
+    const bool served = service_ == GuestService::preferred && root_.has(service_file);
+    if (std::exchange(is_served_, served) != served || !feed_) {
+      feed_ = make_feed(root_.path(served ? service_file : port->node));
+    }
+    if (served) return feed_->current();
     return feed_->current().map([&](const auto& line) {
-      if (line != received_) readdressed_ = readdress(*line);
+      if (line != received_) readdressed_ = readdress(*line, port->vfs);
       received_ = line;
       return readdressed_;
     });
   }
 
  private:
-  std::shared_ptr<const Snapshot> readdress(Snapshot line) const {
-    const auto vf = is_of_one_vf(line) ? vf_ : std::nullopt;
-    for (auto& card : line.cards) {
-      card.info.address = vf ? *vf : free_address(card.info.address);
+  std::shared_ptr<const Snapshot> readdress(Snapshot line, std::span<const PciAddress> vfs) const {
+    if (!is_of_vfs_alone(line) || vfs.size() < line.cards.size()) vfs = {};
+    for (std::size_t index = 0; auto& card : line.cards) {
+      card.info.address = vfs.empty() ? free_address(card.info.address) : vfs[index++];
       if (card.functions && !card.functions->empty()) {
         card.functions->front().address = card.info.address;
       }
@@ -55,13 +61,15 @@ class PortFeed final : public stream::Feed {
   }
 
   PciAddress free_address(PciAddress address) const {
-    while (devices_.has(address.str())) ++address.domain;
+    while (root_.has("sys/bus/pci/devices/" + address.str())) ++address.domain;
     return address;
   }
 
+  const sysfs::Dir root_;
+  const std::shared_ptr<const Latest<Port>> port_;
+  const GuestService service_;
+  bool is_served_ = false;
   std::unique_ptr<stream::Feed> feed_;
-  sysfs::Dir devices_;
-  std::optional<PciAddress> vf_;
   std::shared_ptr<const Snapshot> received_;
   std::shared_ptr<const Snapshot> readdressed_;
 };
@@ -86,19 +94,15 @@ std::vector<Port> find_ports(const sysfs::Dir& root) {
   std::ranges::sort(ports, {}, &Port::number);
   const auto vfs = find_passed_vfs(root);
   for (auto& port : ports) {
-    if (port.number < vfs.size()) port.vf = vfs[port.number];
+    if (port.number < vfs.size()) port.vfs.assign(vfs.begin() + port.number, vfs.end());
   }
   return ports;
 }
 
-std::unique_ptr<stream::Feed> make_port_feed(const sysfs::Dir& root, const Port& port) {
-  return std::make_unique<PortFeed>(root, port);
-}
-
-Feeds make_port_feeds(const sysfs::Dir& root, const std::vector<Port>& ports) {
-  Feeds feeds;
-  for (const auto& port : ports) feeds.push_back(make_port_feed(root, port));
-  return feeds;
+std::unique_ptr<stream::Feed> make_port_feed(const sysfs::Dir& root,
+                                             std::shared_ptr<const Latest<Port>> port,
+                                             GuestService service) {
+  return std::make_unique<PortFeed>(root, std::move(port), service);
 }
 
 }  // namespace zes::relay

@@ -164,6 +164,11 @@ Result<std::optional<Owner>> StreamCard::owner(std::uint32_t function) {
   return function_state(function).and_then([](const FunctionState* state) { return state->owner; });
 }
 
+Result<std::vector<Holder>> StreamCard::holders(std::uint32_t function) {
+  return function_state(function).and_then(
+      [](const FunctionState* state) { return state->holders; });
+}
+
 Result<MemoryUse> StreamCard::memory_use(std::uint32_t /*function*/) {
   return fail(Cause::unsupported, "snapshots do not hold a function's use of memory");
 }

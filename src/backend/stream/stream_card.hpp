@@ -39,6 +39,7 @@ class StreamCard final : public Card {
 
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
+  Result<std::vector<Holder>> holders(std::uint32_t function) override;
   Result<MemoryUse> memory_use(std::uint32_t function) override;
   Schedule schedule(std::uint32_t function) override;
 

@@ -105,6 +105,13 @@ Result<std::optional<Owner>> SysfsCard::owner(std::uint32_t function) {
   return found;
 }
 
+Result<std::vector<Holder>> SysfsCard::holders(std::uint32_t function) {
+  if (function == 0) return {};
+  return owners_.holders(function, now()).map_error([&](const Error& error) {
+    return unless_unbound(error);
+  });
+}
+
 Result<MemoryUse> SysfsCard::memory_use(std::uint32_t function) {
   return driver_->memory_use(function);
 }

@@ -47,6 +47,7 @@ class SysfsCard final : public Card {
   std::string_view source(Quantity quantity) override;
   Result<FunctionInfo> function_info(std::uint32_t function) override;
   Result<std::optional<Owner>> owner(std::uint32_t function) override;
+  Result<std::vector<Holder>> holders(std::uint32_t function) override;
   Result<MemoryUse> memory_use(std::uint32_t function) override;
   Schedule schedule(std::uint32_t function) override { return driver_->schedule(function); }
 

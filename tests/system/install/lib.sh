@@ -30,18 +30,20 @@ quietly() { expect '' "$@"; }
 
 driver_in() { find "$1" -name libzes_shim.so.1 | grep . || die "$1 has no library"; }
 
-# check_files PREFIX PROGRAM: all is there, and the unit runs zes-top as PROGRAM.
+# check_files PREFIX PROGRAM: all is there, and the units run zes-top as PROGRAM.
 check_files() {
-  local prefix=$1 unit=$1/lib/systemd/system/zes-top.service
+  local prefix=$1 unit
   quietly diff -r "$repo_dir/include/zes" "$prefix/include/zes"
   quietly diff -r -x '*.1' "$repo_dir/docs" "$prefix/share/doc/zes-shim/docs"
-  quietly diff -r -x '*.service' "$repo_dir/tools/deploy" "$prefix/share/zes-shim/deploy"
+  quietly diff -r -x '*.service' -x 'zes-top*' "$repo_dir/tools/deploy" "$prefix/share/zes-shim/deploy"
   quietly cmp "$repo_dir/LICENSE" "$prefix/share/doc/zes-shim/LICENSE"
   quietly cmp "$repo_dir/docs/zes-top.schema.json" "$prefix/share/zes-shim/zes-top.schema.json"
   expect '.TH ZES-TOP 1' zcat -f "$prefix"/share/man/man1/zes-top.1*
   expect '-F _zes_top' cat "$prefix/share/bash-completion/completions/zes-top"
-  expect "ExecStart=$2 serve" cat "$unit"
-  expect "ExecStart=$2 serve" cat "$prefix/lib/systemd/system/zes-shim-guest.service"
+  for unit in zes-top{,-sampler,-tenant} zes-shim-guest; do
+    expect "ExecStart=$2 serve" cat "$prefix/lib/systemd/system/$unit.service"
+  done
+  quietly ls "$prefix"/lib/{systemd/system/zes-top-tenant.socket,{sysusers,tmpfiles}.d/zes-top.conf}
   expect zes-shim-guest.service cat "$prefix/lib/udev/rules.d/70-zes-shim-guest.rules"
   [[ -z $(find "$prefix" -name '*.wants') ]] || die "installing enables a unit"
 }

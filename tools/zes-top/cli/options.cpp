@@ -24,6 +24,7 @@ struct GivenOptions {
   MonitorCommand monitor;
   std::optional<ListenAddress> listen = ListenAddress{};
   std::vector<std::string> publish;
+  std::optional<TlsFiles> tls;
   bool overlay = false;
   std::optional<std::string> capture;
   std::string file;  // a recording
@@ -61,15 +62,16 @@ Examples:
   zes-top list --json --owners owners.toml)";
 
 constexpr const char* serve_examples =
-    R"(It runs until SIGTERM or SIGINT, also while there is no GPU or no data.
+    R"(It runs until a signal stops it, also while there is no GPU or no data.
 A TARGET is file:PATH or socket:PATH. With VF_ADDRESS= before it, it gets that
-VF alone.
+VF alone. On the socket owner:PATH, each VM or container gets the VFs that it
+holds.
 
 Examples:
   zes-top serve --demo
   zes-top serve --listen 0.0.0.0:9733 --owners owners.toml
   zes-top serve --listen none --publish file:/run/zes-top/host.jsonl
-  zes-top serve --publish 03:00.1=socket:/run/zes-top/vf1.sock)";
+  zes-top serve --publish owner:/run/zes-top/tenant/gpu)";
 
 constexpr const char* record_examples =
     R"(It runs until SIGTERM or SIGINT, and keeps idle GPUs awake.
@@ -160,6 +162,17 @@ void add_serve_command(CLI::App& app, GivenOptions& given) {
   add_value(serve, "--publish", "TARGET", "Publish snapshots for relay:PATH; may be repeated",
             [&given](const std::string& text) { given.publish.push_back(text); })
       ->trigger_on_parse();
+  const auto add_tls = [&](const char* flag, const char* help, auto TlsFiles::*member) {
+    return add_value(serve, flag, "FILE", help, [&given, member](const std::string& file) {
+      (given.tls ? *given.tls : given.tls.emplace()).*member = file;
+    });
+  };
+  auto* certificate =
+      add_tls("--tls-cert", "Serve HTTPS with this certificate (PEM)", &TlsFiles::certificate);
+  add_tls("--tls-key", "Its private key", &TlsFiles::key)->needs(certificate);
+  certificate->needs("--tls-key");
+  add_tls("--tls-client-ca", "Admit only clients that this CA has signed", &TlsFiles::client_ca)
+      ->needs(certificate);
   add_device_option(serve, given.monitor.device);
   add_interval_option(serve, given.monitor);
   add_owners_option(serve, given.monitor);
@@ -261,7 +274,8 @@ Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
   if (app.got_subcommand("list")) return ListCommand{backend, device, owners, or_table};
   if (app.got_subcommand("serve")) {
     if (!given.listen && given.publish.empty()) return wrong_usage("--listen none needs --publish");
-    return ServeCommand{backend, device, owners, interval, given.listen, given.publish};
+    if (!given.listen && given.tls) return wrong_usage("--listen none has no use for --tls-cert");
+    return ServeCommand{backend, device, owners, interval, given.listen, given.publish, given.tls};
   }
   if (app.got_subcommand("record")) return RecordCommand{given.file, given.force, given.monitor};
   const RecordingChoice recording{given.file, device, owners};

@@ -38,6 +38,7 @@ struct ServeCommand {
   std::chrono::milliseconds interval{};
   std::optional<ListenAddress> listen;  // none: no HTTP
   std::vector<std::string> publish;     // as typed
+  std::optional<TlsFiles> tls;
 };
 
 struct RecordCommand {

@@ -75,19 +75,25 @@ Result<bool> diagnose(const DoctorCommand& command) {
 
   const bool relayed = local && sysman->info().second_hand != 0;
   const auto ports = relayed ? relay::find_ports(host.root) : std::vector<relay::Port>{};
-  const auto cards =
-      find_gpus(*sysman, local ? std::optional{host.root} : std::nullopt, ports, command.device);
+  const bool reads_kernel = local && (!relayed || !ports.empty());  // or else the host's service
+  const auto cards = find_gpus(*sysman, reads_kernel ? std::optional{host.root} : std::nullopt,
+                               ports, command.device);
   if (!cards) return fail(cards.error());
 
   Checklist list{
-      {local ? check_host(host.root, *cards, sysman->descriptor_limit)
-             : check_other_backend(host.root, sysman->is_simulated() ? "simulated" : backend)}};
+      {reads_kernel ? check_host(host.root, *cards, sysman->descriptor_limit)
+       : local      ? check_host_service(host.root)
+               : check_other_backend(host.root, sysman->is_simulated() ? "simulated" : backend)}};
   std::ranges::move(check_ports(host.root, ports), back_inserter(list.sections.front().checks));
   if (cards->empty()) list.sections.push_back(no_card(*sysman));
   const bool whole = check_cards(list, *sysman, host, *cards);
 
   auto done = write_out(render(list, own_path(), output_width()));
-  if (done && command.capture) done = save_capture(*command.capture, host, *cards, list);
+  if (done && command.capture) {
+    const auto on_the_bus =
+        reads_kernel ? cards : find_gpus(*sysman, host.root, {}, command.device);
+    done = save_capture(*command.capture, host, on_the_bus.value_or(*cards), list);
+  }
   return done.map([&] { return whole; });
 }
 

@@ -1,5 +1,6 @@
 #include "zes-top/commands/commands.hpp"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -47,16 +48,19 @@ std::vector<std::string> other_drivers() {
   return drivers;
 }
 
-// Takes the vendor's driver out of `drivers`, and names it to ours.
+// Takes the vendor's driver out of `drivers`, and names it to ours. Default drivers that are not
+// installed go too, since a list of several changes how the loader treats handles.
 Result<> put_under_overlay(std::vector<std::string>& drivers) {
   const auto listed = std::ranges::find_if(
       drivers, [](auto& driver) { return file_name(driver).starts_with("libze_intel_gpu.so"); });
   auto name = named_vendor();
   if (name.empty()) name = listed != drivers.end() ? *listed : default_vendor;
   return VendorLibrary::open(name).map([&](const VendorLibrary& vendor) {
-    // Another copy of it would show the same GPUs.
+    const bool are_defaults = std::getenv(drivers_variable) == nullptr;
     std::erase_if(drivers, [&](auto& driver) {
-      return file_name(driver) == file_name(name) || vendor.answers_to(driver);
+      // Another copy of the vendor's would show the same GPUs.
+      return file_name(driver) == file_name(name) || vendor.answers_to(driver) ||
+             (are_defaults && ::dlopen(driver.c_str(), RTLD_LAZY) == nullptr);
     });
     ::setenv(vendor_variable, name.c_str(), 1);
   });

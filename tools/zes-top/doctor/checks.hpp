@@ -19,6 +19,9 @@ Section check_host(const sysfs::Dir& root, std::span<const Gpu> cards, const rli
 // Only what bears on numbers that are not measured on this machine.
 Section check_other_backend(const sysfs::Dir& root, const std::string& backend);
 
+// For a user who gets the numbers from the service.
+Section check_host_service(const sysfs::Dir& root);
+
 // "6.16.3" of "6.16.3-mine", whose end a builder chooses. Empty if unknown.
 std::string kernel_version(const sysfs::Dir& root);
 

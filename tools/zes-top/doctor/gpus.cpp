@@ -93,7 +93,7 @@ Result<std::vector<Gpu>> find_gpus(const Sysman& sysman, const std::optional<sys
                                    const std::optional<DeviceChoice>& choice) {
   auto candidates = list_candidates(sysman, root);
   for (const auto& port : ports) {
-    if (port.vf) candidates[*port.vf].pci.reset();
+    if (!port.vfs.empty()) candidates[port.vfs.front()].pci.reset();
   }
   if (choice && !candidates.empty()) {
     const auto chosen = resolve_choice(sysman, *choice, unknown_to_sysman(candidates));

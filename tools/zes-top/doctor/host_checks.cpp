@@ -205,6 +205,11 @@ Section check_host(const sysfs::Dir& root, std::span<const Gpu> cards, const rli
   Section section{"Host",
                   {check_kernel(root), check_guest(root), rights, level,
                    check_descriptors(cards, limit), owners, check_loader(root)}};
+  if (const auto service = sysfs::advise_service(root); service && section.has(Verdict::gap)) {
+    section.checks.insert(section.checks.begin(),
+                          {Verdict::note, "service", service->text,
+                           "then you need none of the rights below", service->command});
+  }
   if (root.path() != "/") {
     section.checks.insert(section.checks.begin(),
                           {Verdict::note, "files", "read from " + root.path()});
@@ -218,13 +223,22 @@ Section check_other_backend(const sysfs::Dir& root, const std::string& backend) 
            check_loader(root)}};
 }
 
+Section check_host_service(const sysfs::Dir& root) {
+  return {
+      "Host",
+      {{Verdict::ok, "service",
+        fmt::format("you may not use perf, so the numbers come from /{}", sysfs::host_service_file),
+        "to check the kernel's side, run the doctor as root"},
+       check_loader(root)}};
+}
+
 std::vector<Check> check_ports(const sysfs::Dir& root, std::span<const relay::Port> ports) {
   std::vector<Check> checks;
   for (const auto& port : ports) {
-    auto& check =
-        checks.emplace_back(Check{Verdict::ok, "relay",
-                                  fmt::format("port org.zes-shim.{} is for {}", port.number,
-                                              port.vf ? port.vf->str() : "no VF of this machine")});
+    auto& check = checks.emplace_back(
+        Check{Verdict::ok, "relay",
+              fmt::format("port org.zes-shim.{} is for {}", port.number,
+                          port.vfs.empty() ? "no VF of this machine" : port.vfs.front().str())});
     if (root.has(relay::service_file)) {
       check.finding += ", and the service republishes it";
     } else {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 #include <type_traits>
@@ -22,12 +23,24 @@ using Capabilities = std::unique_ptr<std::remove_pointer_t<cap_t>, FreeCapabilit
 // For the calling thread only. A null set fails.
 bool set_capabilities(const Capabilities& set) { return set && ::cap_set_proc(set.get()) == 0; }
 
-bool only_root_writes(const std::filesystem::path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0 || status.st_uid != 0) return false;
-  // In a sticky folder, others cannot replace root's entries.
-  const bool sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
-  return sticky || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+// Walks from `reached` along `path` as the kernel does, and tells whether every step is root's
+// alone.
+bool walk_as_root_left_it(std::filesystem::path& reached, const std::filesystem::path& path,
+                          int& links_left) {
+  return std::ranges::all_of(path, [&](const auto& part) {
+    const auto next = (reached / part).lexically_normal();  // `reached` holds no link
+    struct stat status {};
+    if (::lstat(next.c_str(), &status) != 0 || status.st_uid != 0) return false;
+    if (S_ISLNK(status.st_mode)) {
+      std::error_code error;
+      const auto target = std::filesystem::read_symlink(next, error);
+      return !error && links_left-- > 0 && walk_as_root_left_it(reached, target, links_left);
+    }
+    reached = next;
+    // In a sticky folder, others cannot replace root's entries.
+    const bool sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
+    return sticky || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  });
 }
 
 }  // namespace
@@ -73,12 +86,9 @@ Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags) {
 }
 
 bool only_root_controls(const std::filesystem::path& path) {
-  std::filesystem::path walked;
-  for (const auto& part : path) {
-    walked /= part;
-    if (!only_root_writes(walked)) return false;
-  }
-  return true;
+  std::filesystem::path reached;
+  int links_left = 40;  // the kernel's limit
+  return path.is_absolute() && walk_as_root_left_it(reached, path, links_left);
 }
 
 }  // namespace zes::top

@@ -20,7 +20,7 @@ Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags);
 // Does `work` with the ids of the user and no capabilities, for a path that the user named.
 Result<> with_user_rights(const std::function<Result<>()>& work);
 
-// Whether nobody but root can change what `path` leads to.
+// Whether nobody but root can change what `path` leads to, through any link on the way.
 bool only_root_controls(const std::filesystem::path& path);
 
 }  // namespace zes::top

@@ -24,6 +24,7 @@ void catch_stop_signals() {
   std::signal(SIGALRM, give_up);
   std::signal(SIGINT, request_stop);
   std::signal(SIGTERM, request_stop);
+  if (std::signal(SIGHUP, request_stop) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
   std::signal(SIGPIPE, SIG_IGN);
 }
 

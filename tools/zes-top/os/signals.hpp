@@ -11,7 +11,7 @@
 // Requests to stop, and the one place where the process waits.
 namespace zes::top {
 
-// From now on SIGINT and SIGTERM are requests to stop.
+// From now on SIGINT, SIGTERM and SIGHUP are requests to stop.
 void catch_stop_signals();
 
 // Safe in a signal handler. With a `signal`, the process exits after 2 s at the latest.

@@ -29,6 +29,11 @@ std::string function_title(const FunctionIdentity& function) {
   return function.number == 0 ? "PF" : fmt::format("VF {}", function.number);
 }
 
+std::string origin_label(const Sample& sample) {
+  if (sample.simulated) return fmt::format("SIMULATED ({} data)", sample.backend);
+  return sample.snapshot && sample.snapshot->second_hand ? "via " + sample.backend : "";
+}
+
 std::string_view row_word(RowKind kind) {
   constexpr std::array words{"owner", "pf", "unowned", "total"};
   return words.at(static_cast<std::size_t>(kind));

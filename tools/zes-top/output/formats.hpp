@@ -50,6 +50,9 @@ std::string local_time(std::chrono::system_clock::time_point time, bool with_dat
 // "PF" or "VF 3"
 std::string function_title(const FunctionIdentity& function);
 
+// "SIMULATED (mock data)", "via relay", or nothing for what this process measured.
+std::string origin_label(const Sample& sample);
+
 std::string_view row_word(RowKind kind);
 std::string figure(std::optional<double> value, double scale, int digits, const char* unknown);
 

@@ -216,9 +216,10 @@ std::string device_text(const DeviceSample& device, std::size_t width) {
 }
 
 std::string heading_text(const Sample& sample) {
+  const auto origin = origin_label(sample);
   return fmt::format("{}  % busy over {:.3f} s{}\n", local_time(sample.time),
                      std::chrono::duration<double>{sample.interval}.count(),
-                     sample.simulated ? fmt::format("  SIMULATED ({} data)", sample.backend) : "");
+                     origin.empty() ? "" : "  " + origin);
 }
 
 // Functions by engines, and then an empty line. Each tile gets a block, or several if its engines
@@ -251,7 +252,8 @@ std::string card_lines(const DeviceSample& card) {
 
 // A line for each card, and below it one for each VF with its owner.
 std::string list_table(const Sample& cards) {
-  std::string text = cards.simulated ? fmt::format("SIMULATED ({} data)\n", cards.backend) : "";
+  std::string text = origin_label(cards);
+  if (!text.empty()) text += '\n';
   for (const auto& card : cards.devices) text += card_lines(card);
   return text;
 }

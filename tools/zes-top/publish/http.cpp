@@ -1,166 +1,189 @@
-// prometheus-cpp's own Exposer renders a page for each request, so a crowd of them would multiply
-// time and memory. This is the same server, civetweb, with pages that requests share.
+// prometheus-cpp's own Exposer renders a page for each request, and gives each a thread, so a crowd
+// would multiply time and memory. Here requests share pages, and an idle one costs a descriptor.
 
 #include "zes-top/publish/http.hpp"
 
-#include <arpa/inet.h>
-#include <netdb.h>
 #include <sys/socket.h>
 
-#include <array>
-#include <cerrno>
+#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <string_view>
 #include <utility>
+#include <vector>
 
-#include <civetweb.h>
 #include <fmt/core.h>
+#include <gnutls/x509.h>
+#include <microhttpd.h>
 
-#include "support/text.hpp"
-#include "support/unique_fd.hpp"
+#include "support/clock.hpp"
+#include "zes-top/os/descriptors.hpp"
 #include "zes-top/os/privileges.hpp"
 
 namespace zes::top {
 namespace {
 
-int reply(mg_connection* connection, const char* status, std::string_view body,
-          const char* headers = "Content-Type: text/plain; charset=utf-8\r\n") {
-  mg_printf(connection, "HTTP/1.1 %s\r\n%sContent-Length: %zu\r\nConnection: close\r\n\r\n", status,
-            headers, body.size());
-  if (mg_get_request_info(connection)->request_method != std::string_view{"HEAD"}) {
-    mg_write(connection, body.data(), body.size());
-  }
-  return 1;  // civetweb is to do nothing more
+constexpr unsigned idle_limit_s = 2;
+// Each slow reader keeps its page alive, so this bounds the memory too.
+constexpr std::chrono::seconds longest_visit{10};
+constexpr std::size_t request_limit_bytes = 18 << 10;  // 16 KiB of headers, and the library's notes
+
+using Body = std::shared_ptr<const std::string>;
+
+MHD_Result reply(MHD_Connection* connection, unsigned status, Body body,
+                 const char* type = "text/plain; charset=utf-8") {
+  auto* kept = new Body{std::move(body)};
+  auto* response = MHD_create_response_from_buffer_with_free_callback_cls(
+      (*kept)->size(), const_cast<char*>((*kept)->data()),
+      [](void* held) { delete static_cast<Body*>(held); }, kept);
+  if (response == nullptr) throw std::bad_alloc{};
+  MHD_add_response_header(response, "Content-Type", type);
+  MHD_add_response_header(response, "Connection", "close");
+  if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
+    MHD_add_response_header(response, "Allow", "GET, HEAD");
+  const auto queued = MHD_queue_response(connection, status, response);
+  MHD_destroy_response(response);
+  return queued;
 }
 
-int answer(mg_connection* connection) {
-  mg_disable_connection_keep_alive(connection);  // or it would wait for the request's body
-  const auto& request = *mg_get_request_info(connection);
-  const std::string_view method = request.request_method;
-  if (method != "GET" && method != "HEAD") {
-    return reply(connection, "405 Method Not Allowed", "", "Allow: GET, HEAD\r\n");
-  }
-  if (request.local_uri == nullptr || request.local_uri != std::string_view{"/metrics"}) {
-    return reply(connection, "404 Not Found", "zes-top serves only /metrics\n");
-  }
-  try {
-    const auto page = (*static_cast<const PageSource*>(request.user_data))();
-    if (!page) return reply(connection, "503 Service Unavailable", "no sample yet\n");
-    return reply(connection, "200 OK", *page,
-                 "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n");
-  } catch (const std::exception& error) {
-    return reply(connection, "500 Internal Server Error", error.what());
-  }
+// By itself the library only asks for a certificate, and lets in a client that has none.
+void demand_client_certificate(MHD_Connection* connection) {
+  static std::string purpose = GNUTLS_KP_TLS_WWW_CLIENT;
+  static gnutls_typed_vdata_st for_clients{GNUTLS_DT_KEY_PURPOSE_OID,
+                                           reinterpret_cast<unsigned char*>(purpose.data())};
+  auto* session = static_cast<gnutls_session_t>(
+      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+  gnutls_certificate_server_set_request(session, GNUTLS_CERT_REQUIRE);
+  gnutls_session_set_verify_cert2(session, &for_clients, 1, 0);
 }
 
-mg_context* start_civetweb(const ListenAddress& address, PageSource* source) {
-  const auto ports = address.str();
-  // At most 16 + 2 + 1 connections are open, well within the 48 descriptors that the driver leaves
-  // to its host. Others wait in the kernel's backlog, which takes none.
-  std::array options{"listening_ports",
-                     ports.c_str(),  //
-                     "num_threads",
-                     "16",  //
-                     "connection_queue",
-                     "2",  //
-                     "listen_backlog",
-                     "512",  //
-                     "request_timeout_ms",
-                     "2000",  //
-                     "max_request_size",
-                     "16384",  //
-                     static_cast<const char*>(nullptr)};
-  mg_callbacks callbacks{};
-  callbacks.begin_request = answer;
+class MicroHttpServer final : public HttpServer {
+ public:
+  MicroHttpServer(ListenAddress address, std::optional<TlsKeys> tls, PageSource source)
+      : address_{std::move(address)}, tls_{std::move(tls)}, source_{std::move(source)} {}
 
-  sigset_t all;
-  sigset_t usual;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, &usual);
-  mg_init_library(0);
-  auto* context = mg_start(&callbacks, source, options.data());
-  ::pthread_sigmask(SIG_SETMASK, &usual, nullptr);
-  return context;
-}
-
-// civetweb keeps errno to itself, so this tries the same again. Gives 0 if that works.
-int bind_errno(const ListenAddress& address) {
-  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found)) {
-    return EADDRNOTAVAIL;
+  std::string url() const override {
+    return fmt::format("{}://{}/metrics", tls_ ? "https" : "http", address_.str());
   }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned{found, ::freeaddrinfo};
-  const UniqueFd probe{::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  const int on = 1;
-  const bool bound = probe &&
-                     ::setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-                     ::bind(probe.get(), found->ai_addr, found->ai_addrlen) == 0;
-  return bound ? 0 : errno;
-}
 
-tl::unexpected<Error> listen_failure(const ListenAddress& address) {
-  const auto subject = "cannot listen on " + address.str();
-  const auto because = [&](const char* reason, const char* remedy) {
-    return fail(Cause::failed, subject + ": " + reason, remedy);
+  Result<> listen() {
+    auto socket = address_.listen();
+    if (!socket) return fail(socket.error());
+    // Two more, since an evicted client goes only after the new one has come.
+    std::vector<MHD_OptionItem> options{
+        {MHD_OPTION_LISTEN_SOCKET, socket->release()},
+        {MHD_OPTION_CONNECTION_LIMIT, static_cast<std::intptr_t>(seats_ + 2)},
+        {MHD_OPTION_CONNECTION_TIMEOUT, idle_limit_s},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, request_limit_bytes},
+        {MHD_OPTION_NOTIFY_CONNECTION, reinterpret_cast<std::intptr_t>(on_connection), this}};
+    if (tls_) {
+      options.push_back({MHD_OPTION_HTTPS_MEM_CERT, 0, tls_->certificate.data()});
+      options.push_back({MHD_OPTION_HTTPS_MEM_KEY, 0, tls_->key.data()});
+      options.push_back(
+          {MHD_OPTION_HTTPS_PRIORITIES, 0, const_cast<char*>("NORMAL:-VERS-TLS1.0:-VERS-TLS1.1")});
+    }
+    if (checks_clients())
+      options.push_back({MHD_OPTION_HTTPS_MEM_TRUST, 0, tls_->client_ca.data()});
+    options.push_back({MHD_OPTION_END});
+
+    sigset_t all;
+    sigset_t usual;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, &usual);
+    daemon_.reset(MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC | (tls_ ? MHD_USE_TLS : 0), 0, nullptr, nullptr,
+        on_request, this, MHD_OPTION_ARRAY, options.data(), MHD_OPTION_END));
+    ::pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+    if (daemon_) return {};
+    return fail(Cause::failed, "the HTTP server did not start",
+                "check the limits on threads and memory");
+  }
+
+ private:
+  struct Client {
+    MHD_Connection* connection;
+    Time came;
+    bool has_asked = false;
   };
-  switch (const int code = bind_errno(address)) {
-    case EADDRINUSE:
-      return because("the port is in use",
-                     "stop the program that has it, or choose another with --listen");
-    case EACCES: return because("permission denied", "choose a port from 1024 up with --listen");
-    case EADDRNOTAVAIL:
-      return because("this host has no such address", "ip address lists those that it has");
-    case 0:
-      return because("the HTTP server did not start", "check the limits on threads and memory");
-    default: return fail(Cause::failed, error_from_errno(code, subject).reason);
+
+  bool checks_clients() const { return tls_ && !tls_->client_ca.empty(); }
+
+  static void on_connection(void* self, MHD_Connection* connection, void** /*context*/,
+                            MHD_ConnectionNotificationCode event) {
+    auto& server = *static_cast<MicroHttpServer*>(self);
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+      std::erase_if(server.clients_,
+                    [&](const Client& client) { return client.connection == connection; });
+      return;
+    }
+    server.make_room();
+    server.clients_.push_back({connection, Clock::now()});
+    if (server.checks_clients()) demand_client_certificate(connection);
   }
-}
+
+  // Whoever has been silent longest goes, so that no crowd of idle clients can hold up a scrape.
+  void make_room() {
+    const auto now = Clock::now();
+    bool is_full = clients_.size() >= seats_;
+    std::erase_if(clients_, [&](const Client& client) {
+      if (now - client.came < longest_visit && (!is_full || client.has_asked)) return false;
+      is_full = false;
+      ::shutdown(
+          MHD_get_connection_info(client.connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+          SHUT_RDWR);
+      return true;
+    });
+  }
+
+  // It answers at the end of the headers, so a request's body is never waited for.
+  static MHD_Result on_request(void* self, MHD_Connection* connection, const char* path,
+                               const char* method, const char* /*version*/, const char* /*body*/,
+                               std::size_t* /*size*/, void** /*context*/) {
+    try {
+      return static_cast<MicroHttpServer*>(self)->answer(connection, method, path);
+    } catch (const std::exception&) {
+      return MHD_NO;
+    }
+  }
+
+  MHD_Result answer(MHD_Connection* connection, std::string_view method, std::string_view path) {
+    for (auto& client : clients_) client.has_asked |= client.connection == connection;
+    const auto refuse = [&](unsigned status, const char* text) {
+      return reply(connection, status, std::make_shared<std::string>(text));
+    };
+    if (method != "GET" && method != "HEAD") return refuse(MHD_HTTP_METHOD_NOT_ALLOWED, "");
+    if (path != "/metrics") return refuse(MHD_HTTP_NOT_FOUND, "zes-top serves only /metrics\n");
+    auto page = source_();
+    if (!page) return refuse(MHD_HTTP_SERVICE_UNAVAILABLE, "no sample yet\n");
+    return reply(connection, MHD_HTTP_OK, std::move(page),
+                 "text/plain; version=0.0.4; charset=utf-8");
+  }
+
+  ListenAddress address_;
+  std::optional<TlsKeys> tls_;
+  PageSource source_;
+  // The fewest fit into the 48 descriptors that the driver leaves to its host.
+  std::size_t seats_ = part_of_descriptors(64, 16, 512);
+  std::vector<Client> clients_;  // oldest first
+  std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> daemon_{nullptr, MHD_stop_daemon};
+};
 
 }  // namespace
 
-std::optional<ListenAddress> ListenAddress::parse(std::string_view text) {
-  const auto colon = text.rfind(':');
-  if (colon == std::string_view::npos) return std::nullopt;
-  const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
-
-  auto host = text.substr(0, colon);
-  if (host == "localhost") host = "127.0.0.1";
-  const bool bracketed = host.starts_with('[') && host.ends_with(']');
-  if (bracketed) host = host.substr(1, host.size() - 2);
-
-  const int family = bracketed ? AF_INET6 : AF_INET;
-  in6_addr bytes{};
-  if (!port || ::inet_pton(family, std::string{host}.c_str(), &bytes) != 1) return std::nullopt;
-  std::array<char, INET6_ADDRSTRLEN> canonical{};
-  ::inet_ntop(family, &bytes, canonical.data(), canonical.size());
-  return ListenAddress{canonical.data(), *port};
-}
-
-std::string ListenAddress::str() const {
-  return is_ipv6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
-}
-
-Result<ListenAddress> start_http(ListenAddress address, PageSource source) {
-  if (address.is_ipv6() && mg_check_feature(MG_FEATURES_IPV6) == 0) {
-    return fail(
-        Cause::unsupported,
-        "cannot listen on " + address.str() + ": this system's libcivetweb was built without IPv6",
-        "give an IPv4 address, or put a proxy in front");
+Result<std::unique_ptr<HttpServer>> HttpServer::start(ListenAddress address,
+                                                      const std::optional<TlsFiles>& tls,
+                                                      PageSource source) {
+  std::optional<TlsKeys> keys;
+  if (tls) {
+    auto read = TlsKeys::read(*tls);
+    if (!read) return fail(read.error());
+    keys = std::move(*read);
   }
-  const auto started = with_user_rights([&]() -> Result<> {
-    auto kept = std::make_unique<PageSource>(std::move(source));
-    const auto* context = start_civetweb(address, kept.get());
-    if (context == nullptr) return listen_failure(address);
-    [[maybe_unused]] const auto* owned_by_server = kept.release();
-
-    mg_server_port bound{};
-    mg_get_server_ports(context, 1, &bound);
-    address.port = static_cast<std::uint16_t>(bound.port);
-    return {};
-  });
-  return started.map([&] { return address; });
+  auto server =
+      std::make_unique<MicroHttpServer>(std::move(address), std::move(keys), std::move(source));
+  if (auto started = with_user_rights([&] { return server->listen(); }); !started)
+    return fail(started.error());
+  return server;
 }
 
 }  // namespace zes::top

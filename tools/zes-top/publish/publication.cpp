@@ -18,10 +18,10 @@ Result<Publication> Publication::parse(std::string_view text) {
     return found;
   };
 
-  Publication publication;
+  Publication publication{std::string{text}};
   const auto equals = text.find('=');
   if (equals != std::string_view::npos && !text.starts_with("file:") &&
-      !text.starts_with("socket:")) {
+      !text.starts_with("socket:") && !text.starts_with("owner:")) {
     publication.vf = PciAddress::parse(text.substr(0, equals));
     if (!publication.vf) {
       return wrong(fmt::format("'{}' is no PCI address", printable(text.substr(0, equals))),
@@ -31,9 +31,13 @@ Result<Publication> Publication::parse(std::string_view text) {
   }
   if (take("socket:")) {
     publication.medium = Medium::socket;
+  } else if (take("owner:")) {
+    if (publication.vf)
+      return wrong("owner: takes no address", "it finds each peer's VFs by itself");
+    publication.medium = Medium::owner_socket;
   } else if (!take("file:")) {
     return wrong("it names neither a file nor a socket",
-                 "write [VF_ADDRESS=]file:PATH or [VF_ADDRESS=]socket:PATH");
+                 "write [VF_ADDRESS=]file:PATH, [VF_ADDRESS=]socket:PATH or owner:PATH");
   }
 
   publication.path = text;
@@ -41,7 +45,7 @@ Result<Publication> Publication::parse(std::string_view text) {
     return wrong("the path lacks a name", "add one to the folder, as in /run/zes-top/gpu");
   }
   constexpr std::size_t longest = sizeof(sockaddr_un::sun_path) - 1;
-  if (publication.medium == Medium::socket && text.size() > longest) {
+  if (publication.medium != Medium::file && text.size() > longest) {
     return wrong(fmt::format("the path is too long: it has {} bytes, and a socket's may have {}",
                              text.size(), longest),
                  "choose a shorter one");

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "support/error.hpp"
@@ -10,15 +11,23 @@
 
 namespace zes::top {
 
-enum class Medium : std::uint8_t { file, socket };
+enum class Medium : std::uint8_t {
+  file,
+  socket,
+  owner_socket,  // each peer gets the VFs that it holds
+};
 
 // One value of --publish.
 struct Publication {
-  std::optional<PciAddress> vf;  // none: the whole host
+  std::string text;              // as typed
+  std::optional<PciAddress> vf;  // that it is limited to
   Medium medium = Medium::file;
   std::filesystem::path path;
 
-  // Takes "[VF_ADDRESS=]file:PATH" or "[VF_ADDRESS=]socket:PATH". Anything else is `invalid`.
+  bool is_of_whole_host() const { return !vf && medium != Medium::owner_socket; }
+
+  // Takes "[VF_ADDRESS=]file:PATH", "[VF_ADDRESS=]socket:PATH" or "owner:PATH". Anything else is
+  // `invalid`.
   static Result<Publication> parse(std::string_view text);
 };
 

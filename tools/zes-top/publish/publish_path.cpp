@@ -34,6 +34,11 @@ int at_path(decltype(::connect) call, const UniqueFd& socket, const std::string&
   return call(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
 }
 
+// A path that no rename or link can lead elsewhere.
+std::string pinned_path(const UniqueFd& file) {
+  return fmt::format("/proc/self/fd/{}", file.get());
+}
+
 // A publisher has a write lock on its file. Readers can take only read locks, which this ignores.
 bool has_publisher(const UniqueFd& file) {
   struct flock lock {
@@ -113,8 +118,9 @@ Result<> PublishPath::check_abandoned(mode_t type) const {
   constexpr const char* stop_it = "stop that one, or choose another path";
   constexpr const char* remove_it = "remove it, or choose another path";
   if (type == S_IFSOCK) {
-    const auto probe = new_socket();
-    const int code = probe ? at_path(::connect, probe, path_) : errno;
+    const UniqueFd node{::openat(folder_.get(), name_.c_str(), name_only)};
+    const auto probe = node ? new_socket() : UniqueFd{};
+    const int code = probe ? at_path(::connect, probe, pinned_path(node)) : errno;
     if (code == ECONNREFUSED) return {};
     if (code != 0 && code != EAGAIN && code != EPROTOTYPE) return refusal(code);
     return refusal("it is in use: another publisher or program listens there", stop_it);
@@ -134,23 +140,27 @@ Result<> PublishPath::check_abandoned(mode_t type) const {
   return {};
 }
 
+// There is no bindat, and a socket's path is short, so it is made under a short name and moved.
 Result<UniqueFd> PublishPath::listen() {
-  constexpr int backlog = 64;
   auto socket = new_socket();
   if (!socket) return refusal(errno);
+  const auto draft = ".zes-top-" + new_stream_id();
   // Unlike a chmod afterwards, this cannot be led astray by a link. No other thread creates files.
   const mode_t usual = ::umask(0111);
-  const int code = at_path(::bind, socket, path_);
+  int code = at_path(::bind, socket, pinned_path(folder_) + '/' + draft);
   ::umask(usual);
   if (code != 0) return refusal(code);
-  held_ = UniqueFd{::openat(folder_.get(), name_.c_str(), name_only)};
-  if (!held_ || ::listen(socket.get(), backlog) != 0) return refusal(errno);
+  UniqueFd node{::openat(folder_.get(), draft.c_str(), name_only)};
+  code = node && ::listen(socket.get(), SOMAXCONN) == 0 ? show(draft) : errno;
+  ::unlinkat(folder_.get(), draft.c_str(), 0);
+  if (code != 0) return refusal(code);
+  held_ = std::move(node);
   return socket;
 }
 
 Result<> PublishPath::put_file(std::string_view content) {
   auto draft = write_draft(content);
-  const int code = draft ? show_draft() : 0;
+  const int code = draft ? show(draft_name_) : 0;
   ::unlinkat(folder_.get(), draft_name_.c_str(), 0);
   if (code != 0) return refusal(code);
   return draft.map([this](UniqueFd& file) { held_ = std::move(file); });
@@ -170,10 +180,10 @@ Result<UniqueFd> PublishPath::write_draft(std::string_view content) const {
 }
 
 // Gives 0 or an errno. Not every file system knows the flags.
-int PublishPath::show_draft() const {
-  const auto rename = [this](unsigned flags) {
+int PublishPath::show(const std::string& draft) const {
+  const auto rename = [&](unsigned flags) {
     const int in = folder_.get();
-    return ::renameat2(in, draft_name_.c_str(), in, name_.c_str(), flags) == 0 ? 0 : errno;
+    return ::renameat2(in, draft.c_str(), in, name_.c_str(), flags) == 0 ? 0 : errno;
   };
   const int code = rename(held_ ? RENAME_EXCHANGE : RENAME_NOREPLACE);
   return code == EINVAL ? rename(0) : code;

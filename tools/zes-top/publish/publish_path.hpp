@@ -39,7 +39,7 @@ class PublishPath {
   Result<> open_folder();
   Result<> check_abandoned(mode_t type) const;
   Result<UniqueFd> write_draft(std::string_view content) const;
-  int show_draft() const;
+  int show(const std::string& draft) const;
   tl::unexpected<Error> refusal(std::string_view reason, std::string remedy = {}) const;
   tl::unexpected<Error> refusal(int code) const;
 

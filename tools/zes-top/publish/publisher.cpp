@@ -1,7 +1,6 @@
 #include "zes-top/publish/publisher.hpp"
 
 #include <poll.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <utility>
@@ -16,15 +15,6 @@ namespace {
 
 constexpr std::chrono::milliseconds greeting_gap{100};
 
-// Sockets share a 64th of the descriptors in equal parts, so that none can crowd out another.
-std::size_t seats_for_each(std::size_t sockets) {
-  constexpr std::size_t fewest = 2;
-  constexpr std::size_t most = 64;
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<std::size_t>(limit.rlim_cur / 64 / sockets, fewest, most);
-}
-
 Result<> check_is_no_card(std::optional<PciAddress> vf, const Snapshot& host) {
   for (const auto& card : host.cards) {
     if (card.info.address != vf) continue;
@@ -38,12 +28,11 @@ Result<> check_is_no_card(std::optional<PciAddress> vf, const Snapshot& host) {
 }  // namespace
 
 Result<Publisher> Publisher::open(const std::vector<Publication>& publications) {
-  const auto sockets = std::ranges::count(publications, Medium::socket, &Publication::medium);
+  const auto sockets =
+      publications.size() - std::ranges::count(publications, Medium::file, &Publication::medium);
   Publisher publisher;
   for (const auto& publication : publications) {
-    auto sink = publication.medium == Medium::file
-                    ? make_file_sink(publication.path)
-                    : make_socket_sink(publication.path, seats_for_each(sockets));
+    auto sink = make_sink(publication, sockets);
     if (!sink) return fail(sink.error());
     auto& channel = publisher.channels_.emplace_back(Channel{publication, std::move(*sink)});
     if (publication.vf) channel.content.vf.emplace(*publication.vf);
@@ -51,9 +40,9 @@ Result<Publisher> Publisher::open(const std::vector<Publication>& publications) 
   return publisher;
 }
 
-Result<> Publisher::start(const Snapshot& host) {
+Result<> Publisher::start(const std::shared_ptr<const Snapshot>& host) {
   for (const auto& channel : channels_) {
-    if (auto checked = check_is_no_card(channel.publication.vf, host); !checked) return checked;
+    if (auto checked = check_is_no_card(channel.publication.vf, *host); !checked) return checked;
   }
   send(host);
   for (const auto& channel : channels_) {
@@ -62,22 +51,21 @@ Result<> Publisher::start(const Snapshot& host) {
   return {};
 }
 
-void Publisher::publish(const Snapshot& host) {
+void Publisher::publish(const std::shared_ptr<const Snapshot>& host) {
   send(host);
   for (auto& channel : channels_) {
     channel.warning.update(channel.status ? std::nullopt : std::optional{channel.status.error()});
   }
 }
 
-void Publisher::send(const Snapshot& host) {
+void Publisher::send(const std::shared_ptr<const Snapshot>& host) {
   Line host_line;
   for (auto& channel : channels_) {
     auto& content = channel.content;
-    content.interval = host.interval;
-    if (content.vf) {
-      content.vf->update(host);
-    } else {
-      if (!host_line) host_line = std::make_shared<std::string>(encode(host));
+    content.host = host;
+    if (content.vf) content.vf->update(*host);
+    if (channel.publication.is_of_whole_host()) {
+      if (!host_line) host_line = std::make_shared<std::string>(encode(*host));
       content.host_line = host_line;
     }
     channel.status = with_user_rights([&] { return channel.sink->publish(content); });

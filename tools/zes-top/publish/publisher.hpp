@@ -18,10 +18,10 @@ class Publisher {
   static Result<Publisher> open(const std::vector<Publication>& publications);
 
   // The first sample. It fails if any publication does.
-  Result<> start(const Snapshot& host);
+  Result<> start(const std::shared_ptr<const Snapshot>& host);
 
   // Each later one. A publication that fails is reported once, and tried again every time.
-  void publish(const Snapshot& host);
+  void publish(const std::shared_ptr<const Snapshot>& host);
 
   // Serves readers until `due`, a request to stop, or until newcomers want an `early` sample to
   // `greet` them with. They get at most ten a second.
@@ -37,7 +37,7 @@ class Publisher {
     RepeatedWarning warning{""};
   };
 
-  void send(const Snapshot& host);
+  void send(const std::shared_ptr<const Snapshot>& host);
   bool attend(Time deadline);
 
   std::vector<Channel> channels_;

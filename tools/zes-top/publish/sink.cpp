@@ -1,9 +1,7 @@
 #include "zes-top/publish/sink.hpp"
 
 #include <fcntl.h>
-#include <linux/sockios.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -13,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "zes-top/os/descriptors.hpp"
+#include "zes-top/os/systemd.hpp"
 #include "zes-top/publish/publish_path.hpp"
 
 namespace zes::top {
@@ -40,7 +40,7 @@ void turn_away(const UniqueFd& socket, const Content& content) {
   const auto line =
       '\n' + encode({.stream = new_stream_id(),
                      .time = std::chrono::system_clock::now(),
-                     .interval = content.interval,
+                     .interval = content.host->interval,
                      .absence = Error{Cause::unavailable, "the socket has too many readers",
                                       "publish a file, which has no limit"}});
   ::send(socket.get(), line.data(), line.size(), MSG_NOSIGNAL);
@@ -48,13 +48,18 @@ void turn_away(const UniqueFd& socket, const Content& content) {
 
 class SocketSink final : public Sink {
  public:
-  SocketSink(const std::filesystem::path& path, std::size_t max_readers)
-      : path_{path}, max_readers_{max_readers}, epoll_{::epoll_create1(EPOLL_CLOEXEC)} {}
+  SocketSink(const Publication& publication, std::size_t max_readers)
+      : path_{publication.path},
+        by_owner_{publication.medium == Medium::owner_socket},
+        max_readers_{max_readers},
+        epoll_{::epoll_create1(EPOLL_CLOEXEC)},
+        listener_{take_systemd_socket(publication.path)} {}
 
-  // Sets errno if it fails.
+  // So that readers cannot use up the counters' descriptors. Tenants are too many for that, and
+  // are only capped. Sets errno if it fails.
   bool reserve_fds() {
     reserved_fds_.resize(std::min(reserved_fds_.size(), max_readers_ - readers_.size()));
-    while (epoll_ && readers_.size() + reserved_fds_.size() < max_readers_) {
+    while (epoll_ && !by_owner_ && readers_.size() + reserved_fds_.size() < max_readers_) {
       UniqueFd spare{::fcntl(epoll_.get(), F_DUPFD_CLOEXEC, 0)};
       if (!spare) return false;
       reserved_fds_.push_back(std::move(spare));
@@ -64,14 +69,14 @@ class SocketSink final : public Sink {
 
   Result<> publish(const Content& content) override {
     for (auto& reader : readers_) reader.offer(content);
-    if (!path_.is_held()) {
+    if (!is_systemds_ && !path_.is_held()) {
       listener_ = {};
       listening_ = false;
       auto listener = path_.clear().and_then([this] { return path_.listen(); });
       if (!listener) return fail(listener.error());
       listener_ = std::move(*listener);
     }
-    if (!listening_) listening_ = watch(listener_, EPOLLIN);
+    if (!listening_) listening_ = watch(listener_, EPOLLIN, listener_);
     return {};
   }
 
@@ -84,9 +89,9 @@ class SocketSink final : public Sink {
     for (const auto& event : std::span{events}.first(std::max(count, 0))) {
       const int fd = event.data.fd;
       const auto reader = std::ranges::find(readers_, fd, &Connection::fd);
-      if (reader == readers_.end()) {
-        new_connection = true;
-      } else if ((event.events & (EPOLLHUP | EPOLLERR)) != 0) {
+      new_connection |= fd == listener_.get();
+      if (reader == readers_.end()) continue;
+      if ((event.events & (EPOLLHUP | EPOLLERR | peer_ended)) != 0) {
         readers_.erase(reader);
       } else {
         reader->catch_up(content);
@@ -105,9 +110,14 @@ class SocketSink final : public Sink {
   }
 
  private:
-  bool watch(const UniqueFd& socket, std::uint32_t wanted) const {
-    epoll_event event{.events = wanted, .data = {.fd = socket.get()}};
-    return ::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket.get(), &event) == 0;
+  // Of a reader's descriptors, only the pidfd is watched for this.
+  static constexpr std::uint32_t peer_ended = EPOLLIN;
+  // An edge comes whenever the reader has read.
+  static constexpr std::uint32_t reader_has_read = EPOLLOUT | EPOLLET;
+
+  bool watch(const UniqueFd& fd, std::uint32_t wanted, const UniqueFd& known_as) const {
+    epoll_event event{.events = wanted, .data = {.fd = known_as.get()}};
+    return ::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd.get(), &event) == 0;
   }
 
   // One at a time, so that a crowd holds up neither the samples nor another socket.
@@ -118,12 +128,34 @@ class SocketSink final : public Sink {
       // Stop listening until the next sample, or a shortage of descriptors would make this spin.
       ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, listener_.get(), nullptr);
       listening_ = false;
+    } else if (by_owner_) {
+      seat_tenant(std::move(socket), content);
     } else if (!make_room()) {
       turn_away(socket, content);
-    } else if (watch(socket, EPOLLOUT | EPOLLET)) {  // an edge comes whenever the reader has read
+    } else if (watch(socket, reader_has_read, socket)) {
       auto& reader = readers_.emplace_back(std::move(socket));
       if (!content.vf) reader.offer(content);
     }
+  }
+
+  // The connection ends with the process that made it, whoever else has the descriptor by then.
+  void seat_tenant(UniqueFd socket, const Content& content) {
+    auto peer = Peer::of(socket);
+    if (!peer || !watch(peer->pidfd(), peer_ended, socket) ||
+        !watch(socket, reader_has_read, socket))
+      return;
+    Tenant tenant{std::move(*peer)};
+    if (readers_.size() == max_readers_) {
+      std::vector<std::vector<std::string>> groups;
+      groups.reserve(max_readers_ + 1);
+      for (const auto& reader : readers_) groups.push_back(reader.tenant()->groups());
+      tenant.update(*content.host);
+      groups.push_back(tenant.groups());
+      const auto evicted = most_crowded(groups);
+      if (evicted == readers_.size()) return turn_away(socket, content);
+      readers_.erase(readers_.begin() + static_cast<std::ptrdiff_t>(evicted));
+    }
+    readers_.emplace_back(std::move(socket), std::move(tenant)).offer(content);
   }
 
   // The reader that has stalled longest is dropped for a new one.
@@ -136,9 +168,11 @@ class SocketSink final : public Sink {
   }
 
   PublishPath path_;
+  bool by_owner_;
   std::size_t max_readers_;
   UniqueFd epoll_;
   UniqueFd listener_;
+  bool is_systemds_ = static_cast<bool>(listener_);  // then its path is not ours to touch
   bool listening_ = false;
   std::vector<Connection> readers_;
   std::vector<UniqueFd> reserved_fds_;
@@ -146,51 +180,14 @@ class SocketSink final : public Sink {
 
 }  // namespace
 
-void Connection::offer(const Content& content) {
-  if (std::exchange(offered_, true)) {
-    ++samples_behind_;
-    catch_up(content);
-    return;
-  }
-  // A port may still hold the cut line of an earlier connection, which this ends.
-  ::send(fd(), "\n", 1, MSG_NOSIGNAL);
-  line_ = content.line_for(stream_);
-  flush();
-}
-
-void Connection::catch_up(const Content& content) {
-  if (!flush() || samples_behind_ == 0 || has_unread_bytes()) return;
-  samples_behind_ = 0;
-  line_ = content.line_for(stream_);
-  flush();
-}
-
-// A reader that has gone shows as a hang-up, so every failure is only a reason to try later.
-bool Connection::flush() {
-  while (line_ && sent_ < line_->size()) {
-    const auto sent = ::send(fd(), line_->data() + sent_, line_->size() - sent_, MSG_NOSIGNAL);
-    if (sent < 0) return false;
-    sent_ += sent;
-  }
-  line_.reset();
-  sent_ = 0;
-  return true;
-}
-
-// SIOCOUTQ counts the memory of unread buffers. It still gives 1 while the kernel wakes us for
-// having freed the last.
-bool Connection::has_unread_bytes() const {
-  int queued = 0;
-  return ::ioctl(fd(), SIOCOUTQ, &queued) == 0 && queued > 1;
-}
-
-std::unique_ptr<Sink> make_file_sink(const std::filesystem::path& path) {
-  return std::make_unique<FileSink>(path);
-}
-
-Result<std::unique_ptr<Sink>> make_socket_sink(const std::filesystem::path& path,
-                                               std::size_t max_readers) {
-  auto sink = std::make_unique<SocketSink>(path, max_readers);
+Result<std::unique_ptr<Sink>> make_sink(const Publication& publication, std::size_t sockets) {
+  if (publication.medium == Medium::file) return std::make_unique<FileSink>(publication.path);
+  const bool by_owner = publication.medium == Medium::owner_socket;
+  if (auto able = Peer::check_kernel(); by_owner && !able) return fail(able.error());
+  // Equal parts, so that no socket can crowd out another.
+  const auto seats = by_owner ? part_of_descriptors(32 * sockets, 8, 1024)
+                              : part_of_descriptors(64 * sockets, 2, 64);
+  auto sink = std::make_unique<SocketSink>(publication, seats);
   if (!sink->reserve_fds()) return fail(error_from_errno(errno, "cannot serve a socket"));
   return sink;
 }

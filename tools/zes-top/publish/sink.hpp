@@ -1,31 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <filesystem>
 #include <memory>
-#include <optional>
-#include <string>
-#include <utility>
 
-#include "snapshot/codec.hpp"
-#include "support/unique_fd.hpp"
-#include "zes-top/publish/vf_stream.hpp"
+#include "zes-top/publish/connection.hpp"
+#include "zes-top/publish/publication.hpp"
 
 namespace zes::top {
-
-using Line = std::shared_ptr<const std::string>;
-
-// The latest sample, as one --publish target gets it.
-struct Content {
-  std::optional<VfWatch> vf;
-  Line host_line;  // if there is no `vf`; all readers share it
-  std::chrono::milliseconds interval{};
-
-  Line line_for(VfStream& reader) const {
-    return vf ? std::make_shared<std::string>(encode(reader.next(*vf))) : host_line;
-  }
-};
 
 // The file or socket of one --publish target. None of its calls waits for a reader.
 class Sink {
@@ -45,42 +26,7 @@ class Sink {
   virtual void greet_newcomers(const Content& /*content*/) {}
 };
 
-std::unique_ptr<Sink> make_file_sink(const std::filesystem::path& path);
-
-// It reserves `max_readers` descriptors at once, so readers cannot use up those of the counters.
-Result<std::unique_ptr<Sink>> make_socket_sink(const std::filesystem::path& path,
-                                               std::size_t max_readers);
-
-// One reader of a socket. What it sends is never read. That direction is not shut down either:
-// QEMU would get EPIPE when its guest writes to the port, and disconnect.
-class Connection {
- public:
-  explicit Connection(UniqueFd socket) : socket_{std::move(socket)} {}
-
-  int fd() const { return socket_.get(); }
-
-  // Whether it has not been offered a sample yet.
-  bool is_new() const { return !offered_; }
-
-  // The samples that have come since it last took a line.
-  std::uint64_t samples_behind() const { return samples_behind_; }
-
-  void offer(const Content& content);
-
-  // Finishes a line that was begun. If the reader is behind and has read everything, it then gets
-  // the latest line, so that at most one is ever queued.
-  void catch_up(const Content& content);
-
- private:
-  bool flush();
-  bool has_unread_bytes() const;
-
-  UniqueFd socket_;
-  VfStream stream_;
-  Line line_;  // being sent
-  std::size_t sent_ = 0;
-  std::uint64_t samples_behind_ = 0;
-  bool offered_ = false;
-};
+// `sockets` is the number of targets that share the descriptors for readers.
+Result<std::unique_ptr<Sink>> make_sink(const Publication& publication, std::size_t sockets);
 
 }  // namespace zes::top

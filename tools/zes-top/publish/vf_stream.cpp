@@ -63,13 +63,23 @@ void VfWatch::update(const Snapshot& host) {
       tenure = {card.info.address, card.generation, card.discontinuities,
                 function.owner.value_or(std::nullopt), function.detected_owner};
       show(card, number);
+      if (reader_ == Reader::anyone || function.holders) continue;
+      tenure->discontinuities = std::nullopt;
+      view_.cards.front().totals = reworded({});
     }
   }
   if (!tenure) show_absent(host);
 
-  just_changed_hands_ = tenure && tenure_ &&
-                        (tenure->named != tenure_->named || tenure->detected != tenure_->detected);
-  if (std::exchange(tenure_, tenure) != tenure) ++tenures_;
+  const bool has_other_owner =
+      tenure && tenure_ &&
+      (tenure->named != tenure_->named || tenure->detected != tenure_->detected);
+  const bool is_new = std::exchange(tenure_, tenure) != tenure;
+  if (is_new) ++tenures_;
+  const auto& cards = view_.cards;
+  const auto now_us =
+      !cards.empty() && cards.front().totals ? cards.front().totals->timestamp_us : 0;
+  if (has_other_owner || (is_new && reader_ == Reader::proven_holder)) hand_over_us_ = now_us;
+  if (hand_over_us_ != now_us) hand_over_us_.reset();
 }
 
 void VfWatch::show(const CardState& card, std::size_t function) {
@@ -133,7 +143,7 @@ Snapshot VfStream::next(const VfWatch& watch) {
 
   auto& totals = *snapshot.cards.front().totals;
   const auto origin = origin_.value_or(totals);
-  if (!watch.just_changed_hands_) origin_ = origin;
+  if (!watch.hand_over_us_) origin_ = origin;
   const auto since = [](std::uint64_t start, std::uint64_t now) {
     return now - std::min(start, now);
   };

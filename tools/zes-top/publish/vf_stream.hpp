@@ -14,7 +14,11 @@ namespace zes::top {
 // Follows the VF at one address through the host's snapshots.
 class VfWatch {
  public:
-  explicit VfWatch(PciAddress address) : address_{address} {}
+  // A proven holder gets numbers only from snapshots that know the VF's holders.
+  enum class Reader : std::uint8_t { anyone, proven_holder };
+
+  explicit VfWatch(PciAddress address, Reader reader = Reader::anyone)
+      : address_{address}, reader_{reader} {}
 
   void update(const Snapshot& host);
 
@@ -26,7 +30,7 @@ class VfWatch {
   struct Tenure {
     PciAddress card;
     std::uint64_t generation = 0;
-    std::uint64_t discontinuities = 0;
+    std::optional<std::uint64_t> discontinuities;  // none while the reader is not proven
     std::optional<Owner> named;
     std::optional<Owner> detected;  // if --owners has replaced it
 
@@ -37,11 +41,13 @@ class VfWatch {
   void show_absent(const Snapshot& host);
 
   PciAddress address_;
+  Reader reader_;
   std::optional<PciAddress> card_;  // where it was last seen
   std::optional<Tenure> tenure_;    // none while it is not enabled
   std::uint64_t tenures_ = 0;
-  // Counters are read before owners, so these may be from before the change that was just seen.
-  bool just_changed_hands_ = false;
+  // Counters are read before owners, so those of a hand-over may hold the last holder's work. A
+  // relay can give the same ones again, so their timestamp is kept.
+  std::optional<std::uint64_t> hand_over_us_;
   Snapshot view_;  // but for its totals and `elapsed`, which count from the host's start
 };
 

@@ -52,9 +52,8 @@ void draw_title(Area area, const Model& model) {
   if (model.replay)
     left.push_back(
         {fmt::format(" REPLAY x{:g} ", model.replay->speed), {Ink::special, true, true}});
-  if (model.sample && model.sample->simulated) {
-    left.push_back(
-        {fmt::format("  SIMULATED ({} data)", model.sample->backend), {Ink::special, true}});
+  if (const auto origin = model.sample ? origin_label(*model.sample) : ""; !origin.empty()) {
+    left.push_back({"  " + origin, {Ink::special, true}});
   }
   if (model.sample && model.sample->map_problem) {
     left.push_back({"  " + model.sample->map_problem->reason, {Ink::warning}});

@@ -47,6 +47,7 @@ CardState DeviceReader::read() {
   }
   // Owners can take long to find, so they come after what is timed.
   if (card.functions) functions_.add_owners(link_, *card.functions);
+  if (card.functions && extras_.holders) functions_.add_holders(link_, *card.functions);
   if (card.functions && extras_.profiles) functions_.add_profiles(link_, *card.functions);
   return card;
 }
@@ -101,17 +102,12 @@ void DeviceReader::identify() {
                     static_cast<std::uint32_t>(std::max(0, pci.maxSpeed.width))}};
 }
 
-// Asking for the count first would have the driver read every client twice.
 Result<std::vector<ProcessState>> DeviceReader::read_processes() {
   std::vector<zes_shim_process_t> found;
-  for (;; process_room_ *= 2) {
-    found.assign(process_room_, {.size = sizeof(zes_shim_process_t)});
-    auto count = process_room_;
-    const auto result = link_.sysman().get_processes(link_.address(), &count, found.data());
-    if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_PROCESSES);
-    found.resize(count);
-    if (count < process_room_) break;
-  }
+  const auto result = enumerate_sized(found, process_room_, [&](auto* count, auto* out) {
+    return link_.sysman().get_processes(link_.address(), count, out);
+  });
+  if (result != ZE_RESULT_SUCCESS) return link_.failure(result, ZES_SHIM_TOPIC_PROCESSES);
 
   const auto known = [](std::uint64_t number) {
     return number == ZES_SHIM_UNKNOWN ? std::nullopt : std::optional{number};

@@ -19,6 +19,7 @@ struct Extras {
   bool profiles = true;
   bool entitlement = true;  // and with it the marks; it doubles the descriptors
   bool processes = true;
+  bool holders = false;
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.

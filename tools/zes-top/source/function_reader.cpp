@@ -115,6 +115,19 @@ void FunctionReader::add_owners(DeviceLink& link, std::vector<FunctionState>& fu
     functions[number].owner = owners_[number];
 }
 
+// They decide who gets a VF's stream, so they are never kept.
+void FunctionReader::add_holders(DeviceLink& link, std::vector<FunctionState>& functions) {
+  std::vector<zes_shim_holder_t> found;
+  for (std::uint32_t number = 1; number < functions.size(); ++number) {
+    const auto result = enumerate_sized(found, holder_room_, [&](auto* count, auto* out) {
+      return link.sysman().get_holders(link.address(), number, count, out);
+    });
+    auto& holders = functions[number].holders;
+    if (result != ZE_RESULT_SUCCESS) holders = link.failure(result, ZES_SHIM_TOPIC_OWNER, number);
+    for (const auto& one : found) holders->push_back({one.pid, one.start_ticks, one.cgroup});
+  }
+}
+
 void FunctionReader::add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions) {
   for (std::uint32_t number = 0; number < functions.size(); ++number) {
     auto& profile = known_[number].profile;

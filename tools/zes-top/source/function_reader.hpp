@@ -18,6 +18,7 @@ class FunctionReader {
 
   // These complete the latest list. Never asking costs nothing.
   void add_owners(DeviceLink& link, std::vector<FunctionState>& functions);
+  void add_holders(DeviceLink& link, std::vector<FunctionState>& functions);
   void add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions);
 
  private:
@@ -30,6 +31,7 @@ class FunctionReader {
   std::vector<Known> known_;
   std::vector<Result<std::optional<Owner>>> owners_;
   Time owners_expiry_;
+  std::uint32_t holder_room_ = 2;
 };
 
 }  // namespace zes::top

@@ -18,10 +18,9 @@ std::string find_library(bool root_only) {
 
   for (const char* libdir : {"../lib", ZES_TOP_LIBDIR}) {
     const auto path = (folder / libdir / library_soname).lexically_normal();
-    const auto real_path = std::filesystem::canonical(path, error);
-    if (error) continue;
+    if (!std::filesystem::exists(path, error)) continue;
     // A hard link carries the executable's privileges into a folder of the user's choice.
-    if (!root_only || (only_root_controls(path) && only_root_controls(real_path))) return path;
+    if (!root_only || only_root_controls(path)) return path;
   }
   return library_soname;
 }

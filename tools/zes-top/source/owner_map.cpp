@@ -8,9 +8,9 @@
 
 #include <fmt/core.h>
 
+#include "support/small_file.hpp"
 #include "support/text.hpp"
 #include "support/toml_file.hpp"
-#include "support/toml_guard.hpp"
 #include "zes-top/os/privileges.hpp"
 
 namespace zes::top {
@@ -110,7 +110,7 @@ void OwnerMap::apply(Snapshot& snapshot) const {
 }
 
 Result<> OwnerMap::read(std::chrono::milliseconds patience) {
-  return toml_guard::read_bounded(path_, patience)
+  return read_small_file(path_, patience)
       .and_then([&](const std::string& text) { return parse_owner_names(text, path_); })
       .map([&](OwnerNames names) { names_ = std::move(names); });
 }

@@ -168,6 +168,7 @@ bool take_extensions(Sysman& sysman) {
   };
   return take("zesShimGetInfo", sysman.get_info) && take("zesShimGetDevice", sysman.get_device) &&
          take("zesShimGetEngine", sysman.get_engine) && take("zesShimGetOwner", sysman.get_owner) &&
+         take("zesShimGetHolders", sysman.get_holders) &&
          take("zesShimGetProfile", sysman.get_profile) &&
          take("zesShimGetEntitlement", sysman.get_entitlement) &&
          take("zesShimGetProcesses", sysman.get_processes) &&

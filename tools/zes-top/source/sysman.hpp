@@ -48,6 +48,7 @@ struct Sysman {
   zes_shim_get_device_fn get_device = nullptr;
   zes_shim_get_engine_fn get_engine = nullptr;
   zes_shim_get_owner_fn get_owner = nullptr;
+  zes_shim_get_holders_fn get_holders = nullptr;
   zes_shim_get_profile_fn get_profile = nullptr;
   zes_shim_get_entitlement_fn get_entitlement = nullptr;
   zes_shim_get_processes_fn get_processes = nullptr;
@@ -80,6 +81,19 @@ ze_result_t enumerate(std::vector<T>& items, Call call) {
   }
   items.resize(result == ZE_RESULT_SUCCESS ? count : 0);
   return result;
+}
+
+// The same for an array of shim.h. Asking for the count first would have the driver work twice, so
+// it starts with the `room` that was enough last time.
+template <typename T, typename Call>
+ze_result_t enumerate_sized(std::vector<T>& items, std::uint32_t& room, Call call) {
+  for (;; room *= 2) {
+    items.assign(room, {.size = sizeof(T)});
+    auto count = room;
+    const ze_result_t result = call(&count, items.data());
+    items.resize(result == ZE_RESULT_SUCCESS ? count : 0);
+    if (items.size() < room) return result;
+  }
 }
 
 }  // namespace zes::top

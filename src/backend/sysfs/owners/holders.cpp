@@ -70,7 +70,8 @@ Result<Holders> HolderCache::take(Time now) const {
     const auto fdinfo =
         unless_unreadable(scan_->dir().read_text(fmt::format("{}/fdinfo/{}", pid, link.fd)), {});
     if (!fdinfo) return fail(fdinfo.error());
-    if (const auto device = parse_vfio_device(*fdinfo)) holders.vfio_devices.emplace(pid, *device);
+    if (const auto device = parse_vfio_device(*fdinfo))
+      holders.vfio_devices.emplace(pid, std::pair{*device, link});
   }
   return holders;
 }
@@ -84,15 +85,14 @@ Result<VfNodes> VfNodes::read(const Dir& root, const Dir& vf, PciAddress address
   return VfNodes{address, is_vfio, std::move(*group), std::move(*own)};
 }
 
-std::map<std::uint32_t, Evidence> VfNodes::evidence(const Holders& holders) const {
-  std::map<std::uint32_t, Evidence> best;
+std::map<std::uint32_t, Hold> VfNodes::holds(const Holders& holders) const {
+  std::map<std::uint32_t, Hold> best;
   for (const auto& open : holders.devices) {
-    if (const auto evidence = evidence_of(*this, open, holders)) {
-      best[open.pid] = std::max(best[open.pid], *evidence);
-    }
+    const auto evidence = evidence_of(*this, open, holders);
+    if (evidence && *evidence >= best[open.pid].evidence) best[open.pid] = {*evidence, open.link};
   }
   for (const auto& [pid, device] : holders.vfio_devices) {
-    if (is_vfio && device == address) best[pid] = Evidence::exact;
+    if (is_vfio && device.first == address) best[pid] = {Evidence::exact, device.second};
   }
   return best;
 }

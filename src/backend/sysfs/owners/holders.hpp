@@ -17,7 +17,7 @@ struct Holders {
   bool complete = true;  // false: some processes may not be inspected
   std::vector<OpenDevice> devices;
   // By pid, the devices that its VFIO descriptors are known to be open on.
-  std::multimap<std::uint32_t, PciAddress> vfio_devices;
+  std::multimap<std::uint32_t, std::pair<PciAddress, DeviceLink>> vfio_devices;
 };
 
 // Lets one pass over /proc serve all functions of all cards. Safe from any thread: two that
@@ -45,12 +45,18 @@ enum class Evidence : std::uint8_t {
   exact,
 };
 
+struct Hold {
+  Evidence evidence = Evidence::by_name;
+  DeviceLink link;
+  std::uint64_t start_ticks = 0;  // of the process that had it
+};
+
 // The nodes through which a VF can be held under its present driver.
 struct VfNodes {
   static Result<VfNodes> read(const Dir& root, const Dir& vf, PciAddress address);
 
   // By pid, the strongest evidence for each process that holds the VF.
-  std::map<std::uint32_t, Evidence> evidence(const Holders& holders) const;
+  std::map<std::uint32_t, Hold> holds(const Holders& holders) const;
 
   PciAddress address;
   bool is_vfio = false;

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/owners/names.hpp"
+#include "support/process_facts.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -66,10 +67,8 @@ Result<std::string> read_pod_name(const Dir& proc, const Dir& process, const std
   return name;
 }
 
-Result<std::optional<Owner>> read_container(const Dir& proc, const Dir& process) {
-  const auto cgroup = process.read_start("cgroup", max_cgroup_bytes);
-  if (!cgroup) return fail(cgroup.error());
-  const auto found = parse_container(*cgroup);
+Result<std::optional<Owner>> name_container(const Dir& proc, const Dir& process,
+                                            const std::optional<Container>& found) {
   if (!found) return std::nullopt;
   if (!found->is_pod) return Owner{"container", found->name};
   auto name = read_pod_name(proc, process, found->name);
@@ -91,17 +90,26 @@ Result<> ProcessIdentity::refresh() {
   return read(process, std::move(stamp));
 }
 
+bool ProcessIdentity::is_same_process() const {
+  return stamp_ && proc_.inode(fmt::format("{}/cmdline", pid_)) == stamp_->inode;
+}
+
 Result<> ProcessIdentity::read(const Dir& process, Stamp stamp) {
   const auto cmdline = read_cmdline(process);
   if (!cmdline) return fail(cmdline.error());
   const bool is_vm = is_qemu(*cmdline);
-  auto container = is_vm ? std::optional<Owner>{} : read_container(proc_, process);
+  const auto stat = process.read_start("stat", max_program_bytes);
+  if (!stat) return fail(stat.error());
+  const auto around = process.read_start("cgroup", max_cgroup_bytes).map(parse_container);
+  if (!around) return fail(around.error());
+  auto container = name_container(proc_, process, is_vm ? std::nullopt : *around);
   if (!container) return fail(container.error());
 
   std::string name{utf8_prefix(is_vm ? parse_vm_name(*cmdline) : "", max_vm_name_bytes)};
   if (name.empty()) name = trim(fmt::format("{} (pid {})", stamp.comm, pid_));
   self_ = {is_vm ? "vm" : "process", std::move(name)};
   container_ = std::move(*container);
+  holder_ = {pid_, parse_start_ticks(*stat), around->value_or(Container{}).cgroup};
   // In the middle of an exec, a process has its new name and no command line yet.
   stamp_ = cmdline->empty() ? std::nullopt : std::optional{std::move(stamp)};
   return {};

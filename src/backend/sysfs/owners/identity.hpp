@@ -18,6 +18,11 @@ class ProcessIdentity {
   // Reads anew if the pid has passed to another process, or the process runs another program.
   Result<> refresh();
 
+  // For one system call. It may be false although the pid has not passed on.
+  bool is_same_process() const;
+
+  const Holder& holder() const { return holder_; }
+
   // As a VM, or else as a process.
   const Owner& self() const { return self_; }
 
@@ -40,6 +45,7 @@ class ProcessIdentity {
   Dir proc_;
   std::uint32_t pid_;
   std::optional<Stamp> stamp_;
+  Holder holder_;
   Owner self_;
   std::optional<Owner> container_;
 };

@@ -114,13 +114,18 @@ std::string container_name(std::string_view parent, std::string_view group) {
   return parent.ends_with("/machine.slice") ? machine_name(group) : "";
 }
 
-std::optional<Container> container_of(std::string_view path) {
+// `line` is "hierarchy:controllers:path".
+std::optional<Container> container_of(std::string_view line) {
+  auto path = line;
+  take_field(path, ':');
+  take_field(path, ':');
   for (auto rest = path; !rest.empty();) {
     const auto parent = between(path.substr(0, path.size() - rest.size()), "", "/");
     const auto group = take_field(rest, '/');
-    if (auto uid = pod_uid(group); !uid.empty()) return Container{true, std::move(uid)};
+    const std::string cgroup{line.data(), group.data() + group.size()};
+    if (auto uid = pod_uid(group); !uid.empty()) return Container{true, std::move(uid), cgroup};
     if (auto name = container_name(parent, group); !name.empty()) {
-      return Container{false, std::move(name)};
+      return Container{false, std::move(name), cgroup};
     }
   }
   return std::nullopt;
@@ -150,10 +155,7 @@ std::string parse_vm_name(std::string_view cmdline) {
 
 std::optional<Container> parse_container(std::string_view cgroup) {
   while (!cgroup.empty()) {
-    auto line = take_field(cgroup, '\n');  // "hierarchy:controllers:path"
-    take_field(line, ':');
-    take_field(line, ':');
-    if (auto found = container_of(line)) return found;
+    if (auto found = container_of(take_field(cgroup, '\n'))) return found;
   }
   return std::nullopt;
 }

@@ -18,9 +18,8 @@ std::string parse_vm_name(std::string_view cmdline);
 // A container, or a pod of them.
 struct Container {
   bool is_pod = false;
-  std::string name;  // a pod's uid; a container's name or short id
-
-  bool operator==(const Container&) const = default;
+  std::string name;    // a pod's uid; a container's name or short id
+  std::string cgroup;  // as in Holder
 };
 
 // The outermost pod or container in a `cgroup` file, since a container can name inner ones freely.

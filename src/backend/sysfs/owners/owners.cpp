@@ -23,7 +23,10 @@ Error holder_is_hidden(const PciAddress& vf) {
 
 Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
   const auto driver_inode = pf_.vf_dir(number).inode("driver");
-  if (!driver_inode) return std::nullopt;
+  if (!driver_inode) {
+    vfs_.erase(number);
+    return std::nullopt;
+  }
   auto& vf = vfs_[number];
   if (vf.driver_inode != *driver_inode) {
     vf = {.driver_inode = *driver_inode, .first_seen = now, .nodes_due = now};
@@ -41,6 +44,26 @@ Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
     return fail(holder_is_hidden(vf.nodes.address));
   }
   return vf.owner;
+}
+
+// The search may be seconds old, and whoever has let go since must not see the next holder's load.
+Result<std::vector<Holder>> Owners::holders(std::uint32_t number, Time now) {
+  if (const auto found = find(number, now); !found && found.error().cause != Cause::permission) {
+    return fail(found.error());
+  }
+  std::vector<Holder> holders;
+  for (const auto& [pid, hold] : vfs_[number].holds) {
+    auto& identity = identities_.at(pid).identity;
+    const auto& holder = identity.holder();
+    const bool is_listed =
+        !holder.cgroup.empty() && std::ranges::count(holders, holder.cgroup, &Holder::cgroup) != 0;
+    if (hold.evidence == Evidence::by_name || is_listed || holders.size() == most_holders) continue;
+    if (auto done = identity.is_same_process() ? Result<>{} : identity.refresh(); !done)
+      return fail(done.error());
+    if (holder.start_ticks == hold.start_ticks && still_has(root_ / "proc", pid, hold.link))
+      holders.push_back(holder);
+  }
+  return holders;
 }
 
 // The driver's link appears before its probe makes the nodes, so they are read again after 1, 2,
@@ -66,9 +89,12 @@ Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
   Rank best_rank;
   std::optional<Owner> best;
   std::uint32_t best_pid = 0;
-  for (const auto& [pid, evidence] : vf.nodes.evidence(holders)) {
+  vf.holds = vf.nodes.holds(holders);
+  for (auto& [pid, hold] : vf.holds) {
+    const auto evidence = hold.evidence;
     const auto identity = identify(pid, holders.taken);
     if (!identity) return fail(identity.error());
+    hold.start_ticks = (*identity)->holder().start_ticks;
     const auto& owner = vf.nodes.is_vfio ? (*identity)->self() : (*identity)->container_or_self();
     const Rank rank{evidence != Evidence::by_name, owner.kind == "vm", evidence,
                     owner.kind != "process", owner == vf.owner || pid == vf.pid};

@@ -21,13 +21,17 @@ class Owners {
   // VFs count from 1.
   Result<std::optional<Owner>> find(std::uint32_t number, Time now);
 
+  // Those of the latest search that are sure to have the VF open now.
+  Result<std::vector<Holder>> holders(std::uint32_t number, Time now);
+
  private:
   struct Vf {
     std::uint64_t driver_inode = 0;  // differs after a rebind, and for a VF that is enabled anew
     Time first_seen;
     Time nodes_due;
     VfNodes nodes;
-    std::optional<Time> chosen_at;  // when the holders behind the two below were listed
+    std::optional<Time> chosen_at;        // when the holders behind all below were listed
+    std::map<std::uint32_t, Hold> holds;  // by pid
     std::optional<Owner> owner;
     std::uint32_t pid = 0;
   };

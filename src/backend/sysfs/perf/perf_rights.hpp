@@ -2,9 +2,23 @@
 
 #include <string>
 
-#include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/host.hpp"
 
 namespace zes::sysfs {
+
+// Where the service publishes for those who may not use perf, under the root.
+inline constexpr const char* host_service_folder = "run/zes-top/host";
+inline constexpr const char* host_service_file = "run/zes-top/host/gpu";
+
+// Tries an event that needs the same rights as a GPU's, and wakes none.
+bool may_use_perf(Syscalls& syscalls);
+
+// What would give this process the service's numbers. Nothing, if that is not installed.
+struct ServiceAdvice {
+  std::string text;
+  std::string command;
+};
+std::optional<ServiceAdvice> advise_service(const Dir& root);
 
 // What decides whether this thread may use perf.
 struct PerfRights {

@@ -61,6 +61,12 @@ std::string_view read_target(int folder, const char* name, LinkBuffer& buffer) {
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
 }
 
+// Anyone can open a node with O_PATH, which gives no use of it. Such a link has no mode bits.
+bool is_name_only(int folder, const char* name) {
+  struct stat link {};
+  return ::fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0 && (link.st_mode & S_IRWXU) == 0;
+}
+
 // Only links into /dev are followed: a stat of any other file could hang on a dead mount.
 std::optional<DeviceLink> read_device_link(int folder, const char* name, std::uint32_t fd,
                                            bool& refused) {
@@ -75,7 +81,7 @@ std::optional<DeviceLink> read_device_link(int folder, const char* name, std::ui
 
   struct stat status {};
   if (::fstatat(folder, name, &status, 0) != 0) return DeviceLink{fd, std::string{target}, {}};
-  if (!S_ISCHR(status.st_mode)) return std::nullopt;
+  if (!S_ISCHR(status.st_mode) || is_name_only(folder, name)) return std::nullopt;
   return DeviceLink{fd, std::string{target}, status.st_rdev};
 }
 
@@ -179,11 +185,10 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
   return table;
 }
 
-bool ProcDir::still_has(std::uint32_t pid, const DeviceLink& link) const {
-  ProcPath path{};
-  fmt::format_to(path.data(), "{}/fd/{}", pid, link.fd);
+bool still_has(const Dir& proc, std::uint32_t pid, const DeviceLink& link) {
   LinkBuffer buffer;
-  return read_target(fd_.get(), path.data(), buffer).ends_with(link.target);  // also in a chroot
+  const auto path = proc.path(fmt::format("{}/fd/{}", pid, link.fd));
+  return read_target(AT_FDCWD, path.c_str(), buffer).ends_with(link.target);  // also in a chroot
 }
 
 Result<std::vector<DeviceNode>> list_drm_nodes(const Dir& function) {

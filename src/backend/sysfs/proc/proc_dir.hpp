@@ -46,6 +46,8 @@ struct DescriptorTable {
 // All the CPU time of a process of the caller's pid namespace. It needs no rights.
 std::optional<std::uint64_t> cpu_time_ns(std::uint32_t pid);
 
+bool still_has(const Dir& proc, std::uint32_t pid, const DeviceLink& link);
+
 // An open /proc. It allocates nothing for a descriptor that is not on a device.
 class ProcDir {
  public:
@@ -64,7 +66,6 @@ class ProcDir {
   std::uint32_t count_descriptors(std::uint32_t pid) const;
 
   DescriptorTable descriptors(std::uint32_t pid) const;
-  bool still_has(std::uint32_t pid, const DeviceLink& link) const;
 
  private:
   ProcDir(UniqueFd fd, bool is_procfs) : fd_{std::move(fd)}, is_procfs_{is_procfs} {}

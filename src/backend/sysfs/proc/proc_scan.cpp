@@ -230,7 +230,7 @@ Result<OpenDevices> ProcScan::find(Time now, const Filter& wanted) {
   std::vector<std::uint32_t> changed;
   for (const auto& open : all.devices) {
     if (!wanted(open.link)) continue;
-    if (proc->still_has(open.pid, open.link)) {
+    if (still_has(proc_, open.pid, open.link)) {
       found.devices.push_back(open);
     } else {
       changed.push_back(open.pid);

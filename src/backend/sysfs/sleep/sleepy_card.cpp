@@ -47,6 +47,7 @@ class SleepyCard final : public Card, private SleepWatch::Observer {
   std::string_view source(Quantity quantity) override { return card_->source(quantity); }
   Result<FunctionInfo> function_info(std::uint32_t n) override { return card_->function_info(n); }
   Result<std::optional<Owner>> owner(std::uint32_t n) override { return card_->owner(n); }
+  Result<std::vector<Holder>> holders(std::uint32_t n) override { return card_->holders(n); }
   Result<MemoryUse> memory_use(std::uint32_t n) override { return card_->memory_use(n); }
   Schedule schedule(std::uint32_t n) override { return card_->schedule(n); }
   bool is_unwritten(std::size_t e, std::uint32_t n) override { return card_->is_unwritten(e, n); }
