@@ -13,8 +13,9 @@ set(CPACK_INSTALL_CMAKE_PROJECTS
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/deb/layout.cmake")
 
 # Debian demands an address, and the project has none.
-set(CPACK_PACKAGE_CONTACT "The zes-shim authors <zes-shim@example.org>"
-  CACHE STRING "The package's Maintainer field")
+if(NOT CPACK_PACKAGE_CONTACT MATCHES "@")
+  set(CPACK_PACKAGE_CONTACT "The zes-shim authors <zes-shim@example.org>")
+endif()
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Intel GPU engine activity per virtual machine")
 set(CPACK_PACKAGE_DESCRIPTION
 "A Level Zero Sysman driver that tells how busy each engine of an Intel GPU is,

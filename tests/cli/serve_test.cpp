@@ -1,6 +1,7 @@
 // The real zes-top serve, on the mock and on a free port of the loopback interface.
 
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -35,7 +36,8 @@ class Serve : public TopFixture {
 
   // Its stdout is closed, and its stderr is the `out` of `server`.
   void start(const std::string& options = "-s 20") {
-    const auto script = R"(exec "$0" serve --listen 127.0.0.1:0 )" + options + " 2>&1 >&-";
+    const auto script =
+        shell_setup + R"(exec "$0" serve --listen 127.0.0.1:0 )" + options + " 2>&1 >&-";
     server.emplace(std::vector<std::string>{"bash", "-c", script, program}, environment);
     wait_until([&] { return server->out_so_far().ends_with('\n'); });
     const auto line = server->out_so_far();
@@ -100,6 +102,7 @@ class Serve : public TopFixture {
   const std::string total =
       of_card("zes_engine_busy_seconds_total", R"(tile="0",engine="ccs0",class="compute")");
   std::optional<Process> server;
+  std::string shell_setup;
   std::uint16_t port = 0;
   Series counters;
 };
@@ -201,7 +204,6 @@ TEST_F(Serve, AnswersACrowdAndOutlastsBadClients) {
   EXPECT_THAT(refused("GET /metrics HTTP/1.0\r\nX: " + std::string(20'000, 'x') + "\r\n\r\n"),
               testing::Not(testing::HasSubstr("zes_")));
 
-  // These take every thread, until they are dropped.
   const auto before = scrape();
   crowd.resize(16);
   for (auto& client : crowd) client = send("GET /met");
@@ -209,14 +211,22 @@ TEST_F(Serve, AnswersACrowdAndOutlastsBadClients) {
 }
 
 // Only a sample reads the owner map, and so only a sample can complain of it.
-TEST_F(Serve, SamplesWhileEveryThreadIsHeldByAClient) {
+TEST_F(Serve, SamplesAndAnswersAheadOfAThousandIdleClients) {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &descriptors);
+  shell_setup = "ulimit -n 256;";  // far too few to seat them all
   start("-s 20 --owners " + dir.write("owners.toml", ""));
-  std::vector<UniqueFd> crowd(200);
+  std::vector<UniqueFd> crowd(1000);
   for (auto& client : crowd) client = send("GET /met");
+  // If each had to time out first, 16 at a time, this would take two minutes.
+  const auto scraper = send(get_metrics);
+  char byte = 0;
+  wait_until([&] { return ::recv(scraper.get(), &byte, 1, MSG_DONTWAIT | MSG_PEEK) == 1; });
+  EXPECT_THAT(receive(scraper), testing::HasSubstr(busy(2)));
   dir.write("owners.toml", "broken");
   wait_until([&] { return server->out_so_far().find("owners.toml") != std::string::npos; });
-  char byte = 0;
-  EXPECT_EQ(::recv(crowd.back().get(), &byte, 1, MSG_DONTWAIT), -1) << "it has not had its turn";
 }
 
 TEST_F(Serve, EndsWithSuccessOnSigtermWhileAClientStalls) {

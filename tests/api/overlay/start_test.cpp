@@ -96,9 +96,9 @@ TEST_F(OverlayStart, ExecListsOursInPlaceOfTheVendorAndKeepsTheRest) {
 
   environment["ZE_ENABLE_ALT_DRIVERS"] = std::nullopt;
   environment["LD_LIBRARY_PATH"] = folder.path();
-  EXPECT_THAT(
-      settings_under_exec(),
-      MatchesRegex(ours + "libze_intel_gpu_legacy1.so.1,.*npu.so.1\nlibze_intel_gpu.so.1\n"));
+  std::filesystem::copy_file(ZES_TEST_VENDOR, folder.path() / "libze_intel_npu.so.1");
+  EXPECT_THAT(settings_under_exec(),
+              MatchesRegex(ours + "libze_intel_npu.so.1\nlibze_intel_gpu.so.1\n"));
 }
 
 TEST_F(OverlayStart, AMatchedDeviceWithoutEnginesKeepsTheVendors) {

@@ -5,12 +5,14 @@
 #include <thread>
 
 #include <fmt/core.h>
+#include <gmock/gmock.h>
 
 #include "backend/choice.hpp"
 #include "backend/relay/relay_backend.hpp"
 #include "cli/guest/lines.hpp"
 #include "support/process.hpp"
-#include "unit/sysfs/fake_tree.hpp"
+#include "support/wait.hpp"
+#include "unit/sysfs/fake_kernel.hpp"
 
 namespace zes::test {
 namespace {
@@ -37,10 +39,13 @@ class Guest : public testing::Test {
   }
 
   // The card's name tells the publishers apart.
-  void publish(const std::string& node, const std::string& address, const std::string& name) {
+  void publish(const std::string& node, const std::string& address, const std::string& name,
+               const std::string& second_address = "") {
     publishers.emplace_back([=, out = connect_port(node)](const std::stop_token& stop) {
       auto line = vf_line(address, 50ms);
       line.cards.front().info.name = name;
+      if (!second_address.empty())
+        line.cards.push_back(vf_line(second_address, 50ms).cards.front());
       for (const auto start = Clock::now(); !stop.stop_requested();) {
         line.elapsed = floor<std::chrono::microseconds>(Clock::now() - start);
         const auto text = encode(line);
@@ -129,6 +134,78 @@ TEST_F(Guest, ProgramsPreferTheServiceWhichItselfReadsThePort) {
   tree.symlink("dev/virtio-ports/org.zes-shim.0", node);
   EXPECT_EQ(cards(*open_relay(tree.path() / "dev/virtio-ports/org.zes-shim.0"), 1),
             Words{"0000:05:00.0 port"});
+}
+
+TEST_F(Guest, ThePortTheVfAndTheServiceMayAllComeAfterTheProgram) {
+  const auto backend = open_auto();
+  EXPECT_THAT(backend->scan().value().cards, testing::IsEmpty());
+  const auto node = add_port("org.zes-shim.0");
+  publish(node, "83:00.1", "port");
+  EXPECT_EQ(cards(*backend, 1), Words{"0000:83:00.1 port"});
+  add_vf("0000:05:00.0");
+  wait_until([&] { return cards(*backend, 1) == Words{"0000:05:00.0 port"}; });
+
+  const auto with_port = open_descriptors();
+  run_service("06:00.0");
+  EXPECT_EQ(cards(*backend, 1), Words{"0000:06:00.0 service"});
+  EXPECT_LT(open_descriptors(), with_port) << "the service needs the port";
+}
+
+TEST_F(Guest, OnePortMayCarrySeveralVfs) {
+  add_vf("0000:05:00.0");
+  add_vf("0000:06:00.0");
+  publish(add_port("org.zes-shim.0"), "83:00.1", "first", "83:00.4");
+  EXPECT_EQ(cards(*open_auto(), 2), (Words{"0000:05:00.0 first", "0000:06:00.0 "}));
+}
+
+// The same choice on a host, for a process that perf refuses or lets in.
+class HostService : public Guest {
+ protected:
+  HostService() { tree.add_card({}); }
+
+  void publish_host(std::chrono::hours age = {}) {
+    auto line = vf_line("03:00.0", 1h);
+    line.time = std::chrono::system_clock::now() - age;
+    tree.write("run/zes-top/host/gpu", encode(line));
+  }
+
+  std::unique_ptr<Backend> open(int perf_error) {
+    struct Kernel final : sysfs::Syscalls {
+      int perf_event_open(const perf_event_attr&, pid_t, int, int, unsigned long) override {
+        errno = error;
+        return error == 0 ? ::dup(STDERR_FILENO) : -1;
+      }
+      int ioctl(int, unsigned long, void*) override { return -1; }
+      ssize_t read(int, void*, std::size_t) override { return -1; }
+      int error = 0;
+    };
+    const auto kernel = std::make_shared<Kernel>();
+    kernel->error = perf_error;
+    return open_auto_backend_with({.root = tree.path()}, kernel).value();
+  }
+};
+
+TEST_F(HostService, ServesOnlyThoseWithoutPerfRights) {
+  publish_host();
+  EXPECT_EQ(open(0)->name(), "sysfs");
+  for (const int error : {EACCES, EPERM, ENOSYS}) EXPECT_EQ(open(error)->name(), "relay") << error;
+}
+
+TEST_F(HostService, IsTakenOnceItIsFreshAndThenKept) {
+  publish_host(4h);
+  const auto backend = open(EACCES);
+  EXPECT_EQ(backend->name(), "sysfs");
+  publish_host();
+  const auto card = backend->scan().value().cards.at(0);
+  EXPECT_TRUE(backend->second_hand());
+  tree.remove("run/zes-top/host/gpu");
+  EXPECT_EQ(backend->scan().value().cards.at(0), card);
+}
+
+TEST_F(HostService, IsNotReadBackByItsPublisher) {
+  publish_host();
+  const auto held = sysfs::Dir::root(tree.path().string()).open("run/zes-top/host/gpu");
+  EXPECT_EQ(open(EACCES)->name(), "sysfs");
 }
 
 TEST_F(Guest, DoctorTellsOfTheRelay) {

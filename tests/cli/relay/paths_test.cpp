@@ -30,10 +30,29 @@ TEST_F(Paths, AnyUserCanUseThemAndACleanExitRemovesThem) {
   EXPECT_TRUE(fs::is_empty(path("share")));
 }
 
+TEST_F(Paths, AHangUpRemovesThemToo) {
+  shell_setup = "trap - HUP";
+  const auto server = serve({socket("s")});
+  EXPECT_EQ(stop(*server, SIGHUP), 0);
+  EXPECT_FALSE(fs::exists(path("s")));
+}
+
+TEST_F(Paths, ASocketIsMadeInTheFolderThatALinkFirstLedTo) {
+  fs::create_directory(path("share"));
+  fs::create_directory(path("elsewhere"));
+  dir.symlink("link", "share");
+  const auto server = serve({socket("link/s")});
+  dir.symlink("link", "elsewhere");
+  dir.remove("share/s");
+  wait_until([&] { return fs::exists(path("share/s")) || !fs::is_empty(path("elsewhere")); });
+  EXPECT_TRUE(fs::is_empty(path("elsewhere")));
+}
+
 TEST_F(Paths, WrongOnesAreClearErrors) {
   expect_refusal(path("f"), 2, "neither a file nor a socket");
   expect_refusal("03:0x.1=" + file("f"), 2, "'03:0x.1' is no PCI address");
   expect_refusal("03:00.0=" + file("f"), 2, "0000:03:00.0 is a physical function");
+  expect_refusal("03:00.1=owner:" + path("s"), 2, "takes no address");
   expect_refusal("file:", 2, "lacks a name");
   expect_refusal(socket(std::string(108, 'x')), 2, "too long");
   expect_refusal(file("missing/f"), 1, "its folder does not exist");

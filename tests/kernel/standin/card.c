@@ -17,7 +17,8 @@ const struct pci_device_id card_ids[] = {
 void card_disguise(struct pci_dev* pci) {
   pci->vendor = PCI_VENDOR_ID_INTEL;
   pci->device = ARC_PRO_B60;
-  pci->class = PCI_CLASS_DISPLAY_VGA << 8;
+  // vfio-pci refuses a VGA device that the arbiter did not see appear.
+  pci->class = (pci->is_virtfn ? PCI_CLASS_DISPLAY_OTHER : PCI_CLASS_DISPLAY_VGA) << 8;
 }
 
 int card_init(struct card* card, struct pci_dev* pci) {

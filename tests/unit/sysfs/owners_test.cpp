@@ -47,9 +47,12 @@ TEST(ParseContainer, KnowsPodsUnderBothDrivers) {
                            fmt::format("/../../pod{}/{:064}", some_pod_uid, 7),
                            fmt::format("/kubepods.slice/{}/crio-{:064}.scope", slice, 7),
                            fmt::format("/system.slice/{}:cri-containerd:{:064}", slice, 7)}) {
-    EXPECT_EQ(sysfs::parse_container("2:rdma:/\n1:cpu:" + path + "\n"),
-              (sysfs::Container{true, some_pod_uid}))
-        << path;
+    const auto line = "1:cpu:" + path;
+    const auto pod = sysfs::parse_container("2:rdma:/\n" + line + "\n").value();
+    EXPECT_TRUE(pod.is_pod) << path;
+    EXPECT_EQ(pod.name, some_pod_uid);
+    // Its other containers are in it, unless the runtime keeps them side by side.
+    EXPECT_EQ(pod.cgroup, path.starts_with("/system") ? line : line.substr(0, line.rfind('/')));
   }
 }
 
@@ -68,9 +71,9 @@ TEST(ParseContainer, KnowsContainersAndTakesTheOutermost) {
            {"/machine.slice/machine-qemu\\x2d1\\x2dweb.scope", ""},
            {"/lxc.monitor.media", ""},
            {"/user.slice/podcast/session-2.scope", ""}}) {
-    EXPECT_EQ(sysfs::parse_container("0::" + path + "\n").value_or(sysfs::Container{}),
-              (sysfs::Container{false, name}))
-        << path;
+    const auto found = sysfs::parse_container("0::" + path + "\n").value_or(sysfs::Container{});
+    EXPECT_FALSE(found.is_pod) << path;
+    EXPECT_EQ(found.name, name) << path;
   }
 }
 
@@ -126,6 +129,21 @@ struct VfOwners : testing::Test {
     return *found ? fmt::format("{} {}", (*found)->kind, (*found)->name) : "nobody";
   }
 
+  // "PID@START CGROUP;" of each.
+  std::string holders(unsigned vf, Clock::duration wait = 2s) {
+    const auto found = owners->holders(vf, now += wait).value();
+    std::string text;
+    for (const auto& one : found)
+      text += fmt::format("{}@{} {};", one.pid, one.start_ticks, one.cgroup);
+    return text;
+  }
+
+  void set_start(unsigned pid, unsigned ticks) const {
+    put(pid, "stat",
+        fmt::format("{} (a) 1 (b) S 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 {} 20\n", pid,
+                    ticks));
+  }
+
   FakeCard b60;
   FakeTree tree;
   sysfs::Host host{sysfs::Dir::root(tree.path().string())};
@@ -133,6 +151,51 @@ struct VfOwners : testing::Test {
   Time now{1s};
   unsigned ended = 0;
 };
+
+TEST_F(VfOwners, HoldersAreProcessesWithOneForEachContainer) {
+  bind_to_host(1);
+  for (const unsigned pid : {10U, 11U, 12U}) {
+    run(pid, "ffmpeg", "/dev/dri/renderD191");
+    set_start(pid, pid * 100);
+  }
+  put(11, "cgroup", "0::/lxc/105/ns/a.service\n");
+  put(12, "cgroup", "0::/lxc/105/ns/b.service\n");
+  EXPECT_EQ(holders(1), "10@1000 ;11@1100 0::/lxc/105;");
+  EXPECT_EQ(holders(2), "");
+}
+
+TEST_F(VfOwners, AHolderGoesAtOnceAndItsPidInheritsNothing) {
+  run(10, "kvm -name a", "/dev/vfio/41");
+  run(11, "kvm -name b", "/dev/vfio/42");
+  set_start(11, 7);
+  ASSERT_EQ(holders(1), "10@0 ;");
+  ASSERT_EQ(holders(2, 0s), "11@7 ;");
+  tree.symlink("proc/10/fd/3", "/dev/null");
+  EXPECT_EQ(holders(1, 1ms), "");
+  end(11);
+  run(11, "kvm -name c", "/dev/vfio/42");
+  set_start(11, 8);
+  EXPECT_EQ(holders(2, 1ms), "");
+  EXPECT_EQ(holders(2), "11@8 ;");
+}
+
+TEST_F(VfOwners, AFileThatIsNamedLikeTheNodeMakesNoHolder) {
+  bind_to_host(1);
+  tree.write(vf_dir(1) + "/drm/renderD191/dev", "226:191\n");
+  run(10, "ffmpeg", "/home/a/dev/dri/renderD191");
+  EXPECT_EQ(holders(1), "");
+}
+
+TEST(ProcDir, ANodeThatIsOpenByNameAloneIsNotHeld) {
+  const UniqueFd named{::open("/dev/full", O_PATH)};
+  const UniqueFd opened{::open("/dev/full", O_RDONLY)};
+  std::vector<int> held;
+  for (const auto& link :
+       sysfs::ProcDir::open(sysfs::Dir::root("/proc"))->descriptors(::getpid()).links) {
+    if (link.target == "/dev/full") held.push_back(static_cast<int>(link.fd));
+  }
+  EXPECT_THAT(held, testing::ElementsAre(opened.get()));
+}
 
 TEST_F(VfOwners, GroupsCdevsAndGroupsWithoutAnIommuCount) {
   tree.write(vf_dir(2) + "/vfio-dev/vfio7/uevent", "");
@@ -161,7 +224,7 @@ TEST_F(VfOwners, ANodeWithTheRightNameAndAnotherNumberDoesNotCount) {
   tree.write("sys/class/vfio/41/dev", "240:0\n");
   const auto nodes = sysfs::VfNodes::read(host.root, host.root / vf_dir(1), {}).value();
   const auto number = nodes.group.value().device.value();
-  const auto evidence = nodes.evidence(
+  const auto evidence = nodes.holds(
       {.devices = {{10, {3, "/dev/vfio/41", number + 1}}, {11, {3, "/dev/vfio/41", number}}}});
   EXPECT_THAT(evidence, testing::ElementsAre(testing::Key(11)));
 }
