@@ -4,6 +4,7 @@ find_package(spdlog REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(CLI11 REQUIRED)
 
 # fmt and spdlog are compiled in and hidden: loaders up to 1.29 export copies of their own, which

@@ -21,7 +21,8 @@ target_link_libraries(zes_snapshot PUBLIC zes_support PRIVATE zes_json nlohmann_
 set_source_files_properties(snapshot/encode.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 zes_library(zes_backend_sysfs backend/sysfs)
-target_link_libraries(zes_backend_sysfs PUBLIC zes_support PRIVATE zes_log drm_headers)
+target_link_libraries(zes_backend_sysfs PUBLIC zes_support 
+  PRIVATE zes_log drm_headers nlohmann_json::nlohmann_json pugixml::pugixml)
 
 zes_library(zes_backend_stream backend/stream)
 target_link_libraries(zes_backend_stream PUBLIC zes_snapshot PRIVATE Threads::Threads)

@@ -85,16 +85,21 @@ typedef struct zes_shim_engine_t {
 typedef ze_result_t (*zes_shim_get_engine_fn)(const zes_pci_address_t* address, uint32_t index,
                                               zes_shim_engine_t* engine);
 
+/* `kind` and `name` are the identity to bill. */
 typedef struct zes_shim_owner_t {
   uint32_t size;
-  /* "vm", "pod", "container" or "process"; empty when nobody is known to hold the function */
+  /*
+   * "vm", "pod", "container", "service", "user", "process", or "shared" for a VF with several of
+   * those. Empty when nobody is known to hold the function.
+   */
   char kind[ZES_SHIM_WORD_SIZE];
   char name[ZES_SHIM_NAME_SIZE];
+  char title[ZES_SHIM_NAME_SIZE]; /* a name for people, which the owner may have chosen; or empty */
 } zes_shim_owner_t;
 
 /*
  * "zesShimGetOwner": `function` is 0 for the PF. A disabled VF is ZE_RESULT_ERROR_NOT_AVAILABLE.
- * A VF on VFIO whose holder may be out of sight is ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS.
+ * A VF whose holder may be out of sight is ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS.
  */
 typedef ze_result_t (*zes_shim_get_owner_fn)(const zes_pci_address_t* address, uint32_t function,
                                              zes_shim_owner_t* owner);
@@ -166,6 +171,11 @@ typedef struct zes_shim_process_t {
    * to 1. It never falls. ZES_SHIM_UNKNOWN for a class that the kernel does not count.
    */
   uint64_t busy_us[ZES_SHIM_CLASS_COUNT];
+  uint32_t engines[ZES_SHIM_CLASS_COUNT]; /* how many each of those means is over */
+  uint32_t function; /* 0 for the PF, or the VF that it works on; of several, the lowest */
+  char owner_kind[ZES_SHIM_WORD_SIZE]; /* these three as in zes_shim_owner_t */
+  char owner_name[ZES_SHIM_NAME_SIZE];
+  char owner_title[ZES_SHIM_NAME_SIZE];
 } zes_shim_process_t;
 
 /*

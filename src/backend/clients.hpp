@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "support/card.hpp"
 #include "support/engine_id.hpp"
 
 namespace zes {
@@ -26,6 +27,8 @@ struct RawClient {
   // In the device's memory, or in system memory for a card that has none of its own.
   std::optional<std::uint64_t> memory_bytes;
   std::optional<std::uint64_t> shared_bytes;
+  std::uint32_t function = 0;
+  Owner owner;  // of the process; without a kind if it is unknown
 };
 
 }  // namespace zes

@@ -63,6 +63,22 @@ std::optional<std::string> look_up(std::uint16_t, std::uint16_t, const char*) {
 
 #endif
 
+// Older copies of pci.ids lack these, or call them all "Intel Graphics".
+std::optional<std::string> arc_pro_name(std::uint16_t vendor_id, std::uint16_t device_id) {
+  constexpr std::array<std::pair<std::uint16_t, const char*>, 8> models{{{0x56b0, "A30M"},
+                                                                         {0x56b1, "A40/A50"},
+                                                                         {0x56b2, "A60M"},
+                                                                         {0x56b3, "A60"},
+                                                                         {0xe211, "B60"},
+                                                                         {0xe212, "B50"},
+                                                                         {0xe222, "B65"},
+                                                                         {0xe223, "B70"}}};
+  for (const auto& [id, model] : models) {
+    if (vendor_id == intel_vendor_id && id == device_id) return fmt::format("Arc Pro {}", model);
+  }
+  return std::nullopt;
+}
+
 // pci.ids gives the chip, then the product in brackets: "DG2 [Arc A770]".
 std::string product_of(const std::string& entry) {
   const auto open = entry.find('[');
@@ -84,6 +100,7 @@ std::string device_name(std::uint16_t vendor_id, std::uint16_t device_id, const 
   const auto ids = fmt::format("{:04x}:{:04x}", vendor_id, device_id);
   const auto key = ids + (ids_file != nullptr ? ids_file : "");
   const auto make = [&]() -> Name {
+    if (auto model = arc_pro_name(vendor_id, device_id)) return {key, *model};
     if (auto entry = look_up(vendor_id, device_id, ids_file)) return {key, product_of(*entry)};
     return {key, fmt::format("{}GPU [{}]", vendor_id == intel_vendor_id ? "Intel " : "", ids)};
   };

@@ -45,6 +45,7 @@ void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
 
   for (auto& client : clients) {
     auto& process = processes.try_emplace(client.pid, carried_over(client, now_us)).first->second;
+    process.function = std::min(process.function, client.function);
     add_bytes(process.memory_bytes, client.memory_bytes);
     add_bytes(process.shared_bytes, client.shared_bytes);
 
@@ -53,6 +54,7 @@ void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
     for (std::size_t index = 0; index < client.classes.size(); ++index) {
       auto& counter = client.classes[index];
       if (!counter) continue;
+      process.engines[index] = std::max(process.engines[index], counter->capacity);
       process.has_used[index] |= counter->busy > 0;
       process.busy_us[index] = process.busy_us[index].value_or(0);
       if (known == clients_.end() || !known->second[index]) continue;
@@ -72,13 +74,18 @@ void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
 // The client's process as it was last seen, but for what is summed anew. Another name with a
 // new client is another process under the same pid; with an old client, it has renamed itself.
 Process Processes::carried_over(const RawClient& client, std::uint64_t now_us) const {
-  Process process{.pid = client.pid, .name = client.name, .since_us = now_us};
+  Process process{.pid = client.pid,
+                  .name = client.name,
+                  .since_us = now_us,
+                  .function = client.function,
+                  .owner = client.owner};
   const auto known = processes_.find(client.pid);
   if (known != processes_.end() &&
       (known->second.name == client.name || clients_.contains(client.id))) {
     process.since_us = known->second.since_us;
     process.busy_us = known->second.busy_us;
     process.has_used = known->second.has_used;
+    process.engines = known->second.engines;
   }
   return process;
 }

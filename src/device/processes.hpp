@@ -24,6 +24,9 @@ struct Process {
   // The mean over each class's engines since then. It keeps the time of clients that have closed.
   PerClass<std::optional<double>> busy_us;
   PerClass<bool> has_used{};  // ever, also before it was seen
+  PerClass<std::uint32_t> engines{};
+  std::uint32_t function = 0;  // the lowest of its clients'
+  Owner owner;
 };
 
 struct ProcessList {

@@ -109,6 +109,7 @@ Result<> shim_get_owner(const zes_pci_address_t& address, uint32_t function,
           if (!known) return;
           copy_text(owner.kind, known->kind);
           copy_text(owner.name, known->name);
+          copy_text(owner.title, known->title);
         });
       });
 }
@@ -164,8 +165,13 @@ zes_shim_process_t shim_process(const Process& process, uint64_t timestamp_us) {
   zes_shim_process_t out{.pid = process.pid,
                          .memory_bytes = process.memory_bytes.value_or(ZES_SHIM_UNKNOWN),
                          .since_us = process.since_us,
-                         .timestamp_us = timestamp_us};
+                         .timestamp_us = timestamp_us,
+                         .function = process.function};
   copy_text(out.name, process.name);
+  copy_text(out.owner_kind, process.owner.kind);
+  copy_text(out.owner_name, process.owner.name);
+  copy_text(out.owner_title, process.owner.title);
+  std::ranges::copy(process.engines, out.engines);
   std::ranges::transform(process.busy_us, out.busy_us, [](std::optional<double> busy_us) {
     return busy_us ? static_cast<uint64_t>(std::llround(*busy_us)) : ZES_SHIM_UNKNOWN;
   });

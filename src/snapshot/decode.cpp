@@ -209,16 +209,27 @@ Site decode_facts(const PlainKind& /*kind*/, Node sensor) {
 
 double decode_value(const PlainKind& /*kind*/, Node value) { return value.real(); }
 
+Owner decode_owner(Node node) {
+  return {node["kind"].text(), node["name"].text(), node["title"].text()};
+}
+
 ProcessState decode_process(Node node) {
   ProcessState process{.pid = node["pid"].whole<std::uint32_t>(),
                        .name = node["name"].text(),
                        .memory_bytes = node["memory_bytes"].maybe(any_whole),
                        .since_us = node["since_us"].count(),
-                       .timestamp_us = node["timestamp_us"].count()};
+                       .timestamp_us = node["timestamp_us"].count(),
+                       .function = node["function"].whole_or_zero<std::uint32_t>(max_functions - 1),
+                       .owner = node["owner"].maybe(decode_owner)};
   const auto busy_us =
       node["busy_us"].list(max_engines, [](Node busy) { return busy.maybe(&Node::count); });
   std::copy_n(busy_us.begin(), std::min(busy_us.size(), process.busy_us.size()),
               process.busy_us.begin());
+  if (node["engines"].is_null()) return process;
+  const auto engines = node["engines"].list(
+      max_engines, [](Node count) { return count.whole<std::uint32_t>(max_engines); });
+  std::copy_n(engines.begin(), std::min(engines.size(), process.engines.size()),
+              process.engines.begin());
   return process;
 }
 
@@ -313,9 +324,8 @@ class Decoder {
           result(node["holders"], [](Node list) { return list.list(most_holders, decode_holder); });
     }
     if (node["owner"].is_null()) return state;
-    state.owner = result(node["owner"], [](Node owner) {
-      return std::optional{Owner{owner["kind"].text(), owner["name"].text()}};
-    });
+    state.owner =
+        result(node["owner"], [](Node owner) { return std::optional{decode_owner(owner)}; });
     return state;
   }
 

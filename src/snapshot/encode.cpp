@@ -143,6 +143,7 @@ class Encoder {
     json_.object([&] {
       put("kind", owner.kind);
       put("name", owner.name);
+      put_if_set("title", owner.title);
     });
   }
 
@@ -214,6 +215,11 @@ class Encoder {
       put("since_us", process.since_us);
       put("timestamp_us", process.timestamp_us);
       json_.key("busy_us").array(process.busy_us, [&](const auto& busy) { json_.value(busy); });
+      if (process.engines != decltype(process.engines){}) {
+        json_.key("engines").array(process.engines, [&](auto count) { json_.value(count); });
+      }
+      put_if_set("function", process.function);
+      put("owner", process.owner);
     });
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
@@ -70,6 +71,9 @@ struct ProcessState {
   std::uint64_t since_us = 0;
   std::uint64_t timestamp_us = 0;
   std::array<std::optional<std::uint64_t>, engine_classes.size()> busy_us;
+  std::array<std::uint32_t, engine_classes.size()> engines{};  // 0: as many as the card lists
+  std::uint32_t function = 0;
+  std::optional<Owner> owner;
 };
 
 struct CardState {
@@ -86,6 +90,15 @@ struct CardState {
   SensorStates sensors;
   Result<std::vector<ProcessState>> processes;  // by pid
 };
+
+// How many engines a process's mean for the class is over.
+inline std::uint32_t engines_behind(const ProcessState& process, EngineClass engine_class,
+                                    const CardState& card) {
+  const auto own = process.engines.at(static_cast<std::size_t>(engine_class));
+  if (own != 0 || !card.engines) return std::max(own, 1U);
+  return std::max<std::uint32_t>(1, static_cast<std::uint32_t>(std::ranges::count(
+                                        *card.engines, engine_class, &EngineId::engine_class)));
+}
 
 // Why the card has no totals, or none for each function, if so.
 inline Result<> check_readable(const CardState& card, bool by_function) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "support/error.hpp"
@@ -40,12 +41,19 @@ inline bool is_drm_node_name(std::string_view name) {
   return numbered("card") || numbered("renderD");
 }
 
-// Who holds a function. The name is text from outside and may hold any bytes.
+// Who holds a function, or whose a process is. The texts are from outside and may hold any bytes.
 struct Owner {
-  std::string kind;  // "vm", "pod", "container", "process", or "map" from zes-top --owners
+  std::string kind;  // as in zes_shim_owner_t, or "map" from zes-top --owners
   std::string name;
+  std::string title;  // for people. The owner may have chosen it, so it is no part of the identity
 
-  auto operator<=>(const Owner&) const = default;
+  auto operator<=>(const Owner& other) const {
+    return std::tie(kind, name) <=> std::tie(other.kind, other.name);
+  }
+  bool operator==(const Owner& other) const { return kind == other.kind && name == other.name; }
+
+  // "web", or "family_photos (7b1e40d2)"
+  std::string label() const { return title.empty() ? name : title + " (" + name + ')'; }
 };
 
 // A process that has a VF open, as zes_shim_holder_t. Nothing in it is the process's own choice.

@@ -45,6 +45,14 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::string_view value_after(std::string_view lines, std::string_view key) {
+  while (!lines.empty()) {
+    const auto line = take_field(lines, '\n');
+    if (line.starts_with(key)) return trim(line.substr(key.size()));
+  }
+  return {};
+}
+
 std::string printable(std::string_view text) {
   std::string out;
   while (!text.empty()) {

@@ -18,6 +18,22 @@ inline std::string_view take_field(std::string_view& text, char separator) {
   return field;
 }
 
+// What lies between `prefix` and `suffix`; empty if `text` lacks either.
+inline std::string_view between(std::string_view text, std::string_view prefix,
+                                std::string_view suffix = {}) {
+  if (!text.starts_with(prefix)) return {};
+  text.remove_prefix(prefix.size());
+  return text.ends_with(suffix) ? text.substr(0, text.size() - suffix.size()) : "";
+}
+
+// All of `text` if it has no `separator`.
+inline std::string_view after_last(std::string_view text, char separator) {
+  return text.substr(text.rfind(separator) + 1);
+}
+
+// The trimmed rest of the first line that begins with `key`; empty if there is none.
+std::string_view value_after(std::string_view lines, std::string_view key);
+
 // The number that is all of `text`, if it fits. No prefix, plus sign or space is accepted.
 template <std::integral T>
 std::optional<T> parse_number(std::string_view text, int base = 10) {

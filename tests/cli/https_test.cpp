@@ -84,6 +84,8 @@ TEST_F(Https, ABadFileIsNamedWithItsFault) {
            {"--tls-cert server.key --tls-key server.key", "server.key: it holds no certificate"},
            {"--tls-cert expired.pem --tls-key server.key",
             "expired.pem: the certificate has expired"},
+           {"--tls-cert server.pem --tls-key server.key --tls-client-ca expired.pem",
+            "expired.pem: the certificate has expired"},
            {"--tls-cert server.pem --tls-key server.pem", "server.pem: it holds no private key"},
            {"--tls-cert server.pem --tls-key locked.key", "locked.key: the key has a passphrase"},
            {"--tls-cert server.pem --tls-key client.key", "client.key: the key does not match"},

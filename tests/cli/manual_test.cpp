@@ -24,7 +24,7 @@ class Manual : public TopFixture {
   Words offered_by_help(const std::string& command) const {
     return lines_of(
         shell("\"$0\" " + command +
-              R"( --help | sed -nE '/^Examples/q; s/^  (-.,)?((--)?[a-z][a-z_-]{2,}).*/\2/p')"));
+              R"( --help | sed -nE '/^Examples/q; s/^  (-.,)?((--)?[a-z][a-z_-]+).*/\2/p')"));
   }
 
   Words completions(const std::string& line) const {

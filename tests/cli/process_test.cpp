@@ -46,7 +46,7 @@ TEST_F(Top, ProcessesHaveTheMeanShareOfEachClass) {
   EXPECT_EQ(ffmpeg.at("pid"), 7);
   EXPECT_NEAR(ffmpeg.at("classes").at("video").get<double>(), 0.25, 0.005);
   EXPECT_NEAR(ffmpeg.at("classes").at("compute").get<double>(), 0.10, 0.005);
-  EXPECT_THAT(table(), ContainsRegex("vcs +ccs\n9 +llm\uFFFD [^\n]*\n7 +ffmpeg "));
+  EXPECT_THAT(table(), ContainsRegex("vcs +ccs +Owner\n9 +llm\uFFFD [^\n]*\n7 +ffmpeg "));
 }
 
 TEST_F(Top, ALongListOfProcessesIsWhole) {

@@ -1,20 +1,24 @@
-// The parsers of what a process says about itself: cmdline, cgroup, environ, hostname and fdinfo.
+// The parsers of what is said of a process: cmdline, cgroup, fdinfo and libvirt's state.
 
-#include "backend/sysfs/owners/names.hpp"
+#include "backend/sysfs/owners/command_line.hpp"
+#include "backend/sysfs/owners/holders.hpp"
+#include "backend/sysfs/owners/hosts.hpp"
+#include "backend/sysfs/owners/managers.hpp"
 #include "fuzzer.hpp"
-#include "support/text.hpp"
+#include "support/process_facts.hpp"
 
 void zes::test::fuzz(std::string_view input) {
-  sysfs::is_qemu(input);
+  sysfs::is_hypervisor(input);
   sysfs::parse_vfio_device(input);
-  require(sysfs::parse_vm_name(input).size() <= input.size(), "a name comes from its input");
-
-  const auto container = sysfs::parse_container(input);
-  require(!container || !container->name.empty(), "a pod or container has a name");
-  for (const auto& name :
-       {sysfs::parse_hostname_file(input), sysfs::parse_hostname_variable(input)}) {
-    require(name.size() <= 253 && printable(name) == name, "a pod's name is short and plain");
+  sysfs::parse_libvirt_domain(input);
+  parse_start_ticks(input);
+  for (const auto& name : {sysfs::parse_vm_name(input), sysfs::parse_socket_name(input)}) {
+    require(name.size() <= input.size(), "a name comes from its input");
   }
+
+  const auto place = sysfs::parse_placement(input);
+  require((place.host == nullptr) == place.key.empty(), "a tenant has a key");
+  require(place.host == nullptr || is_in_cgroup(input, place.cgroup), "it is in its own cgroup");
 
   std::string name{input.substr(0, input.find('\0'))};
   auto cmdline = std::string{"-name"} + '\0' + "guest=";

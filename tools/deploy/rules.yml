@@ -75,7 +75,9 @@ groups:
 
       # While one of the following fires, GPU time goes unbilled.
       - alert: ZesDeviceUnmeasured
-        expr: zes_device_health{state=~"denied|exhausted|unavailable|unsupported"}
+        expr: |
+          zes_device_health{state=~"denied|exhausted|unavailable|unsupported"}
+            or zes_device_health{state="absent", reason=~"the relay at .*"}
         for: 5m
         labels:
           severity: warning

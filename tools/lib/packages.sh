@@ -6,7 +6,7 @@ run_packages=(
   g++ cmake ninja-build pkg-config
   libspdlog-dev libfmt-dev libexpected-dev
   libpci-dev pci.ids
-  libtomlplusplus-dev nlohmann-json3-dev
+  libtomlplusplus-dev nlohmann-json3-dev libpugixml-dev
   libcli11-dev libncurses-dev libcap-dev libutf8proc-dev libarchive-dev
   prometheus-cpp-dev libmicrohttpd-dev libgnutls28-dev libsystemd-dev
 )

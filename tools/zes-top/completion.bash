@@ -37,6 +37,7 @@ _zes_top() {
     program:--) _zes_top_reply "$typed" -c && return ;;
     program:* | *:--owners | *:--capture | *:--publish | *:--tls-* | intel_gpu_top:-[osnd]) return ;;
     *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed) compopt +o default 2>/dev/null; return ;;
+    *:--by) _zes_top_reply "$typed" -W 'owner client' && return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
       _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile
@@ -53,7 +54,7 @@ _zes_top() {
     serve) offers+=' --listen --publish --tls-cert --tls-key --tls-client-ca --device --interval --owners' ;;
     record) offers+=' --device --owners --count --interval --force' ;;
     replay) offers='--help --device --owners --from --speed --count --table --json --csv' ;;
-    report) offers='--help --device --owners --table --json --csv' ;;
+    report) offers='--help --by --device --owners --table --json --csv' ;;
     doctor) offers+=' --device --capture' ;;
     exec) offers+=' --overlay --' ;;
     intel_gpu_top) offers='-J -l -c -s -n -o -d -p -L -h' ;;

@@ -20,6 +20,9 @@ std::optional<std::uint64_t> read_mib(const TomlValue& value);
 // 0 if it is absent or wrong.
 std::uint32_t read_function_number(const TomlValue& value, std::uint32_t most_vfs);
 
+// `owner`, `owner_kind` and `owner_title`.
+std::optional<Owner> read_owner(const TomlValue& table, const char* usual_kind);
+
 // The tables of `list`. If it has over `most`, none, and the file is rejected.
 std::vector<TomlValue> at_most(std::size_t most, std::string_view plural, const TomlValue& list);
 
@@ -37,7 +40,7 @@ std::uint32_t read_timeline(const TomlValue& device, DeviceSpec& spec);
 
 // process_file.cpp: reads [[device.process]] into `spec.processes`, and merges their starts into
 // `spec.events`.
-void read_processes(const TomlValue& list, DeviceSpec& spec);
+void read_processes(const TomlValue& list, DeviceSpec& spec, std::uint32_t most_vfs);
 
 // job_file.cpp: reads [[device.stream]] and [[device.job]]. One reader serves a whole scenario,
 // whose devices share a limit on how much simulating a second of their jobs may take.

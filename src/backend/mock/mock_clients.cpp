@@ -17,7 +17,9 @@ std::vector<RawClient> MockClients::list(const Workload& workload, Duration now)
     RawClient client{.id = index,
                      .pid = process.pid,
                      .name = process.name,
-                     .memory_bytes = process.memory_bytes};
+                     .memory_bytes = process.memory_bytes,
+                     .function = process.function,
+                     .owner = process.owner};
     const auto times_ns = busy_ns(index, workload, now);
     for (std::size_t slot = 0; slot < engine_classes.size(); ++slot) {
       const auto engines =
@@ -37,7 +39,8 @@ MockClients::ClassTimes MockClients::busy_ns(std::size_t process, const Workload
   ClassTimes times_ns{};
   for (std::size_t engine = 0; engine < device_.engines.size(); ++engine) {
     times_ns.at(static_cast<std::size_t>(device_.engines[engine].engine_class)) +=
-        workload.busy_ns(engine, 0, at) * device_.processes[process].load_percents[engine] / 100;
+        workload.busy_ns(engine, device_.processes[process].function, at) *
+        device_.processes[process].load_percents[engine] / 100;
   }
   return times_ns;
 }

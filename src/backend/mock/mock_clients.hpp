@@ -6,8 +6,8 @@
 
 namespace zes::mock {
 
-// A scenario's processes as a kernel would list them: one client each, with its part of the PF's
-// work in nanoseconds.
+// A scenario's processes as a kernel would list them: one client each, with its part of its
+// function's work in nanoseconds.
 class MockClients {
  public:
   explicit MockClients(const DeviceSpec& device)

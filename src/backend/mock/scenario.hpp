@@ -104,9 +104,11 @@ struct ProcessSpec {
   std::uint32_t pid = 0;
   std::string name;
   std::optional<std::uint64_t> memory_bytes;
-  std::vector<double> load_percents;  // its part of the PF's load on each engine
+  std::vector<double> load_percents;  // its part of its function's load on each engine
   Duration at{};
   Duration until{};
+  std::uint32_t function = 0;
+  Owner owner;
 
   bool runs_at(Duration time) const { return at <= time && time < until; }
 };

@@ -103,24 +103,16 @@ DeviceSpec read_hardware(const TomlValue& device, std::span<const DeviceSpec> ea
   return spec;
 }
 
-std::optional<Owner> read_owner(const TomlValue& table) {
-  const auto kind = table["owner_kind"].string();
-  const auto name = kind ? table["owner"].required().string() : table["owner"].string();
-  if (!name) return std::nullopt;
-  if (kind == "") table["owner_kind"].reject("'owner_kind' is empty");
-  return Owner{kind.value_or("vm"), *name};
-}
-
 std::optional<std::string> read_priority(const TomlValue& value) {
   constexpr std::array<std::string_view, 3> priorities{"low", "normal", "high"};
   return value.choice(priorities) ? value.string() : std::nullopt;
 }
 
 void read_function(const TomlValue& table, DeviceSpec& spec, std::uint32_t most_vfs) {
-  table.allow_keys({"function", "owner", "owner_kind", "vram_quota_mib", "vram_used_mib",
-                    "quantum_ms", "priority", "keep_idle_turn"});
+  table.allow_keys({"function", "owner", "owner_kind", "owner_title", "vram_quota_mib",
+                    "vram_used_mib", "quantum_ms", "priority", "keep_idle_turn"});
   const auto number = read_function_number(table["function"].required(), most_vfs);
-  const FunctionSpec function{.owner = read_owner(table),
+  const FunctionSpec function{.owner = read_owner(table, "vm"),
                               .vram_quota_bytes = read_mib(table["vram_quota_mib"]),
                               .vram_used_bytes = read_mib(table["vram_used_mib"]),
                               .quantum_ms = table["quantum_ms"].integer(0, max_quantum_ms),
@@ -135,6 +127,15 @@ void read_function(const TomlValue& table, DeviceSpec& spec, std::uint32_t most_
 }
 
 }  // namespace
+
+std::optional<Owner> read_owner(const TomlValue& table, const char* usual_kind) {
+  const auto kind = table["owner_kind"].string();
+  const auto title = table["owner_title"].string();
+  const auto name = kind || title ? table["owner"].required().string() : table["owner"].string();
+  if (!name) return std::nullopt;
+  if (kind == "") table["owner_kind"].reject("'owner_kind' is empty");
+  return Owner{kind.value_or(usual_kind), *name, title.value_or("")};
+}
 
 std::optional<Duration> read_seconds(const TomlValue& value, double least_s) {
   const auto seconds = value.number(least_s, static_cast<double>(longest_run.count()));
@@ -187,7 +188,7 @@ Result<Scenario> read_scenario(const TomlFile& file) {
     spec.vf_room = vf_room(spec.info.address, scenario.devices);
     const auto most_vfs = read_timeline(tables[i], spec);
     for (const auto& table : tables[i]["function"].tables()) read_function(table, spec, most_vfs);
-    read_processes(tables[i]["process"], spec);
+    read_processes(tables[i]["process"], spec, most_vfs);
     jobs.read(tables[i], spec, most_vfs);
   }
   return file.status().map([&] { return std::move(scenario); });

@@ -19,16 +19,22 @@ bool same_part(const MemoryFacts& one, const MemoryFacts& other) {
 }
 bool same_part(auto one, auto other) { return one == other; }
 
-RawClient client_of(const ProcessState& process, std::uint64_t run) {
+RawClient client_of(const ProcessState& process, const CardState& card, std::uint64_t run) {
   // A pid's times can be compared only while its `since_us` and the stream stay the same.
   const auto life = process.since_us * 31 + run;
   RawClient client{.id = life << 32 | process.pid,
                    .pid = process.pid,
                    .name = process.name,
-                   .memory_bytes = process.memory_bytes};
-  std::ranges::transform(process.busy_us, client.classes.begin(), [](const auto& busy_us) {
-    return busy_us ? std::optional{ClassCounter{.busy = *busy_us * 1000}} : std::nullopt;
-  });
+                   .memory_bytes = process.memory_bytes,
+                   .function = process.function,
+                   .owner = process.owner.value_or(Owner{})};
+  for (const auto engine_class : engine_classes) {
+    const auto index = static_cast<std::size_t>(engine_class);
+    const auto engines = engines_behind(process, engine_class, card);
+    if (const auto busy_us = process.busy_us.at(index)) {
+      client.classes.at(index) = {.busy = *busy_us * 1000 * engines, .capacity = engines};
+    }
+  }
   return client;
 }
 
@@ -130,7 +136,8 @@ Result<std::vector<RawClient>> StreamCard::clients() {
   return state_->processes.map([&](const std::vector<ProcessState>& processes) {
     std::vector<RawClient> clients;
     clients.reserve(processes.size());
-    for (const auto& process : processes) clients.push_back(client_of(process, joined_.run()));
+    for (const auto& process : processes)
+      clients.push_back(client_of(process, *state_, joined_.run()));
     return clients;
   });
 }

@@ -74,9 +74,10 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .tiles = *tiles,
                 .link = *link};
   auto sensors = make_sensors(host, function, info, driver->sensor_layout(info));
+  const auto identities = std::make_shared<Identities>(host.root);
   return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
-                                     DrmClients{host.processes}, Owners{host, function},
-                                     std::move(sensors));
+                                     DrmClients{host.processes, function, identities},
+                                     Owners{host, function, identities}, std::move(sensors));
 }
 
 // A scan never reads sriov_numvfs, which blocks, and fails only for a lack of descriptors.

@@ -71,7 +71,7 @@ Result<> SysfsCard::read_entitled(RawCounters& out) {
 }
 
 Result<std::vector<RawClient>> SysfsCard::clients() {
-  auto found = clients_.read(pci_, info_.integrated, now());
+  auto found = clients_.read(binding_.vfs, info_.integrated, now());
   if (!found) return fail(unless_unbound(found.error()));
   return found;
 }

@@ -95,7 +95,7 @@ TEST_F(Screen, GivesTheAnswerWithoutWaitingForAnInterval) {
                   ContainsRegex("2000 MHz.*512M/8.0G.*71°C +throttled: thermal"),
                   ContainsRegex("■ VF 1 +build-7( +0){4} +25% +100% +16ms +2.0G"),
                   ContainsRegex("▲ VF 2 +llm-serve( +0){4} +75% +300%"), HasSubstr("仮想\uFFFD[2J"),
-                  ContainsRegex("4242 ffmpeg +0 +0 +20% +0 +0 +118M"), HasSubstr("q quit"))));
+                  ContainsRegex("4242 ffmpeg +root +0 +0 +20% +0 +0 +118M"), HasSubstr("q quit"))));
   EXPECT_THAT(tmux({"capture-pane", "-p", "-e"}), HasSubstr("\033[31m"));
 }
 

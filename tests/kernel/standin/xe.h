@@ -11,6 +11,13 @@ extern struct pci_driver xe_pci_driver;
 struct xe_device* xe_device_create(struct pci_dev* pci);
 int xe_query_add(struct xe_device* xe);
 
+// xe_client.c
+struct drm_printer;
+int xe_client_open(struct drm_device* drm, struct drm_file* file);
+void xe_client_close(struct drm_device* drm, struct drm_file* file);
+ssize_t xe_client_write(struct file* node, const char __user* text, size_t size, loff_t* offset);
+void xe_client_show_fdinfo(struct drm_printer* printer, struct drm_file* file);
+
 int xe_sysfs_add(struct card* card);
 
 // xe_sensors.c. A `gt` that is an error is passed on.

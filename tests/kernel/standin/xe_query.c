@@ -141,13 +141,9 @@ static const struct drm_ioctl_desc ioctls[] = {
 static const struct file_operations node_operations = {
     .owner = THIS_MODULE,
     DRM_GEM_FOPS,
+    .write = xe_client_write,
     .show_fdinfo = drm_show_fdinfo,
 };
-
-// The keys are the DRM core's alone, but as in xe a read wakes the card.
-static void show_fdinfo(struct drm_printer* printer, struct drm_file* file) {
-  power_touch(file->minor->dev->dev_private);
-}
 
 static const struct drm_driver driver = {
     .driver_features = DRIVER_GEM | DRIVER_RENDER,
@@ -158,7 +154,9 @@ static const struct drm_driver driver = {
     .ioctls = ioctls,
     .num_ioctls = ARRAY_SIZE(ioctls),
     .fops = &node_operations,
-    .show_fdinfo = show_fdinfo,
+    .open = xe_client_open,
+    .postclose = xe_client_close,
+    .show_fdinfo = xe_client_show_fdinfo,
 };
 
 struct xe_device* xe_device_create(struct pci_dev* pci) {

@@ -115,7 +115,32 @@ TEST_F(Clients, SharedDescriptorsCountOnceAndStayWithOneProcess) {
   EXPECT_THAT(ids_and_pids(), ElementsAre(Pair(7, 10), Pair(8, 30)));
 }
 
-TEST_F(Clients, AnotherFunctionsFdinfoIsNeitherReadNorCounted) {
+TEST_F(Clients, OneOnAVfIsListedWithItsFunctionAndOwner) {
+  tree.set_vfs(b60, 2, "xe");
+  tree.write(b60.dir() + "/virtfn1/drm/renderD130/uevent", "");
+  ASSERT_EQ(card->check_binding(), 2);
+  hold(20, 3, fdinfo(7));
+  hold(30, 3, fdinfo(7, "", b60.vf_address(2)), "/dev/dri/renderD130");
+  tree.write("proc/30/cgroup", "0::/lxc/131/ns\n");
+  const auto clients = card->clients().value();
+  ASSERT_EQ(clients.size(), 2);
+  EXPECT_EQ(clients[0].function, 0);
+  EXPECT_EQ(clients[1].function, 2);
+  EXPECT_EQ(clients[1].owner, (Owner{"container", "131"}));
+}
+
+TEST_F(Clients, WhatInitAndLogindKeepIsNotTheirs) {
+  for (const unsigned pid : {1U, 640U, 2200U}) hold(pid, 3, fdinfo(5), "/dev/dri/card0");
+  tree.write("proc/1/cgroup", "0::/init.scope\n");
+  tree.write("proc/640/cgroup", "0::/system.slice/systemd-logind.service\n");
+  EXPECT_THAT(ids_and_pids(), ElementsAre(Pair(5, 2200)));
+  tree.write("proc/2200/comm", "systemd-logind\n");
+  EXPECT_THAT(ids_and_pids(), ElementsAre(Pair(5, 2200))) << "a name hides nobody";
+  tree.remove("proc/2200");
+  EXPECT_THAT(ids_and_pids(), IsEmpty());
+}
+
+TEST_F(Clients, AnotherCardsFdinfoIsNeitherReadNorCounted) {
   const auto other = hold(20, 3, fdinfo(7, "", b60.vf_address(1)), "/dev/dri/renderD129");
   hold(21, 3, fdinfo(8, "", b60.vf_address(1)));
   const UniqueFd watch{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};

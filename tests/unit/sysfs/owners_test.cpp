@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "backend/sysfs/owners/names.hpp"
 #include "support/process.hpp"
 #include "unit/sysfs/machine.hpp"
 
@@ -25,58 +24,6 @@ std::string nul_separated(std::string words) {
   return words + '\0';
 }
 
-TEST(ParseVmName, KnowsLibvirtPlainQemuAndProxmox) {
-  for (const auto& [arguments, name] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"-name guest=web,debug-threads=on -S", "web"},
-           {"-name guest=a,,b=c,,,debug-threads=on", "a,b=c,"},
-           {"-m 4G --name web", "web"},
-           {"-name a,,b,process=worker", "a,b"},
-           {"-name process=worker", "worker"},
-           {"-name old -name debug-threads=on,guest=new -name process=worker", "new"},
-           {"-name web,debug-threads", "web"},
-           {"-id 101 -name web,debug-threads=on", "101 (web)"},
-           {"-id 101", "101"},
-           {"-m 4G -name", ""}}) {
-    EXPECT_EQ(sysfs::parse_vm_name(nul_separated(std::string{"kvm "} + arguments)), name);
-  }
-}
-
-TEST(ParseContainer, KnowsPodsUnderBothDrivers) {
-  const std::string slice = "kubepods-besteffort-pod26a1a59b_8013_459b_9a20_a611facb1888.slice";
-  for (const auto& path : {fmt::format("/kubepods/burstable/pod{}/{:064}", some_pod_uid, 7),
-                           fmt::format("/../../pod{}/{:064}", some_pod_uid, 7),
-                           fmt::format("/kubepods.slice/{}/crio-{:064}.scope", slice, 7),
-                           fmt::format("/system.slice/{}:cri-containerd:{:064}", slice, 7)}) {
-    const auto line = "1:cpu:" + path;
-    const auto pod = sysfs::parse_container("2:rdma:/\n" + line + "\n").value();
-    EXPECT_TRUE(pod.is_pod) << path;
-    EXPECT_EQ(pod.name, some_pod_uid);
-    // Its other containers are in it, unless the runtime keeps them side by side.
-    EXPECT_EQ(pod.cgroup, path.starts_with("/system") ? line : line.substr(0, line.rfind('/')));
-  }
-}
-
-TEST(ParseContainer, KnowsContainersAndTakesTheOutermost) {
-  const auto id = "0123456789ab" + std::string(52, 'c');
-  for (const auto& [path, name] : std::initializer_list<std::pair<std::string, const char*>>{
-           {"/docker/" + id, "0123456789ab"},
-           {"/system.slice/docker-" + id + ".scope", "0123456789ab"},
-           {"/machine.slice/libpod-" + id + ".scope/container", "0123456789ab"},
-           {"/default/redis", "redis"},
-           {"/lxc.payload.media/docker/" + id, "media"},
-           {"/lxc/105/ns/init.scope", "105"},
-           {"/machine.slice/machine-a\\x2db.scope/payload", "a-b"},
-           {"/machine.slice/systemd-nspawn@build.service/payload", "build"},
-           {"/machine.slice/libpod-conmon-" + id + ".scope", ""},
-           {"/machine.slice/machine-qemu\\x2d1\\x2dweb.scope", ""},
-           {"/lxc.monitor.media", ""},
-           {"/user.slice/podcast/session-2.scope", ""}}) {
-    const auto found = sysfs::parse_container("0::" + path + "\n").value_or(sysfs::Container{});
-    EXPECT_FALSE(found.is_pod) << path;
-    EXPECT_EQ(found.name, name) << path;
-  }
-}
-
 // Two VFs on vfio-pci, in the groups 41 and 42.
 struct VfOwners : testing::Test {
   VfOwners() {
@@ -84,7 +31,8 @@ struct VfOwners : testing::Test {
     tree.set_vfs(b60, 2);
     for (const unsigned vf : {1U, 2U}) set_group(vf, 40 + vf);
     run(1, "init");
-    owners.emplace(host, sysfs::PciFunction::list(host.root).value().at(0));
+    owners.emplace(host, sysfs::PciFunction::list(host.root).value().at(0),
+                   std::make_shared<sysfs::Identities>(host.root));
   }
 
   std::string vf_dir(unsigned vf) const { return "sys/bus/pci/devices/" + b60.vf_address(vf); }
@@ -291,42 +239,29 @@ TEST_F(VfOwners, ASharedVfStaysWithOneHolder) {
   EXPECT_EQ(owner(1), "container media");
 }
 
-TEST_F(VfOwners, APodIsNamedByItsHostnameItsEnvironmentOrItsUid) {
-  const auto named = [&](const char* file, const std::string& environment) {
-    run_in_pod(10);
-    put(10, "root/etc/hostname", file);
-    put(10, "environ", nul_separated(environment));
-    auto name = owner(1);
-    end(10);
-    return name;
-  };
-  const auto by_uid = std::string{"pod "} + some_pod_uid;
-  tree.write("proc/sys/kernel/hostname", "node-3\n");
-  EXPECT_EQ(named("web-0\n", "HOSTNAME=other"), "pod web-0");
-  EXPECT_EQ(named("\x1b[2J", "A=b HOSTNAME=web-1"), "pod web-1");
-  EXPECT_EQ(named("", "HOSTNAME=0.0.0.0"), by_uid);
-  EXPECT_EQ(named("node-3\n", "HOSTNAME=node-3"), by_uid);
+TEST_F(VfOwners, SeveralTenantsShareAVfAndNoneOfThemIsBilled) {
+  run_in_pod(10);
+  run(11, "python3", "/dev/dri/renderD191");
+  put(11, "cgroup", fmt::format("0::/kubepods/pod{}/{:064}\n", some_pod_uid, 8));
+  run(1, "systemd", "/dev/dri/renderD191");
+  put(1, "cgroup", "0::/init.scope\n");
+  EXPECT_EQ(owner(1), std::string{"pod "} + some_pod_uid);
+
+  run(20, "jellyfin", "/dev/dri/renderD191");
+  put(20, "cgroup", "0::/system.slice/jellyfin.service\n");
+  EXPECT_EQ(owner(1), "shared 0000:03:00.1");
+  EXPECT_EQ(owners->find(1, now).value()->title, std::string{some_pod_uid} + ", jellyfin.service");
+  end(10);
+  end(11);
+  EXPECT_EQ(owner(1), "service jellyfin.service");
 }
 
-TEST_F(VfOwners, APodsLinksAreNotFollowedAndItsFifoIsNotOpened) {
-  const auto by_uid = std::string{"pod "} + some_pod_uid;
-  const std::filesystem::path outside = tree.write("outside/hostname", "secret\n");
-  run_in_pod(10);
-  tree.symlink("proc/10/root/etc/hostname", outside);
-  EXPECT_EQ(owner(1), by_uid);
-  end(10);
-  run_in_pod(10);
-  tree.symlink("proc/10/root/etc", outside.parent_path());
-  EXPECT_EQ(owner(1), by_uid);
-  end(10);
-
-  run_in_pod(10);
-  const auto fifo = put(10, "root/etc/hostname", "");
-  std::filesystem::remove(fifo);
-  ASSERT_EQ(::mkfifo(fifo.c_str(), 0600), 0);
-  const UniqueFd both_ends{::open(fifo.c_str(), O_RDWR | O_CLOEXEC)};
-  ASSERT_EQ(::write(both_ends.get(), "piped\n", 6), 6);
-  EXPECT_EQ(owner(1), by_uid);
+TEST_F(VfOwners, WithoutTheHostsPidsAVfIsNotSaidToBeFree) {  // N9
+  bind_to_host(2);
+  tree.symlink("proc/1/ns/pid", "pid:[4026531836]");
+  EXPECT_EQ(owner(1), "nobody");
+  tree.symlink("proc/1/ns/pid", "pid:[4026532719]");
+  for (const unsigned vf : {1U, 2U}) EXPECT_THAT(owner(vf), testing::HasSubstr("--pid=host"));
 }
 
 TEST_F(VfOwners, OnePassServesAllAndNothingCostlyIsReadAgain) {

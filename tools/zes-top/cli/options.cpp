@@ -31,6 +31,7 @@ struct GivenOptions {
   bool force = false;
   std::chrono::seconds from{};
   std::optional<double> speed;
+  Billed billed = Billed::owners;
 };
 
 constexpr const char* monitor_examples = R"(Examples:
@@ -91,6 +92,7 @@ Examples:
 
 constexpr const char* report_examples = R"(Examples:
   zes-top report night.jsonl
+  zes-top report --by client night.jsonl
   zcat week.jsonl.gz | zes-top report --csv -)";
 
 std::optional<ListenAddress> chosen_address(const std::string& text) {
@@ -116,6 +118,12 @@ std::chrono::seconds chosen_position(const std::string& text) {
   }
   throw CLI::ValidationError{"--from",
                              fmt::format("'{}' is not a position such as 90 or 1:30:00", text)};
+}
+
+Billed chosen_billing(const std::string& word) {
+  if (word == "owner" || word == "client")
+    return word == "owner" ? Billed::owners : Billed::clients;
+  throw CLI::ValidationError{"--by", fmt::format("'{}' is neither owner nor client", word)};
 }
 
 double chosen_speed(const std::string& text) {
@@ -163,7 +171,8 @@ void add_serve_command(CLI::App& app, GivenOptions& given) {
             [&given](const std::string& text) { given.publish.push_back(text); })
       ->trigger_on_parse();
   const auto add_tls = [&](const char* flag, const char* help, auto TlsFiles::*member) {
-    return add_value(serve, flag, "FILE", help, [&given, member](const std::string& file) {
+    return add_value(serve, flag, "FILE", help, [&given, flag, member](const std::string& file) {
+      if (file.empty()) throw CLI::ValidationError{flag, "the path is empty"};
       (given.tls ? *given.tls : given.tls.emplace()).*member = file;
     });
   };
@@ -217,6 +226,8 @@ void add_replay_command(CLI::App& app, GivenOptions& given) {
 void add_report_command(CLI::App& app, GivenOptions& given) {
   auto& report = add_file_command(app, "report", "Sum up a recording by owner", given,
                                   "The recording, or - for stdin");
+  add_value(report, "--by", "WHAT", "owner (of each VF; the default) or client (of each process)",
+            [&given](const std::string& word) { given.billed = chosen_billing(word); });
   add_format_options(report, given.monitor, &Format::report_help);
   exclude_the_rest(app, report);
   report.footer(report_examples);
@@ -282,7 +293,7 @@ Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
   if (app.got_subcommand("replay")) {
     return ReplayCommand{recording, given.from, given.speed, count, format};
   }
-  if (app.got_subcommand("report")) return ReportCommand{recording, or_table};
+  if (app.got_subcommand("report")) return ReportCommand{recording, or_table, given.billed};
   return given.monitor;
 }
 

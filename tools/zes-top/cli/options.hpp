@@ -65,6 +65,7 @@ struct ReplayCommand {
 struct ReportCommand {
   RecordingChoice recording;
   const Format* format = &table_format;
+  Billed billed = Billed::owners;
 };
 
 struct ExecCommand {

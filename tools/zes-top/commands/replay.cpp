@@ -72,7 +72,7 @@ Result<> run(const ReportCommand& command) {
   const auto opened = open_recording(command.recording);
   if (!opened) return fail(opened.error());
   auto& source = **opened;
-  UsageCounter counter;
+  UsageCounter counter{command.billed};
   bool any_interval = false;
   const auto count = [&](Sample sample) {
     any_interval |= sample.interval.count() != 0;

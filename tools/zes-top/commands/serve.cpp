@@ -10,6 +10,7 @@
 #include "zes-top/commands/commands.hpp"
 #include "zes-top/commands/loop.hpp"
 #include "zes-top/os/descriptors.hpp"
+#include "zes-top/os/privileges.hpp"
 #include "zes-top/os/systemd.hpp"
 #include "zes-top/output/metrics.hpp"
 #include "zes-top/publish/http.hpp"
@@ -48,8 +49,8 @@ void say(const std::string& text) {
 }
 
 // A unit may ask to publish the host at the very path from which it reads the sampler.
-Result<std::vector<Publication>> parse_publications(const ServeCommand& command) {
-  const auto backend = command.backend.value_or(setting(backend_variable));
+Result<std::vector<Publication>> parse_publications(const ServeCommand& command,
+                                                    const std::string& backend) {
   std::vector<Publication> publications;
   for (const auto& text : command.publish) {
     auto publication = Publication::parse(text);
@@ -63,13 +64,13 @@ Result<std::vector<Publication>> parse_publications(const ServeCommand& command)
   return publications;
 }
 
-// Metrics have no processes, and the stream of a VF has little but its activity.
+// The stream of a VF has little but its activity.
 Extras extras_for(const ServeCommand& command, const std::vector<Publication>& publications) {
   if (std::ranges::any_of(publications, &Publication::is_of_whole_host)) return {.holders = true};
   const bool metrics = command.listen.has_value();
   const bool holders =
       std::ranges::count(publications, Medium::owner_socket, &Publication::medium) != 0;
-  return {.sensors = metrics, .entitlement = metrics, .processes = false, .holders = holders};
+  return {.sensors = metrics, .entitlement = metrics, .processes = metrics, .holders = holders};
 }
 
 }  // namespace
@@ -78,7 +79,12 @@ Result<> run(const ServeCommand& command) {
   fill_standard_streams();
   // The HTTP thread's own arena would keep the memory of the last page that it rendered.
   ::mallopt(M_ARENA_MAX, 1);
-  const auto publications = parse_publications(command);
+  const auto backend = command.backend.value_or(setting(backend_variable));
+  // An old drop-in may still grant them to the exporter.
+  if (command.listen && backend.starts_with("relay:")) {
+    if (auto dropped = drop_measuring_rights(); !dropped) return dropped;
+  }
+  const auto publications = parse_publications(command, backend);
   if (!publications) return fail(publications.error());
   const auto source = LiveSource::open(
       command.backend, command.owners, IdleCards::awake_unless_set,

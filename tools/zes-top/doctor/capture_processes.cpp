@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/owners/names.hpp"
+#include "backend/sysfs/owners/holders.hpp"
+#include "backend/sysfs/owners/identity.hpp"
 #include "backend/sysfs/proc/proc_dir.hpp"
 #include "zes-top/doctor/capture.hpp"
 
@@ -52,22 +54,20 @@ std::string neutral_vfio_fdinfo(std::string_view text) {
   return address ? fmt::format("vfio-device-syspath: /sys/devices/{}\n", address->str()) : "";
 }
 
-std::string neutral_cgroup(std::string_view text, unsigned number) {
-  const auto container = sysfs::parse_container(text);
-  if (!container) return "0::/\n";
-  if (container->is_pod) return fmt::format("0::/kubepods/pod{:032}\n", number);
-  return fmt::format("0::/lxc/container-{}\n", number);
+std::string neutral_cgroup(std::string_view kind, unsigned number) {
+  if (kind == "vm") return fmt::format("0::/machine.slice/systemd-vmspawn@vm-{}.service\n", number);
+  if (kind == "pod") return fmt::format("0::/kubepods/pod{:032}\n", number);
+  if (kind == "container") return fmt::format("0::/lxc/container-{}\n", number);
+  if (kind == "service") return fmt::format("0::/system.slice/service-{}.service\n", number);
+  return kind == "user" ? fmt::format("0::/user.slice/user-{}.slice\n", number) : "0::/\n";
 }
 
-// Nothing is copied: all that shows is the kind of owner.
-void add_identity(Tar& tar, const sysfs::Dir& process, const std::string& folder, unsigned number) {
-  const bool is_qemu = sysfs::is_qemu(read_start(process, "cmdline"));
-  const auto name = is_qemu ? "qemu-system-x86" : fmt::format("process-{}", number);
-  tar.add_file(folder + "/comm", name + '\n');
-  tar.add_file(
-      folder + "/cmdline",
-      is_qemu ? fmt::format("qemu-system-x86_64{0}-name{0}vm-{1}{0}", '\0', number) : name + '\0');
-  tar.add_file(folder + "/cgroup", neutral_cgroup(read_start(process, "cgroup"), number));
+// Nothing is copied: all that shows is the kind of owner, and which processes have the same one.
+void add_identity(Tar& tar, const Owner& owner, std::map<Owner, unsigned>& owners,
+                  const std::string& folder, unsigned number) {
+  tar.add_file(folder + "/comm", fmt::format("process-{}\n", number));
+  tar.add_file(folder + "/cgroup",
+               neutral_cgroup(owner.kind, owners.try_emplace(owner, number).first->second));
 }
 
 }  // namespace
@@ -77,23 +77,29 @@ void capture_processes(Tar& tar, const sysfs::Dir& root, std::span<const Gpu> ca
   if (!proc) return;
   const auto nodes = list_nodes(root, cards);
 
+  sysfs::Identities identities{root};
+  std::map<Owner, unsigned> owners;
   unsigned number = 1;
   for (const auto& entry : proc->processes()) {
     const auto process = root / fmt::format("proc/{}", entry.pid);
     const auto folder = fmt::format("proc/{}", number);
     bool holds_one = false;
+    bool holds_vfio = false;
     for (const auto& link : proc->descriptors(entry.pid).links) {
       const auto node =
           std::ranges::find_if(nodes, [&](const auto& each) { return each.is_behind(link); });
       if (node == nodes.end()) continue;
       holds_one = true;
+      holds_vfio |= !link.is_drm();
       const auto fdinfo = fmt::format("fdinfo/{}", link.fd);
       const auto text = read_start(process, fdinfo);
       tar.add_link(fmt::format("{}/fd/{}", folder, link.fd), node->path);
       tar.add_file(fmt::format("{}/{}", folder, fdinfo),
                    neutral_fdinfo(text) + neutral_vfio_fdinfo(text));
     }
-    if (holds_one) add_identity(tar, process, folder, number++);
+    if (!holds_one) continue;
+    const auto identity = identities.of(entry.pid, Clock::now(), holds_vfio);
+    add_identity(tar, identity ? (*identity)->owner : Owner{}, owners, folder, number++);
   }
 }
 

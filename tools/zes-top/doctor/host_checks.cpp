@@ -169,10 +169,14 @@ std::array<Check, 3> check_access(const sysfs::Dir& root, std::span<const Gpu> c
   const auto held = sysfs::read_perf_rights(root);
   const auto proc = sysfs::ProcDir::open(root / "proc");
   auto [rights, level] = check_perf(held, cards);
-  auto owners = check_owners(proc);
+  const bool is_contained = sysfs::is_of_inner_pid_namespace(root / "proc");
+  auto owners = is_contained
+                    ? Check{Verdict::note, "owners", "the host's processes are out of sight",
+                            "give the container the host's pids (--pid=host), or use --owners FILE"}
+                    : check_owners(proc);
 
-  const bool owners_lack =
-      proc && owners.verdict != Verdict::ok && (for_owners & ~held.capabilities) != 0;
+  const bool owners_lack = proc && !is_contained && owners.verdict != Verdict::ok &&
+                           (for_owners & ~held.capabilities) != 0;
   if (rights.verdict == Verdict::gap) {
     if (owners_lack) rights.advice = "that is enough for engine data, and the others name owners";
     offer_capabilities(rights, for_perf | (owners_lack ? for_owners : 0));

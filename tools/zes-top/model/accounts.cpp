@@ -35,6 +35,7 @@ void Accounts::Device::restart() {
     for (auto& sum : sums.entitled) sum.restart();
   }
   for (auto& [id, meter] : meters) meter.sum.restart();
+  processes.clear();
 }
 
 std::vector<DeviceTotals> Accounts::update(const Sample& sample, Time now) {
@@ -44,13 +45,17 @@ std::vector<DeviceTotals> Accounts::update(const Sample& sample, Time now) {
     auto& device = devices_[card.info.address];
     totals.push_back(add(device, sample.devices[index], card, now));
     add_energy(device, sample, sample.devices[index], totals.back());
+    bill_clients(device, card, now);
   }
-  expire(now);
+  expire(&Device::bills, now);
+  expire(&Device::client_bills, now);
   for (std::size_t index = 0; index < totals.size(); ++index) {
+    const auto& card = sample.snapshot->cards[index];
+    auto& device = devices_[card.info.address];
+    add_clients(device, card, totals[index]);
     if (!totals[index].function_busy_us) continue;  // a sum that stood still would read as idle
-    for (const auto& [owner, bill] : devices_[sample.devices[index].identity.address].bills) {
+    for (const auto& [owner, bill] : device.bills)
       totals[index].owner_busy_us.emplace(owner, bill.busy_us);
-    }
   }
   previous_ = now;
   return totals;
@@ -143,14 +148,52 @@ void Accounts::bill(Device& device, const FunctionIdentity& function, const Clas
   for (const auto& [engine_class, time_us] : used_us) bill.busy_us.try_emplace(engine_class, 0);
 }
 
-void Accounts::expire(Time now) {
+// A process counts from its first snapshot to its last.
+void Accounts::bill_clients(Device& device, const CardState& card, Time now) {
+  if (!card.processes) return;
+  auto earlier = std::exchange(device.processes, {});
+  for (const auto& state : *card.processes) {
+    auto& process = device.processes[state.pid] = std::move(earlier[state.pid]);
+    if (process.since_us != state.since_us) process = {state.since_us};
+    auto& bill = device.client_bills[payer_of(state.owner, state.name)];
+    bill.seen = now;
+    for (const auto engine_class : engine_classes) {
+      const auto mean_us = state.busy_us.at(static_cast<std::size_t>(engine_class));
+      if (!mean_us) continue;
+      const auto step_us =
+          process.busy[engine_class].post(*mean_us) * engines_behind(state, engine_class, card);
+      bill.busy_us[engine_class] += step_us;
+      if (card.totals) device.clients_us[engine_class] += step_us;
+    }
+  }
+}
+
+// Clients are read a moment after the engines, so what they leave can step back, and is held.
+void Accounts::add_clients(Device& device, const CardState& card, DeviceTotals& totals) {
+  if (!card.processes) {
+    totals.client_busy_us = fail(card.processes.error());
+    return;
+  }
+  for (const auto& [owner, bill] : device.client_bills)
+    totals.client_busy_us->emplace(owner, bill.busy_us);
+  if (!totals.busy_us) return;
+  ClassTimes engines_us;
+  for (const auto& [id, sums] : device.engines) engines_us[id.engine_class] += sums.busy.sum();
+  for (const auto& [engine_class, busy_us] : engines_us) {
+    auto& rest_us = device.unexplained_us[engine_class];
+    rest_us = std::max(rest_us, busy_us - std::min(busy_us, device.clients_us[engine_class]));
+  }
+  totals.unexplained_us = device.unexplained_us;
+}
+
+void Accounts::expire(Bills Device::*bills, Time now) {
   struct Departed {
     Device* device;
-    std::map<Owner, Bill>::iterator bill;
+    Bills::iterator bill;
   };
   std::vector<Departed> departed;
   for (auto& [address, device] : devices_) {
-    for (auto bill = device.bills.begin(); bill != device.bills.end(); ++bill) {
+    for (auto bill = (device.*bills).begin(); bill != (device.*bills).end(); ++bill) {
       if (bill->second.seen != now) departed.push_back({&device, bill});
     }
   }
@@ -158,7 +201,7 @@ void Accounts::expire(Time now) {
   std::ranges::sort(departed, {}, age);
   for (std::size_t rank = 0; const auto& owner : departed) {
     if (rank++ >= most_departed_owners || age(owner) >= departed_owner_life) {
-      owner.device->bills.erase(owner.bill);
+      (owner.device->*bills).erase(owner.bill);
     }
   }
 }

@@ -15,7 +15,8 @@
 namespace zes::top {
 
 inline constexpr std::chrono::minutes departed_owner_life{15};
-inline constexpr std::size_t most_departed_owners = 512;  // of all devices together
+inline constexpr std::size_t most_departed_owners =
+    512;  // of all devices together; as many clients
 // How long an owner may be out of sight and still be billed for that time when it is back.
 inline constexpr std::chrono::seconds unknown_owner_grace{60};
 
@@ -28,6 +29,8 @@ struct DeviceTotals {
   Result<FunctionTimes> function_busy_us;
   Result<FunctionTimes> entitled_us;  // empty without VFs
   std::map<Owner, ClassTimes> owner_busy_us;
+  Result<std::map<Owner, ClassTimes>> client_busy_us;  // by the owners of processes
+  ClassTimes unexplained_us;  // the engines' time beyond that of all clients
   std::map<MeterId, std::uint64_t> energy_uj;
 };
 
@@ -60,6 +63,13 @@ class Accounts {
     Time seen;
   };
 
+  using Bills = std::map<Owner, Bill>;
+
+  struct Process {
+    std::uint64_t since_us = 0;
+    std::map<EngineClass, StepSum> busy;
+  };
+
   struct Device {
     void restart();
 
@@ -67,7 +77,11 @@ class Accounts {
     std::map<EngineId, EngineSums> engines;
     std::map<MeterId, Meter> meters;
     std::map<std::uint32_t, Tenure> tenures;  // by function
-    std::map<Owner, Bill> bills;
+    Bills bills;
+    std::map<std::uint32_t, Process> processes;  // by pid
+    Bills client_bills;
+    ClassTimes clients_us;  // of all, while the engines were counted too
+    ClassTimes unexplained_us;
   };
 
   DeviceTotals add(Device& device, const DeviceSample& sample, const CardState& card,
@@ -76,7 +90,9 @@ class Accounts {
                          DeviceTotals& totals);
   void bill(Device& device, const FunctionIdentity& function, const ClassTimes& used_us,
             Time now) const;
-  void expire(Time now);
+  static void bill_clients(Device& device, const CardState& card, Time now);
+  static void add_clients(Device& device, const CardState& card, DeviceTotals& totals);
+  void expire(Bills Device::*bills, Time now);
 
   std::map<PciAddress, Device> devices_;
   Time previous_;  // of the update before this one

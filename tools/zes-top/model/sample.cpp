@@ -38,6 +38,13 @@ ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Sha
   return means;
 }
 
+void add_known(ClassShares& sums, const ClassShares& more) {
+  for (const auto& [engine_class, share] : more) {
+    const auto [sum, is_first] = sums.emplace(engine_class, share);
+    if (!is_first && share) sum->second = std::min(1.0, sum->second.value_or(0) + *share);
+  }
+}
+
 bool has_value(const Sample& sample) {
   return std::ranges::any_of(sample.devices, [](const DeviceSample& device) {
     return (device.partial && !device.processes->empty()) ||

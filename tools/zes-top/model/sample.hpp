@@ -75,6 +75,8 @@ struct ProcessSample {
   std::string name;
   std::optional<std::uint64_t> memory_bytes;
   ClassShares busy;
+  std::uint32_t function = 0;
+  std::optional<Owner> owner;
 };
 
 // Stands in for engine counters that cannot be read: a lower bound, from the visible processes.
@@ -117,6 +119,14 @@ struct Sample {
 
 // The mean of `shares`, which has one for each of `engines`, over the engines of each class.
 ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares);
+
+// Adds the known shares of `more`, up to 1. A sum is unknown only if all its parts are.
+void add_known(ClassShares& sums, const ClassShares& more);
+
+// Whom a process is billed to. Recordings of release 0.1 know only its name.
+inline Owner payer_of(const std::optional<Owner>& owner, const std::string& name) {
+  return owner.value_or(Owner{"process", name});
+}
 
 // Whether it tells anything of how busy any device was. A sum over no process does not.
 bool has_value(const Sample& sample);

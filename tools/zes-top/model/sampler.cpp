@@ -120,7 +120,7 @@ ProcessSample process_between(const CardState* before, const ProcessState& after
       same = &*found;
     }
   }
-  ProcessSample sample{after.pid, after.name, after.memory_bytes};
+  ProcessSample sample{after.pid, after.name, after.memory_bytes, {}, after.function, after.owner};
   for (const auto engine_class : engine_classes) {
     const auto index = static_cast<std::size_t>(engine_class);
     if (!after.busy_us[index]) continue;
@@ -139,12 +139,7 @@ ClassShares sum_of_processes(const DeviceSample& sample) {
   if (sample.processes->empty()) {
     for (const auto& engine : sample.identity.engines) sums.emplace(engine.engine_class, 0.0);
   }
-  for (const auto& process : *sample.processes) {
-    for (const auto& [engine_class, share] : process.busy) {
-      const auto [sum, is_first] = sums.emplace(engine_class, share);
-      if (!is_first && share) sum->second = std::min(1.0, sum->second.value_or(0) + *share);
-    }
-  }
+  for (const auto& process : *sample.processes) add_known(sums, process.busy);
   return sums;
 }
 

@@ -49,43 +49,47 @@ void UsageCounter::Coverage::extend(const CardState& card, std::uint64_t series)
   last = now;
 }
 
+// Processes may be known where the engines are not.
+void UsageCounter::Coverage::extend_by_clients(const CardState& card,
+                                               std::chrono::microseconds interval) {
+  time_us += interval.count();
+  for (const auto engine_class : engine_classes) {
+    auto engines = engines_behind({}, engine_class, card);
+    for (const auto& process : *card.processes)
+      engines = std::max(engines, engines_behind(process, engine_class, card));
+    engine_time_us[engine_class] += engines * interval.count();
+  }
+}
+
 void UsageCounter::Card::add_times(const DeviceSample& sample, const DeviceTotals& totals) {
   for (std::size_t engine = 0; totals.busy_us && engine < totals.busy_us->size(); ++engine) {
     const auto& id = sample.identity.engines[engine];
     const auto busy_us = (*totals.busy_us)[engine];
     total.busy_us[id.engine_class] += busy_us - std::exchange(engine_busy_us[id], busy_us);
   }
-  if (!totals.function_busy_us) return;
-  for (const auto& [owner, sums_us] : totals.owner_busy_us) {
+}
+
+void UsageCounter::Card::add_bills(const std::map<Owner, ClassTimes>& bills_us) {
+  for (const auto& [owner, sums_us] : bills_us) {
     for (const auto& [engine_class, sum_us] : sums_us) {
       // An owner that the accounts had forgotten starts at 0 again.
       const auto before_us = billed_us[owner][engine_class];
       owners[owner].busy_us[engine_class] += sum_us >= before_us ? sum_us - before_us : sum_us;
     }
   }
-  billed_us = totals.owner_busy_us;
+  billed_us = bills_us;
 }
 
 // Like its time, an interval's share goes to the owner at its start.
-void UsageCounter::Card::add_peaks(const DeviceSample& sample) {
-  const auto& engines = sample.identity.engines;
-  const auto whole = by_class(engines, sample.busy);
-  raise_peaks(total.peaks, whole);
-
-  std::map<std::optional<Owner>, ClassShares> shares;
+void UsageCounter::Card::add_function_peaks(const DeviceSample& sample) {
+  std::map<Owner, ClassShares> shares;
   for (std::size_t number = 0; number < std::min(functions.size(), sample.functions.size());
        ++number) {
-    add_shares(shares[functions[number].owner], by_class(engines, sample.functions[number].busy));
-  }
-  auto rest = whole;
-  for (const auto& [owner, used] : shares) {
-    if (!owner) continue;
-    raise_peaks(owners[*owner].peaks, used);
-    for (const auto& [engine_class, share] : used) {
-      if (auto& left = rest[engine_class]) *left -= share.value_or(0);
+    if (const auto& owner = functions[number].owner) {
+      add_shares(shares[*owner], by_class(sample.identity.engines, sample.functions[number].busy));
     }
   }
-  raise_peaks(unowned.peaks, rest);
+  add_peaks(sample, shares);
 
   functions.clear();
   for (const auto& function : sample.functions) {
@@ -94,13 +98,39 @@ void UsageCounter::Card::add_peaks(const DeviceSample& sample) {
   }
 }
 
+void UsageCounter::Card::add_client_peaks(const DeviceSample& sample) {
+  std::map<Owner, ClassShares> shares;
+  for (const auto& process : sample.processes.value_or(std::vector<ProcessSample>{})) {
+    add_known(shares[payer_of(process.owner, process.name)], process.busy);
+  }
+  add_peaks(sample, shares);
+}
+
+void UsageCounter::Card::add_peaks(const DeviceSample& sample,
+                                   const std::map<Owner, ClassShares>& shares) {
+  auto rest = by_class(sample.identity.engines, sample.busy);
+  raise_peaks(total.peaks, rest);
+  for (const auto& [owner, used] : shares) {
+    raise_peaks(owners[owner].peaks, used);
+    for (const auto& [engine_class, share] : used) {
+      const auto left = rest.find(engine_class);
+      if (left != rest.end() && left->second) *left->second -= share.value_or(0);
+    }
+  }
+  raise_peaks(unowned.peaks, rest);
+}
+
 CardUsage UsageCounter::Card::usage(double duration_s) const {
-  CardUsage card{
-      .identity = identity, .measured_s = seconds_of(of_engines.time_us), .reason = reason};
+  CardUsage card{.identity = identity,
+                 .measured_s = seconds_of(std::max(of_engines.time_us, of_owners.time_us)),
+                 .reason = reason};
   card.unknown_s = in_whole_us(std::max(0.0, duration_s - card.measured_s));
   std::set<EngineClass> classes;
   for (const auto& engine : identity.engines) classes.insert(engine.engine_class);
   for (const auto& [engine_class, time_us] : total.busy_us) classes.insert(engine_class);
+  for (const auto& [owner, tally] : owners) {
+    for (const auto& [engine_class, time_us] : tally.busy_us) classes.insert(engine_class);
+  }
 
   const auto add_row = [&](RowKind kind, const Owner& owner, const Tally& tally,
                            const Coverage& coverage) {
@@ -119,19 +149,21 @@ CardUsage UsageCounter::Card::usage(double duration_s) const {
   };
   Tally rest{total.busy_us, unowned.peaks};
   for (const auto& [owner, tally] : owners) {
-    if (owner != the_host()) add_row(RowKind::owner, owner, tally, of_functions);
+    if (owner != the_host()) add_row(RowKind::owner, owner, tally, of_owners);
     for (const auto& [engine_class, busy_us] : tally.busy_us) {
       rest.busy_us[engine_class] -= std::min(busy_us, rest.busy_us[engine_class]);
     }
   }
-  if (owners.contains(the_host())) add_row(RowKind::pf, {}, owners.at(the_host()), of_functions);
+  if (owners.contains(the_host())) add_row(RowKind::pf, {}, owners.at(the_host()), of_owners);
   add_row(RowKind::unowned, {}, rest, of_engines);
   add_row(RowKind::total, {}, total, of_engines);
   return card;
 }
 
 void UsageCounter::add(Sample sample) {
-  if (!usage_) usage_ = {.start = sample.time, .end = sample.time, .backend = sample.backend};
+  if (!usage_)
+    usage_ = {
+        .start = sample.time, .end = sample.time, .backend = sample.backend, .billed = billed_};
   using Seconds = std::chrono::duration<double>;
   const bool continues = sample.interval.count() != 0;
   // Between two streams, only the wall clock tells how long nothing was recorded.
@@ -156,16 +188,26 @@ void UsageCounter::add(Sample sample) {
     auto& card = cards_[device.identity.address];
     card.identity = device.identity;
     card.of_engines.extend(state, device.series);
+    card.add_times(device, totals[index]);
+    if (billed_ == Billed::clients) {
+      const auto& bills = totals[index].client_busy_us;
+      if (std::exchange(card.had_processes, bills.has_value()) && bills)
+        card.of_owners.extend_by_clients(state, sample.interval);
+      bills.map([&](const auto& sums_us) { card.add_bills(sums_us); });
+      if (!bills || !state.totals) card.reason = bills ? state.totals.error() : bills.error();
+      card.add_client_peaks(device);
+      continue;
+    }
     if (const auto& by_function = totals[index].function_busy_us) {
-      card.of_functions.extend(state, device.series);
+      card.of_owners.extend(state, device.series);
+      card.add_bills(totals[index].owner_busy_us);
     } else {
       card.reason = by_function.error();
     }
     for (const auto& function : device.functions) {
       for (const auto engine : function.stuck_engines) card.reason = function.busy[engine].error();
     }
-    card.add_times(device, totals[index]);
-    card.add_peaks(device);
+    card.add_function_peaks(device);
   }
 }
 

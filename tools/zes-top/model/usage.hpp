@@ -25,6 +25,9 @@ struct UsageRow {
   std::vector<ClassUsage> classes;
 };
 
+// Whose time the rows are: that of the owners of functions, or of processes.
+enum class Billed : std::uint8_t { owners, clients };
+
 struct CardUsage {
   DeviceIdentity identity;
   double measured_s = 0;
@@ -39,12 +42,15 @@ struct Usage {
   double duration_s = 0;
   std::string backend;
   bool simulated = false;  // in any part
+  Billed billed = Billed::owners;
   std::vector<CardUsage> cards;
 };
 
 // Sums up samples. It bills by the exporter's accounts, but forgets no owner.
 class UsageCounter {
  public:
+  explicit UsageCounter(Billed billed = Billed::owners) : billed_{billed} {}
+
   void add(Sample sample);
 
   Usage usage() const;
@@ -65,6 +71,7 @@ class UsageCounter {
   // The time that some totals covered.
   struct Coverage {
     void extend(const CardState& card, std::uint64_t series);
+    void extend_by_clients(const CardState& card, std::chrono::microseconds interval);
 
     std::optional<Milestone> last;
     std::uint64_t time_us = 0;
@@ -73,13 +80,17 @@ class UsageCounter {
 
   struct Card {
     void add_times(const DeviceSample& sample, const DeviceTotals& totals);
-    void add_peaks(const DeviceSample& sample);
+    void add_bills(const std::map<Owner, ClassTimes>& bills_us);
+    void add_function_peaks(const DeviceSample& sample);
+    void add_client_peaks(const DeviceSample& sample);
+    void add_peaks(const DeviceSample& sample, const std::map<Owner, ClassShares>& shares);
     CardUsage usage(double duration_s) const;
 
     DeviceIdentity identity;
     std::optional<Error> reason;
     Coverage of_engines;
-    Coverage of_functions;
+    Coverage of_owners;
+    bool had_processes = false;
     std::map<Owner, Tally> owners;
     Tally unowned;  // only its peaks: its time is what the others leave
     Tally total;
@@ -88,6 +99,7 @@ class UsageCounter {
     std::vector<FunctionIdentity> functions;  // at the start of the next interval
   };
 
+  Billed billed_;
   Accounts accounts_;
   Time now_;
   std::optional<Usage> usage_;  // without its cards

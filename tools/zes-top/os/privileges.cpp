@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <memory>
 #include <type_traits>
@@ -56,6 +57,17 @@ Result<> drop_privileges() {
     return fail(error_from_errno(errno, "cannot drop privileges"));
   }
   return {};
+}
+
+Result<> drop_measuring_rights() {
+  constexpr std::array<cap_value_t, 4> rights{CAP_SYS_ADMIN, CAP_PERFMON, CAP_SYS_PTRACE,
+                                              CAP_DAC_READ_SEARCH};
+  const Capabilities held{::cap_get_proc()};
+  for (const auto flag : {CAP_EFFECTIVE, CAP_PERMITTED, CAP_INHERITABLE}) {
+    ::cap_set_flag(held.get(), flag, rights.size(), rights.data(), CAP_CLEAR);
+  }
+  if (set_capabilities(held)) return {};
+  return fail(error_from_errno(errno, "cannot drop privileges"));
 }
 
 Result<> with_user_rights(const std::function<Result<>()>& work) {

@@ -14,6 +14,9 @@ bool is_privileged();
 // Gives those rights up for good.
 Result<> drop_privileges();
 
+// Gives up, for good, the capabilities that only measuring needs. Call it before any thread starts.
+Result<> drop_measuring_rights();
+
 // Opens a path that the user named, with none of those rights. It is close-on-exec.
 Result<UniqueFd> open_as_user(const std::filesystem::path& path, int flags);
 

@@ -87,7 +87,7 @@ std::string csv_view(const Sample& sample, const PrintOptions& options) {
 std::string usage_csv(const Usage& usage) {
   std::string text =
       "start,end,simulated,device,measured_s,unknown_s,row,owner_kind,owner,class,engine_s,mean,"
-      "peak\r\n";
+      "peak,title\r\n";
   for (const auto& card : usage.cards) {
     for (const auto& row : card.rows) {
       const auto lead = fmt::format(
@@ -95,11 +95,11 @@ std::string usage_csv(const Usage& usage) {
           usage.simulated, card.identity.address.str(), card.measured_s, card.unknown_s,
           row_word(row.kind), csv_text(row.owner.kind), csv_text(row.owner.name));
       for (const auto& use : row.classes) {
-        text += fmt::format("{},{},{},{},{}\r\n", lead, class_name(use.engine_class),
+        text += fmt::format("{},{},{},{},{},{}\r\n", lead, class_name(use.engine_class),
                             figure(use.engine_s, 1, 6, ""), figure(use.mean, 1, 6, ""),
-                            figure(use.peak, 1, 6, ""));
+                            figure(use.peak, 1, 6, ""), csv_text(row.owner.title));
       }
-      if (row.classes.empty()) text += lead + ",,,,\r\n";
+      if (row.classes.empty()) text += lead + ",,,,,\r\n";
     }
   }
   return text;

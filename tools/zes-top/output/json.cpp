@@ -87,9 +87,20 @@ void add_classes(JsonWriter& json, const ClassShares& shares) {
   });
 }
 
+void add_owner(JsonWriter& json, const std::optional<Owner>& owner) {
+  if (!owner) return json.key("owner").null();
+  json.key("owner").object([&] {
+    json.key("kind").value(owner->kind);
+    json.key("name").value(owner->name);
+    if (!owner->title.empty()) json.key("title").value(owner->title);
+  });
+}
+
 void add_process(JsonWriter& json, const ProcessSample& process) {
   json.key("pid").value(process.pid);
   json.key("name").value(process.name);
+  json.key("function").value(process.function);
+  add_owner(json, process.owner);
   add_classes(json, process.busy);
   json.key("memory_bytes").value(process.memory_bytes);
   const Error* error = nullptr;
@@ -114,19 +125,12 @@ void add_busy(JsonWriter& json, const Share& busy) {
   if (!busy) add_reason(json, busy.error());
 }
 
-void add_owner(JsonWriter& json, const Owner& owner) {
-  json.key("owner").object([&] {
-    json.key("kind").value(owner.kind);
-    json.key("name").value(owner.name);
-  });
-}
-
 void add_identity(JsonWriter& json, const FunctionSample& function) {
   const FunctionIdentity& identity = function.identity;
   json.key("function").value(identity.number);
   json.key("address");
   identity.address ? json.value(identity.address->str()) : json.null();
-  identity.owner ? add_owner(json, *identity.owner) : json.key("owner").null();
+  add_owner(json, identity.owner);
 }
 
 void add_mark(JsonWriter& json, const std::optional<Mark>& mark,
@@ -248,6 +252,7 @@ std::string usage_json(const Usage& usage) {
     json.key("start").value(utc_time(usage.start));
     json.key("end").value(utc_time(usage.end));
     json.key("duration_s").value(usage.duration_s);
+    json.key("by").value(usage.billed == Billed::clients ? "client" : "owner");
     json.key("backend").value(usage.backend);
     json.key("simulated").boolean(usage.simulated);
     add_objects(json, "devices", usage.cards, add_card_usage);

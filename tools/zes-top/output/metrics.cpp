@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 #include <string_view>
 #include <unordered_map>
@@ -30,6 +31,13 @@ constexpr Metric function_entitled{"zes_function_entitled_seconds_total",
                                    "Time on the engine that the function was entitled to."};
 constexpr Metric owner_busy{"zes_owner_busy_seconds_total",
                             "Time that the engines of the class worked for the owner, summed."};
+constexpr Metric client_busy{
+    "zes_client_busy_seconds_total",
+    "Time that the engines of the class worked for the owner's processes, summed. A lower bound."};
+constexpr Metric unexplained_busy{
+    "zes_unexplained_busy_seconds_total",
+    "Time that the engines of the class worked for no visible process, summed."};
+constexpr Metric owner_info{"zes_owner_info", "The title of an owner that has one."};
 constexpr Metric function_info{"zes_function_info", "An enabled function, and who holds it."};
 constexpr Metric function_quantum{"zes_function_quantum_seconds",
                                   "Length of the function's turn on an engine. 0 is unlimited."};
@@ -170,12 +178,35 @@ void add_engine_times(Families& out, const Labels& device, const DeviceSample& s
     add_row(function_busy, totals.function_busy_us);
     add_row(function_entitled, totals.entitled_us);
   }
-  for (const auto& [owner, times] : totals.owner_busy_us) {
+}
+
+void add_bills(Families& out, const Labels& device, const DeviceTotals& totals) {
+  const auto add_times = [&](const Metric& metric, const ClassTimes& times, const Labels& owner) {
     for (const auto& [engine_class, time_us] : times) {
-      out.add(owner_busy, device + class_label(engine_class) + owner_labels(owner),
-              from_micro(time_us));
+      out.add(metric, device + class_label(engine_class) + owner, from_micro(time_us));
     }
+  };
+  for (const auto& [owner, times] : totals.owner_busy_us)
+    add_times(owner_busy, times, owner_labels(owner));
+  if (!totals.client_busy_us) return;
+  for (const auto& [owner, times] : *totals.client_busy_us)
+    add_times(client_busy, times, owner_labels(owner));
+  add_times(unexplained_busy, totals.unexplained_us, {});
+}
+
+// Apart from the counters, so that a new title starts no new series of theirs.
+void add_titles(Families& out, const Sample& sample) {
+  std::set<Owner> owners;
+  const auto note = [&](const std::optional<Owner>& owner) {
+    if (owner && !owner->title.empty()) owners.insert(*owner);
+  };
+  for (const auto& device : sample.devices) {
+    for (const auto& function : device.functions) note(function.identity.owner);
+    if (!device.processes) continue;
+    for (const auto& process : *device.processes) note(process.owner);
   }
+  for (const auto& owner : owners)
+    out.add(owner_info, owner_labels(owner) + Labels{{"title", owner.title}}, 1);
 }
 
 void add_function(Families& out, const Labels& device, const FunctionSample& sample) {
@@ -279,9 +310,11 @@ std::string metrics_page(const Sample& sample, std::span<const DeviceTotals> dev
     const Labels device{{"device", card.identity.address.str()}};
     add_health(out, device, card, totals);
     add_engine_times(out, device, card, totals);
+    add_bills(out, device, totals);
     for (const auto& function : card.functions) add_function(out, device, function);
     add_sensors(out, device, card.sensors, totals);
   }
+  add_titles(out, sample);
   return out.text();
 }
 

@@ -37,7 +37,7 @@ std::size_t owner_name_columns(const DeviceSample& device) {
   std::size_t widest = 0;
   for (const auto& function : device.functions) {
     const auto& owner = function.identity.owner;
-    if (owner) widest = std::max({widest, columns_of(owner->name), columns_of("Owner")});
+    if (owner) widest = std::max({widest, columns_of(owner->label()), columns_of("Owner")});
   }
   return widest;
 }
@@ -99,7 +99,7 @@ std::string block_text(const DeviceSample& device, const Layout& layout, Block b
   for (const auto& function : device.functions) {
     const auto& [number, address, owner] = function.identity;
     text += row_start(layout, function_title(function.identity), address ? address->str() : "",
-                      owner ? owner->name : "");
+                      owner ? owner->label() : "");
     text += percent_cells(function.busy, block);
   }
   return text + row_start(layout, "Total", "", "") + percent_cells(device.busy, block);
@@ -121,7 +121,7 @@ std::string class_cells(const ClassShares& shares, const std::set<EngineClass>& 
     const auto share = shares.find(engine_class);
     text += percent_cell(share != shares.end() ? &share->second : nullptr);
   }
-  return text + '\n';
+  return text;
 }
 
 std::string memory_text(std::optional<std::uint64_t> bytes) {
@@ -150,17 +150,28 @@ std::string process_table(const DeviceSample& device, std::size_t width) {
   for (const auto engine_class : classes) {
     text += fmt::format("{:>{}}", class_prefix(engine_class), cell_columns);
   }
-  text += '\n';
+  // What the page leaves goes to the owner.
+  const auto owner_columns = width - std::min(width, fixed + name_columns + 2);
+  const auto owner_cell = [&](const std::string& words) {
+    return owner_columns < least_name_columns || words.empty()
+               ? "\n"
+               : "  " + std::string{first_columns(words, owner_columns)} + '\n';
+  };
+  text += owner_cell(
+      std::ranges::any_of(*device.processes, [](const auto& one) { return one.owner.has_value(); })
+          ? "Owner"
+          : "");
 
   auto processes = *device.processes;
   std::ranges::stable_sort(processes, std::greater{}, busiest_class);
   for (const auto& process : processes) {
     text += row_head(std::to_string(process.pid), process.name, memory_text(process.memory_bytes));
-    text += class_cells(process.busy, classes);
+    text += class_cells(process.busy, classes) +
+            owner_cell(process.owner ? process.owner->label() : "");
   }
   if (!device.partial) return text;
   return text + row_head("PARTIAL", "sum", "") + class_cells(device.partial->busy, classes) +
-         "PARTIAL: without VMs, and processes that ended or that you may not inspect\n";
+         "\nPARTIAL: without VMs, and processes that ended or that you may not inspect\n";
 }
 
 std::string note_lines(const Error& error, std::string_view indent = {}) {
@@ -230,8 +241,19 @@ std::string table_view(const Sample& sample, const PrintOptions& options) {
   return text;
 }
 
+constexpr std::size_t widest_owner = 64;
+
+// "web (vm)", or "family_photos (vm 7b1e40d2)"
+std::string titled(const Owner& owner, std::size_t widest) {
+  const auto cut = [&](const std::string& text) {
+    return columns_of(text) > widest ? fit_columns(text, widest) : text;
+  };
+  if (owner.title.empty()) return fmt::format("{} ({})", cut(owner.name), owner.kind);
+  return fmt::format("{} ({} {})", cut(owner.title), owner.kind, cut(owner.name));
+}
+
 std::string owner_text(const std::optional<Owner>& owner) {
-  return owner ? fmt::format("{} ({})", owner->name, owner->kind) : "-";
+  return owner ? titled(*owner, std::string::npos) : "-";
 }
 
 std::string card_lines(const DeviceSample& card) {
@@ -258,15 +280,11 @@ std::string list_table(const Sample& cards) {
   return text;
 }
 
-constexpr std::size_t widest_owner = 64;
-
 // An owner always has its kind after it, so that none can pass for another kind of row.
 std::string row_title(const UsageRow& row) {
   constexpr std::array titles{"", "PF", "Unowned", "Total"};
   if (row.kind != RowKind::owner) return titles.at(static_cast<std::size_t>(row.kind));
-  const auto& [kind, name] = row.owner;
-  return fmt::format(
-      "{} ({})", columns_of(name) > widest_owner ? fit_columns(name, widest_owner) : name, kind);
+  return titled(row.owner, widest_owner);
 }
 
 // Classes that a row never used are left out. The parts' rounding leaves a few microseconds over.
@@ -308,6 +326,11 @@ std::string usage_table(const Usage& usage) {
   auto text = fmt::format("{} to {}  ({:.1f} s){}\n", utc_time(usage.start), utc_time(usage.end),
                           usage.duration_s, usage.simulated ? "  SIMULATED" : "");
   for (const auto& card : usage.cards) text += card_table(card);
+  if (usage.billed == Billed::clients) {
+    text +=
+        "\nClients' times are a lower bound, since a short process is missed.\n"
+        "Unowned: the card's time that no client explains, that of VMs too.";
+  }
   return text +
          "\nEngine-s: busy seconds, summed over the engines of the class.\n"
          "Mean, Peak: % of those engines, over the measured time and in the top interval.\n";

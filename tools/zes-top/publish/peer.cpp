@@ -35,16 +35,13 @@ std::string read_process_file(pid_t pid, const char* name) {
 
 }  // namespace
 
-Result<> Peer::check_kernel() {
-  const UniqueFd socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  if (!socket || pidfd_of_peer(socket.get()) || errno != ENOPROTOOPT) return {};
-  return fail(Cause::unsupported, "--publish owner: needs Linux 6.5 or newer",
-              "publish each VF by its address, as VF_ADDRESS=socket:PATH");
-}
-
 Result<Peer> Peer::of(const UniqueFd& socket) {
   Peer peer;
   peer.pidfd_ = pidfd_of_peer(socket.get());
+  if (!peer.pidfd_ && errno == ENOPROTOOPT) {
+    return fail(Cause::unsupported, "the host needs Linux 6.5 to tell its tenants apart",
+                "publish each VF by its address");
+  }
   ucred credentials{};
   socklen_t size = sizeof credentials;
   if (!peer.pidfd_ ||

@@ -13,10 +13,8 @@ namespace zes::top {
 // The process that made a connection, as the kernel tells it when it is accepted.
 class Peer {
  public:
-  // Fails on a kernel that cannot tell a peer from a later process with its pid.
-  static Result<> check_kernel();
-
-  // Fails if it has ended. One that is out of sight, as in an outer pid namespace, holds nothing.
+  // Fails if it has ended, or if the kernel cannot tell it from a later process with its pid. One
+  // that is out of sight, as in an outer pid namespace, holds nothing.
   static Result<Peer> of(const UniqueFd& socket);
 
   // Readable once it has ended, after which its pid may be another's.

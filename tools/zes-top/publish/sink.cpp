@@ -36,13 +36,17 @@ class FileSink final : public Sink {
   VfStream stream_{VfStream::Start::random};
 };
 
-void turn_away(const UniqueFd& socket, const Content& content) {
-  const auto line =
-      '\n' + encode({.stream = new_stream_id(),
-                     .time = std::chrono::system_clock::now(),
-                     .interval = content.host->interval,
-                     .absence = Error{Cause::unavailable, "the socket has too many readers",
-                                      "publish a file, which has no limit"}});
+Error too_many_readers() {
+  return {Cause::unavailable, "the socket has too many readers",
+          "publish a file, which has no limit"};
+}
+
+void turn_away(const UniqueFd& socket, const Content& content,
+               const Error& why = too_many_readers()) {
+  const auto line = '\n' + encode({.stream = new_stream_id(),
+                                   .time = std::chrono::system_clock::now(),
+                                   .interval = content.host->interval,
+                                   .absence = why});
   ::send(socket.get(), line.data(), line.size(), MSG_NOSIGNAL);
 }
 
@@ -141,8 +145,8 @@ class SocketSink final : public Sink {
   // The connection ends with the process that made it, whoever else has the descriptor by then.
   void seat_tenant(UniqueFd socket, const Content& content) {
     auto peer = Peer::of(socket);
-    if (!peer || !watch(peer->pidfd(), peer_ended, socket) ||
-        !watch(socket, reader_has_read, socket))
+    if (!peer) return turn_away(socket, content, peer.error());
+    if (!watch(peer->pidfd(), peer_ended, socket) || !watch(socket, reader_has_read, socket))
       return;
     Tenant tenant{std::move(*peer)};
     if (readers_.size() == max_readers_) {
@@ -183,7 +187,6 @@ class SocketSink final : public Sink {
 Result<std::unique_ptr<Sink>> make_sink(const Publication& publication, std::size_t sockets) {
   if (publication.medium == Medium::file) return std::make_unique<FileSink>(publication.path);
   const bool by_owner = publication.medium == Medium::owner_socket;
-  if (auto able = Peer::check_kernel(); by_owner && !able) return fail(able.error());
   // Equal parts, so that no socket can crowd out another.
   const auto seats = by_owner ? part_of_descriptors(32 * sockets, 8, 1024)
                               : part_of_descriptors(64 * sockets, 2, 64);

@@ -2,7 +2,7 @@
 
 #include <ctime>
 #include <memory>
-#include <string_view>
+#include <span>
 
 #include <fmt/core.h>
 #include <gnutls/abstract.h>
@@ -26,6 +26,31 @@ gnutls_datum_t datum_of(std::string& text) {
   return {reinterpret_cast<unsigned char*>(text.data()), static_cast<unsigned>(text.size())};
 }
 
+constexpr const char* no_certificate = "it holds no certificate in PEM form";
+
+// Why the certificate is of no use now, or null.
+const char* lapse_of(gnutls_x509_crt_t certificate) {
+  const auto now = std::time(nullptr);
+  if (gnutls_x509_crt_get_expiration_time(certificate) < now) return "the certificate has expired";
+  return gnutls_x509_crt_get_activation_time(certificate) > now ? "the certificate is not valid yet"
+                                                                : nullptr;
+}
+
+// Null if one of them will do.
+const char* fault_of_authorities(const gnutls_datum_t& text) {
+  gnutls_x509_crt_t* list = nullptr;
+  unsigned count = 0;
+  if (gnutls_x509_crt_list_import2(&list, &count, &text, GNUTLS_X509_FMT_PEM, 0) < 0)
+    return no_certificate;
+  const char* fault = no_certificate;
+  for (auto* authority : std::span{list, count}) {
+    if (fault != nullptr) fault = lapse_of(authority);
+    gnutls_x509_crt_deinit(authority);
+  }
+  gnutls_free(list);
+  return fault;
+}
+
 // The HTTP library would only say that it did not start.
 Result<> check_keys(const TlsFiles& files, TlsKeys& keys) {
   const auto wrong = [](const char* flag, const std::string& file, const char* reason,
@@ -35,11 +60,10 @@ Result<> check_keys(const TlsFiles& files, TlsKeys& keys) {
   const auto certificate_text = datum_of(keys.certificate);
   const auto certificate = make_object(gnutls_x509_crt_init, gnutls_x509_crt_deinit);
   if (gnutls_x509_crt_import(certificate.get(), &certificate_text, GNUTLS_X509_FMT_PEM) < 0) {
-    return wrong("--tls-cert", files.certificate, "it holds no certificate in PEM form");
+    return wrong("--tls-cert", files.certificate, no_certificate);
   }
-  if (gnutls_x509_crt_get_expiration_time(certificate.get()) < std::time(nullptr)) {
-    return wrong("--tls-cert", files.certificate, "the certificate has expired", "renew it");
-  }
+  if (const char* lapse = lapse_of(certificate.get()))
+    return wrong("--tls-cert", files.certificate, lapse);
 
   const auto key_text = datum_of(keys.key);
   const auto key = make_object(gnutls_x509_privkey_init, gnutls_x509_privkey_deinit);
@@ -60,11 +84,8 @@ Result<> check_keys(const TlsFiles& files, TlsKeys& keys) {
   }
   if (paired < 0) return wrong("--tls-cert", files.certificate, gnutls_strerror(paired));
 
-  const auto authorities = datum_of(keys.client_ca);
-  if (files.client_ca &&
-      gnutls_certificate_set_x509_trust_mem(pair.get(), &authorities, GNUTLS_X509_FMT_PEM) <= 0) {
-    return wrong("--tls-client-ca", *files.client_ca, "it holds no certificate in PEM form");
-  }
+  const char* fault = files.client_ca ? fault_of_authorities(datum_of(keys.client_ca)) : nullptr;
+  if (fault != nullptr) return wrong("--tls-client-ca", *files.client_ca, fault);
   return {};
 }
 

@@ -52,6 +52,9 @@ Column history_column(std::function<std::vector<float>(std::size_t)> series) {
 
 std::set<EngineClass> classes_of(const DeviceSample& device) {
   std::set<EngineClass> classes;
+  if (device.partial) {
+    for (const auto& [engine_class, share] : device.partial->busy) classes.insert(engine_class);
+  }
   for (const auto& engine : device.identity.engines) classes.insert(engine.engine_class);
   return classes;
 }
@@ -127,7 +130,7 @@ void add_detail_columns(Table& table, const FunctionRows& rows) {
 Text owner_text(const FunctionSample& function) {
   const auto& identity = function.identity;
   if (!identity.owner) return {identity.number == 0 ? "host" : "-", faint};
-  return {identity.owner->name, function.mark ? mark_word(function.mark->kind).style : Style{}};
+  return {identity.owner->label(), function.mark ? mark_word(function.mark->kind).style : Style{}};
 }
 
 Line why_empty(const Model& model, std::string_view things) {
@@ -215,11 +218,26 @@ void draw_processes(Area area, const Model& model) {
               .if_empty = device.processes ? why_empty(model, "visible process")
                                            : Line{{describe(device.processes.error()), faint}}};
   auto& columns = table.columns;
-  columns.push_back(label_column("pid", 7, rows.size(),
-                                 [&](auto row) { return Text{std::to_string(rows[row]->pid)}; }));
-  columns.back().right = true;
-  columns.push_back(
-      label_column("process", 10, rows.size(), [&](auto row) { return Text{rows[row]->name}; }));
+  auto owners = label_column("owner", 10, rows.size(), [&](auto row) {
+    const auto& owner = rows[row]->owner;
+    return owner ? Text{owner->label()} : Text{"-", faint};
+  });
+  auto names = label_column(model.by_owner ? "processes" : "process", 10, rows.size(),
+                            [&](auto row) { return Text{rows[row]->name}; });
+  if (model.by_owner) {
+    columns = {owners,
+               words_column("kind", 9, 2,
+                            [&](auto row) {
+                              return Text{rows[row]->owner.value_or(Owner{}).kind, faint};
+                            }),
+               names};
+  } else {
+    columns = {label_column("pid", 7, rows.size(),
+                            [&](auto row) { return Text{std::to_string(rows[row]->pid)}; }),
+               names, owners};
+    columns.front().right = true;
+    columns.back().drop_rank = 2;
+  }
   for (const auto engine_class : classes_of(device)) {
     columns.push_back(
         class_column(engine_class, device.state, [&](auto row) { return rows[row]->busy; }));

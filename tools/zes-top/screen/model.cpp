@@ -33,7 +33,7 @@ std::string searched_text(const FunctionSample& row) {
 }
 
 std::string searched_text(const ProcessSample& row) {
-  return std::to_string(row.pid) + '\n' + row.name;
+  return std::to_string(row.pid) + '\n' + row.name + '\n' + (row.owner ? row.owner->label() : "");
 }
 
 // Rows sort by this, the lowest first.
@@ -44,7 +44,7 @@ Rank rank_of(const FunctionSample& function, Order order) {
   switch (order) {
     case Order::load: return {-peak(function.busy), {}};
     case Order::share: return {-entitlement_use(function).value_or(-1), {}};
-    case Order::name: return owner ? Rank{0, lower_case(owner->name)} : Rank{1, {}};
+    case Order::name: return owner ? Rank{0, lower_case(owner->label())} : Rank{1, {}};
     case Order::memory:
       return {-static_cast<double>(function.profile.vram_quota_bytes.value_or(0)), {}};
     default: return {};
@@ -52,6 +52,7 @@ Rank rank_of(const FunctionSample& function, Order order) {
 }
 
 Rank rank_of(const ProcessSample& process, Order order) {
+  if (process.pid == 0) return {1, {}};  // the rest
   if (order == Order::name) return {0, lower_case(process.name)};
   if (order == Order::memory) return {-static_cast<double>(process.memory_bytes.value_or(0)), {}};
   double load = 0;
@@ -120,6 +121,30 @@ void select_next_mark(Model& model) {
   model.filter.clear();
 }
 
+// The last row has what the processes leave of the card's load.
+std::vector<ProcessSample> group_by_owner(const DeviceSample& device) {
+  std::vector<ProcessSample> rows;
+  if (!device.processes) return rows;
+  ProcessSample rest{.name = "no client", .busy = by_class(device.identity.engines, device.busy)};
+  for (const auto& process : *device.processes) {
+    const auto owner = payer_of(process.owner, process.name);
+    auto row = std::ranges::find(rows, owner, &ProcessSample::owner);
+    if (row == rows.end()) row = rows.insert(row, {.pid = process.pid, .owner = owner});
+    if (row->name.find(process.name) == std::string::npos)
+      row->name += (row->name.empty() ? "" : " ") + process.name;
+    if (process.memory_bytes)
+      row->memory_bytes = row->memory_bytes.value_or(0) + *process.memory_bytes;
+    add_known(row->busy, process.busy);
+    for (auto& [engine_class, left] : rest.busy) {
+      const auto share = process.busy.find(engine_class);
+      if (left && share != process.busy.end())
+        left = std::max(0.0, *left - share->second.value_or(0));
+    }
+  }
+  if (!rest.busy.empty()) rows.push_back(std::move(rest));
+  return rows;
+}
+
 void step_interval(Model& model, bool longer) {
   const auto now = model.interval.count();
   for (const int choice : intervals_ms) {
@@ -178,6 +203,10 @@ void run_key(Model& model, Key pressed) {
       return;
     case '/': model.typing = true; return;
     case key::escape: model.filter.clear(); return;
+    case 'o':
+      model.by_owner = !model.by_owner;
+      model.in_processes = true;
+      return;
     case 'e': model.engines = !model.engines; return;
     case 'p':
     case ' ': model.paused = !model.paused; return;
@@ -211,7 +240,10 @@ bool Replay::press(int key) {
 void Model::add(Sample next) {
   const bool first = !sample;
   sample = std::move(next);
-  for (const auto& one : sample->devices) histories[one.identity.address].add(one);
+  for (const auto& one : sample->devices) {
+    histories[one.identity.address].add(one);
+    clients[one.identity.address] = group_by_owner(one);
+  }
   if (!first || device() == nullptr) return;
   select_next_mark(*this);
   card = most_notable_card(sample->devices, *device()).identity.address;
@@ -241,7 +273,8 @@ std::vector<const FunctionSample*> Model::functions() const {
 
 std::vector<const ProcessSample*> Model::processes() const {
   if (device() == nullptr || !device()->processes) return {};
-  return filtered_and_sorted(*this, *device()->processes);
+  return filtered_and_sorted(
+      *this, by_owner ? clients.at(device()->identity.address) : *device()->processes);
 }
 
 std::size_t Model::card_row() const {

@@ -40,6 +40,8 @@ enum class Order : std::uint8_t { number, load, share, name, memory };
 struct Model {
   std::optional<Sample> sample;
   std::map<PciAddress, History> histories;
+  // For each card, a row for each owner of processes, under its lowest pid.
+  std::map<PciAddress, std::vector<ProcessSample>> clients;
   std::chrono::milliseconds interval{1000};
 
   // The selection is kept by address, number and pid, so that it follows a row that moves.
@@ -51,7 +53,8 @@ struct Model {
   Order order = Order::number;
   std::string filter;
   bool typing = false;
-  bool engines = false;  // rather than classes
+  bool by_owner = false;  // rather than by process
+  bool engines = false;   // rather than classes
   std::size_t first_engine = 0;
   bool paused = false;
   bool help = false;

@@ -167,7 +167,8 @@ std::string engine_title(const DeviceIdentity& device, std::size_t engine) {
 }
 
 std::string function_name(const FunctionIdentity& function) {
-  if (function.owner) return function.owner->name;
+  if (function.owner)
+    return function.owner->title.empty() ? function.owner->name : function.owner->title;
   return function.number == 0 ? "the host" : function_title(function);
 }
 

@@ -116,7 +116,12 @@ Result<std::vector<ProcessState>> DeviceReader::read_processes() {
   for (const auto& process : found) {
     processes.push_back({process.pid, printable(process.name), known(process.memory_bytes),
                          process.since_us, process.timestamp_us});
-    std::ranges::transform(process.busy_us, processes.back().busy_us.begin(), known);
+    auto& state = processes.back();
+    std::ranges::transform(process.busy_us, state.busy_us.begin(), known);
+    std::ranges::copy(process.engines, state.engines.begin());
+    state.function = process.function;
+    if (process.owner_kind[0] != '\0')
+      state.owner = {process.owner_kind, process.owner_name, process.owner_title};
   }
   return processes;
 }

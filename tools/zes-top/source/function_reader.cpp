@@ -57,7 +57,7 @@ std::vector<Result<std::optional<Owner>>> read_owners(DeviceLink& link, std::uin
     zes_shim_owner_t found{.size = sizeof found};
     const auto result = link.sysman().get_owner(link.address(), number, &found);
     if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
-      owners[number] = Owner{printable(found.kind), printable(found.name)};
+      owners[number] = Owner{printable(found.kind), printable(found.name), printable(found.title)};
     } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !hidden) {
       hidden = link.failure(result, ZES_SHIM_TOPIC_OWNER, number).value();
     }

@@ -1,23 +1,18 @@
 #include "backend/sysfs/owners/holders.hpp"
 
-#include <sys/sysmacros.h>
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/owners/names.hpp"
 #include "backend/sysfs/pci_function.hpp"
 
 namespace zes::sysfs {
 namespace {
 
-constexpr unsigned drm_major = 226;
-
 bool may_hold_function(const DeviceLink& link) {
   if (link.target == "/dev/vfio/vfio") return false;  // a container of groups
   return link.target == vfio_device_target || link.target.starts_with("/dev/vfio/") ||
-         link.target.starts_with("/dev/dri/") || (link.device && major(*link.device) == drm_major);
+         link.is_drm();
 }
 
 Result<std::optional<DeviceNode>> read_vfio_group(const Dir& root, const Dir& vf) {
@@ -48,6 +43,10 @@ std::optional<Evidence> evidence_of(const VfNodes& nodes, const OpenDevice& open
 
 }  // namespace
 
+std::optional<PciAddress> parse_vfio_device(std::string_view fdinfo) {
+  return PciAddress::parse(after_last(value_after(fdinfo, "vfio-device-syspath:"), '/'));
+}
+
 Result<std::shared_ptr<const Holders>> HolderCache::at(Time now) {
   if (auto known = latest_.get(); known && now - known->taken < lifetime) return known;
   return take(now).map([&](Holders&& holders) {
@@ -63,7 +62,10 @@ Result<Holders> HolderCache::take(Time now) const {
   if (!found && found.error().cause != Cause::permission) return fail(found.error());
   if (!found) return Holders{.taken = now, .complete = false};
 
-  Holders holders{.taken = now, .complete = found->sees_all, .devices = std::move(found->devices)};
+  Holders holders{.taken = now,
+                  .complete = found->sees_all,
+                  .has_all_pids = !is_of_inner_pid_namespace(scan_->dir()),
+                  .devices = std::move(found->devices)};
   for (const auto& [pid, link] : holders.devices) {
     if (link.target != vfio_device_target && !link.target.starts_with("/dev/vfio/devices/"))
       continue;

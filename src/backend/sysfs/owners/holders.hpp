@@ -11,10 +11,14 @@
 
 namespace zes::sysfs {
 
+// The device in the `fdinfo` of a VFIO device descriptor, which has it from Linux 6.18.
+std::optional<PciAddress> parse_vfio_device(std::string_view fdinfo);
+
 // All that is open on DRM and VFIO nodes at one moment.
 struct Holders {
   Time taken;
-  bool complete = true;  // false: some processes may not be inspected
+  bool complete = true;      // false: some processes may not be inspected
+  bool has_all_pids = true;  // false: /proc is that of a container
   std::vector<OpenDevice> devices;
   // By pid, the devices that its VFIO descriptors are known to be open on.
   std::multimap<std::uint32_t, std::pair<PciAddress, DeviceLink>> vfio_devices;

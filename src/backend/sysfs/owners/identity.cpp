@@ -1,117 +1,150 @@
 #include "backend/sysfs/owners/identity.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include <cerrno>
+#include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
-#include "backend/sysfs/owners/names.hpp"
+#include "backend/sysfs/owners/command_line.hpp"
+#include "backend/sysfs/owners/hosts.hpp"
+#include "backend/sysfs/owners/managers.hpp"
 #include "support/process_facts.hpp"
 
 namespace zes::sysfs {
 namespace {
 
-constexpr std::size_t max_program_bytes = 4096;
-constexpr std::size_t max_cmdline_bytes = 4U << 20U;
-constexpr std::size_t max_environ_bytes = 256U << 10U;
-constexpr std::size_t max_cgroup_bytes = 64U << 10U;
-constexpr std::size_t max_vm_name_bytes = 255;
-constexpr std::size_t max_hostname_file_bytes = 256;
+using namespace std::chrono_literals;
 
-// O_PATH pins a file without opening it, which for a device could have effects.
-Result<UniqueFd> pin_file(int folder, const char* name, int flags) {
-  UniqueFd fd{::openat(folder, name, O_PATH | O_CLOEXEC | flags)};
-  if (!fd) return fail(error_from_errno(errno, name));
-  return fd;
+constexpr std::size_t longest_name_bytes = 255;
+constexpr auto forgotten_after = 60s;
+
+std::string login_or_uid(ProcessFiles& files, std::uint32_t uid) {
+  const auto login = find_login(files, uid);
+  return login.empty() ? std::to_string(uid) : login;
 }
 
-// It goes through our own /proc, so that the file cannot be swapped after the check.
-Result<std::string> read_pinned_hostname(const UniqueFd& pinned) {
-  struct stat status {};
-  if (::fstat(pinned.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::string{};
-  return Dir::root("/proc/thread-self/fd")
-      .read_start(std::to_string(pinned.get()), max_hostname_file_bytes);
+// The first number of a line of its status.
+std::optional<std::uint32_t> status_number(ProcessFiles& files, std::string_view key) {
+  const auto status = files.own("status");
+  const auto numbers = value_after(status, key);
+  return parse_number<std::uint32_t>(numbers.substr(0, numbers.find_first_of(" \t")));
 }
 
-// The start of /etc/hostname as the process sees it, or nothing. Its files are not trusted: no link
-// is followed, and nothing but a regular file is opened.
-Result<std::string> read_hostname_inside(const Dir& process) {
-  const auto step = [](const char* name, int flags) {
-    return [=](const UniqueFd& folder) { return pin_file(folder.get(), name, flags | O_NOFOLLOW); };
-  };
-  return unless_unreadable(pin_file(AT_FDCWD, process.path("root").c_str(), O_DIRECTORY)
-                               .and_then(step("etc", O_DIRECTORY))
-                               .and_then(step("hostname", 0))
-                               .and_then(read_pinned_hostname),
-                           {});
+Owner name_tenant(ProcessFiles& files, const Placement& place) {
+  Owner owner{place.host->owner_kind, place.key};
+  place.host->name(files, place, owner);
+  // A user names these cgroups freely. An id is left as it is, since its runtime drew it at random.
+  const bool is_id = place.key.size() == 12 &&
+                     place.key.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (place.is_users_own && !is_id)
+    owner.name.insert(0, login_or_uid(files, place.user.value_or(0)) + '/');
+  return owner;
 }
 
-// Only QEMU's is read to its end.
-Result<std::string> read_cmdline(const Dir& process) {
-  auto start = process.read_start("cmdline", max_program_bytes);
-  if (!start || start->size() < max_program_bytes || !is_qemu(*start)) return start;
-  return process.read_start("cmdline", max_cmdline_bytes);
+// The unit that is there for this one VM: a template's instance, or one that it is the first
+// process of.
+std::string name_of_own_unit(ProcessFiles& files, const Placement& place) {
+  std::string_view unit = place.unit;
+  unit = unit.substr(0, unit.rfind('.'));
+  if (place.user || unit == "init" || unit.starts_with("run-") || unit.starts_with("session-"))
+    return {};
+  if (unit.find('@') != std::string_view::npos) return unescape_unit(after_last(unit, '@'));
+  const bool is_alone =
+      place.unit.ends_with(".scope") || status_number(files, "PPid:").value_or(1) == 1;
+  return is_alone ? unescape_unit(unit) : "";
 }
 
-// A pod's hostname is its name, but one on the host's network has the host's.
-Result<std::string> read_pod_name(const Dir& proc, const Dir& process, const std::string& uid) {
-  auto host = unless_unreadable(proc.read_text("sys/kernel/hostname"), {});
-  if (!host) return host;
-  auto name = read_hostname_inside(process).map(parse_hostname_file);
-  if (name && name->empty()) {
-    name = process.read_start("environ", max_environ_bytes).map(parse_hostname_variable);
+// For a holder of a VFIO device whose cgroup is no tenant's.
+std::optional<Owner> name_vm(ProcessFiles& files, const Placement& place, const std::string& comm) {
+  const auto cmdline = files.own("cmdline");
+  const auto program = cmdline.substr(0, cmdline.find('\0'));
+  if (!is_hypervisor(program) && !is_hypervisor(comm) && !is_hypervisor(files.program_path()) &&
+      cmdline.find("vfio-pci,") == std::string::npos && !files.has_kvm_open()) {
+    return std::nullopt;
   }
-  if (name && (name->empty() || *name == *host)) return uid;
-  return name;
+  if (const auto domain = search_libvirt_domains(files, 0))
+    return Owner{"vm", domain->name, domain->title};
+
+  const auto claimed = parse_vm_name(cmdline);
+  const auto proxmox_id = parse_number<std::uint32_t>(parse_option(cmdline, "-id"));
+  if (is_qemu(program) && proxmox_id && !place.user) {
+    return Owner{"vm", claimed.empty() ? std::to_string(*proxmox_id)
+                                       : fmt::format("{} ({})", *proxmox_id, claimed)};
+  }
+  // Managers start many QEMUs in one unit, and name each.
+  const auto socket = parse_socket_name(cmdline);
+  auto name = is_qemu(program) ? claimed : "";
+  for (const auto& other : {name_of_own_unit(files, place), claimed, socket}) {
+    if (name.empty()) name = other;
+  }
+  const bool is_anothers = find_libvirt_domain(files, name) || (place.user && name.ends_with(')'));
+  if (name.empty() || is_anothers) name = trim(fmt::format("{} (pid {})", comm, files.pid()));
+  return Owner{"vm", name, claimed.empty() ? socket : claimed};
 }
 
-Result<std::optional<Owner>> name_container(const Dir& proc, const Dir& process,
-                                            const std::optional<Container>& found) {
-  if (!found) return std::nullopt;
-  if (!found->is_pod) return Owner{"container", found->name};
-  auto name = read_pod_name(proc, process, found->name);
-  if (!name) return fail(name.error());
-  return Owner{"pod", std::move(*name)};
+Owner name_owner(ProcessFiles& files, const Placement& place, const std::string& comm,
+                 bool holds_vfio) {
+  if (place.host != nullptr) return name_tenant(files, place);
+  if (auto vm = holds_vfio ? name_vm(files, place, comm) : std::nullopt) return *vm;
+  if (!place.user && place.unit.ends_with(".service")) return {"service", place.unit};
+  if (const auto uid = place.user ? place.user : status_number(files, "Uid:"))
+    return {"user", login_or_uid(files, *uid)};
+  return {"process", std::string{trim(fmt::format("{} (pid {})", comm, files.pid()))}};
 }
 
 }  // namespace
 
-Result<> ProcessIdentity::refresh() {
-  const auto process = proc_ / std::to_string(pid_);
-  auto comm = unless_unreadable(process.read_text("comm"), {});
-  if (!comm) return fail(comm.error());
-  struct stat status {};
-  if (::stat(process.path("cmdline").c_str(), &status) != 0) status = {};
-
-  Stamp stamp{status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec, std::move(*comm)};
-  if (stamp == stamp_) return {};
-  return read(process, std::move(stamp));
+Result<const Identity*> Identities::of(std::uint32_t pid, Time now, bool holds_vfio) {
+  if (now - pruned_ >= forgotten_after) {
+    std::erase_if(known_, [&](const auto& entry) { return entry.second.last_seen < pruned_; });
+    pruned_ = now;
+  }
+  const auto inode = root_.inode(fmt::format("proc/{}/comm", pid));
+  const auto [entry, is_new] = known_.try_emplace(pid);
+  auto& known = entry->second;
+  // One that has just ended stays who it was.
+  if (is_new || (inode && inode != known.inode) || (holds_vfio && !known.holds_vfio)) {
+    known = {.inode = inode,
+             .holds_vfio = holds_vfio,
+             .first_seen = now,
+             .check_due = now,
+             .naming_due = now};
+  }
+  known.last_seen = now;
+  if (now < known.check_due || (!inode && !is_new && !known.stamp.empty())) return &known.identity;
+  return check(known, pid, now).map([&] { return &known.identity; });
 }
 
-bool ProcessIdentity::is_same_process() const {
-  return stamp_ && proc_.inode(fmt::format("{}/cmdline", pid_)) == stamp_->inode;
-}
+// An exec, a move or a new name mostly comes early, so the checks get rarer as a process ages.
+Result<> Identities::check(Known& known, std::uint32_t pid, Time now) const {
+  ProcessFiles files{root_, pid};
+  const std::string comm{trim(files.own("comm"))};
+  const auto cgroups = files.own("cgroup");
+  const auto age = now - known.first_seen;
+  auto stamp = comm + '\n' + cgroups;
+  if (stamp != known.stamp || now >= known.naming_due) {
+    const auto place = parse_placement(cgroups);
+    auto owner = name_owner(files, place, comm, known.holds_vfio);
+    const auto start_ticks = parse_start_ticks(files.own("stat"));
+    if (!files.status()) return files.status();
 
-Result<> ProcessIdentity::read(const Dir& process, Stamp stamp) {
-  const auto cmdline = read_cmdline(process);
-  if (!cmdline) return fail(cmdline.error());
-  const bool is_vm = is_qemu(*cmdline);
-  const auto stat = process.read_start("stat", max_program_bytes);
-  if (!stat) return fail(stat.error());
-  const auto around = process.read_start("cgroup", max_cgroup_bytes).map(parse_container);
-  if (!around) return fail(around.error());
-  auto container = name_container(proc_, process, is_vm ? std::nullopt : *around);
-  if (!container) return fail(container.error());
-
-  std::string name{utf8_prefix(is_vm ? parse_vm_name(*cmdline) : "", max_vm_name_bytes)};
-  if (name.empty()) name = trim(fmt::format("{} (pid {})", stamp.comm, pid_));
-  self_ = {is_vm ? "vm" : "process", std::move(name)};
-  container_ = std::move(*container);
-  holder_ = {pid_, parse_start_ticks(*stat), around->value_or(Container{}).cgroup};
-  // In the middle of an exec, a process has its new name and no command line yet.
-  stamp_ = cmdline->empty() ? std::nullopt : std::optional{std::move(stamp)};
+    if (owner.title == owner.name) owner.title.clear();
+    for (auto* text : {&owner.name, &owner.title})
+      *text = std::string{utf8_prefix(*text, longest_name_bytes)};
+    const bool is_outside = place.host == nullptr && !place.user;
+    known.identity = {
+        .owner = std::move(owner),
+        .holder = {pid, start_ticks,
+                   place.host != nullptr && place.host->owner_kind != std::string_view{"vm"}
+                       ? place.cgroup
+                       : ""},
+        .only_keeps = is_outside &&
+                      (place.unit == "systemd-logind.service" || place.unit == "seatd.service" ||
+                       (pid == 1 && place.unit == "init.scope"))};
+    known.stamp = std::move(stamp);
+    known.naming_due = now + std::clamp<Clock::duration>(4 * age, 10s, 10min);
+  }
+  known.check_due = now + std::clamp<Clock::duration>(age, 1500ms, 8s);
   return {};
 }
 

@@ -1,53 +1,49 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "backend/backend.hpp"
 #include "backend/sysfs/dir.hpp"
+#include "support/card.hpp"
+#include "support/clock.hpp"
 
 namespace zes::sysfs {
 
-// Who the process with one pid is. It is kept, so that a long command line is read only once.
-class ProcessIdentity {
+struct Identity {
+  Owner owner;
+  Holder holder;
+  // It is pid 1 or a seat manager, which keep descriptors for others.
+  bool only_keeps = false;
+};
+
+// Whose each process is; docs/billing.md has the rules. A known one costs one system call.
+class Identities {
  public:
-  ProcessIdentity(Dir proc, std::uint32_t pid) : proc_{std::move(proc)}, pid_{pid} {}
+  explicit Identities(Dir root) : root_{std::move(root)} {}
 
-  // Reads anew if the pid has passed to another process, or the process runs another program.
-  Result<> refresh();
-
-  // For one system call. It may be false although the pid has not passed on.
-  bool is_same_process() const;
-
-  const Holder& holder() const { return holder_; }
-
-  // As a VM, or else as a process.
-  const Owner& self() const { return self_; }
-
-  // The pod or container around it, unless it is a VM; or else the process itself.
-  const Owner& container_or_self() const { return container_ ? *container_ : self_; }
+  // `holds_vfio`: it is seen to have a VFIO device, as a VM without a cgroup of its own must.
+  // The pointer is valid until the next call.
+  Result<const Identity*> of(std::uint32_t pid, Time now, bool holds_vfio = false);
 
  private:
-  // procfs makes new inodes for each process, and an exec sets the name.
-  struct Stamp {
-    std::uint64_t inode = 0;
-    std::int64_t changed_s = 0;
-    std::int64_t changed_ns = 0;
-    std::string comm;
-
-    bool operator==(const Stamp&) const = default;
+  struct Known {
+    std::optional<std::uint64_t> inode;  // procfs makes new ones for each process
+    bool holds_vfio = false;
+    std::string stamp;  // what an exec or a move changes
+    Identity identity;
+    Time first_seen;
+    Time last_seen;
+    Time check_due;
+    Time naming_due;  // the host's files can change too
   };
 
-  Result<> read(const Dir& process, Stamp stamp);
+  Result<> check(Known& known, std::uint32_t pid, Time now) const;
 
-  Dir proc_;
-  std::uint32_t pid_;
-  std::optional<Stamp> stamp_;
-  Holder holder_;
-  Owner self_;
-  std::optional<Owner> container_;
+  Dir root_;
+  std::map<std::uint32_t, Known> known_;
+  Time pruned_;
 };
 
 }  // namespace zes::sysfs

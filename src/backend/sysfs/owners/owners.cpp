@@ -1,6 +1,7 @@
 #include "backend/sysfs/owners/owners.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -10,13 +11,29 @@ namespace zes::sysfs {
 namespace {
 
 constexpr std::chrono::seconds shortest_node_lifetime{1};
-constexpr std::chrono::seconds longest_identity_lifetime{8};
 
-Error holder_is_hidden(const PciAddress& vf) {
+Error holder_is_hidden(const PciAddress& vf, const Holders& holders) {
+  if (!holders.has_all_pids) {
+    return {
+        Cause::permission,
+        fmt::format("cannot tell who holds {}: the host's processes are out of sight", vf.str()),
+        "give the container the host's pids (--pid=host), or name the owners with zes-top --owners "
+        "FILE"};
+  }
   return {Cause::permission,
           fmt::format("cannot tell who holds {}: some processes may not be inspected", vf.str()),
           "run as root or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, or name the owners with "
           "zes-top --owners FILE"};
+}
+
+// It is named after the VF, so that its bill goes on while they come and go.
+Owner shared_by(const std::set<Owner>& tenants, const PciAddress& vf) {
+  Owner shared{"shared", vf.str()};
+  for (const auto& tenant : tenants) {
+    shared.title +=
+        (shared.title.empty() ? "" : ", ") + (tenant.title.empty() ? tenant.name : tenant.title);
+  }
+  return shared;
 }
 
 }  // namespace
@@ -37,11 +54,10 @@ Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
   if (!cached) return fail(cached.error());
   const auto& holders = **cached;
   if (vf.chosen_at != holders.taken) {
-    forget_all_but(holders);
     if (auto done = choose_owner(vf, holders); !done) return fail(done.error());
   }
-  if (!vf.owner && vf.nodes.is_vfio && !holders.complete) {
-    return fail(holder_is_hidden(vf.nodes.address));
+  if (!vf.owner && (!holders.complete || !holders.has_all_pids)) {
+    return fail(holder_is_hidden(vf.nodes.address, holders));
   }
   return vf.owner;
 }
@@ -53,15 +69,16 @@ Result<std::vector<Holder>> Owners::holders(std::uint32_t number, Time now) {
   }
   std::vector<Holder> holders;
   for (const auto& [pid, hold] : vfs_[number].holds) {
-    auto& identity = identities_.at(pid).identity;
-    const auto& holder = identity.holder();
+    if (hold.evidence == Evidence::by_name || holders.size() == most_holders) continue;
+    const auto identity = identities_->of(pid, now);
+    if (!identity) return fail(identity.error());
+    const auto& holder = (*identity)->holder;
     const bool is_listed =
         !holder.cgroup.empty() && std::ranges::count(holders, holder.cgroup, &Holder::cgroup) != 0;
-    if (hold.evidence == Evidence::by_name || is_listed || holders.size() == most_holders) continue;
-    if (auto done = identity.is_same_process() ? Result<>{} : identity.refresh(); !done)
-      return fail(done.error());
-    if (holder.start_ticks == hold.start_ticks && still_has(root_ / "proc", pid, hold.link))
+    if (!is_listed && holder.start_ticks == hold.start_ticks &&
+        still_has(root_ / "proc", pid, hold.link)) {
       holders.push_back(holder);
+    }
   }
   return holders;
 }
@@ -82,53 +99,39 @@ Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
       });
 }
 
-// A VM goes before the manager that opened a node for it. Among equals the present owner stays,
-// and failing that the lowest pid wins.
+// A guest goes before the manager that opened a VFIO node for it. Tenants of equal rank share the
+// VF. Among bare processes the present owner stays, and failing that the lowest pid wins.
 Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
-  using Rank = std::tuple<bool, bool, Evidence, bool, bool>;
+  using Rank = std::tuple<bool, bool, Evidence, bool>;
   Rank best_rank;
-  std::optional<Owner> best;
-  std::uint32_t best_pid = 0;
+  std::set<Owner> best;
+  std::optional<Owner> process;
+  auto process_pid = vf.pid;
   vf.holds = vf.nodes.holds(holders);
   for (auto& [pid, hold] : vf.holds) {
-    const auto evidence = hold.evidence;
-    const auto identity = identify(pid, holders.taken);
+    const auto identity =
+        identities_->of(pid, holders.taken, vf.nodes.is_vfio && hold.evidence != Evidence::by_name);
     if (!identity) return fail(identity.error());
-    hold.start_ticks = (*identity)->holder().start_ticks;
-    const auto& owner = vf.nodes.is_vfio ? (*identity)->self() : (*identity)->container_or_self();
-    const Rank rank{evidence != Evidence::by_name, owner.kind == "vm", evidence,
-                    owner.kind != "process", owner == vf.owner || pid == vf.pid};
-    if (best && rank <= best_rank) continue;
-    best_rank = rank;
-    best = owner;
-    best_pid = pid;
+    const auto& [owner, holder, only_keeps] = **identity;
+    hold.start_ticks = holder.start_ticks;
+    const bool is_bare = owner.kind == "process";
+    const bool is_guest = owner.kind == "vm" || !holder.cgroup.empty();
+    const Rank rank{hold.evidence != Evidence::by_name, vf.nodes.is_vfio && is_guest, hold.evidence,
+                    !is_bare};
+    if (only_keeps || rank < best_rank) continue;
+    if (std::exchange(best_rank, rank) < rank) best.clear();
+    if (is_bare && (best.empty() || pid == vf.pid))
+      std::tie(process, process_pid) = std::pair{owner, pid};
+    best.insert(owner);
   }
-  vf.owner = std::move(best);
-  vf.pid = best_pid;
+  vf.owner.reset();
+  if (!best.empty())
+    vf.owner = best.size() == 1         ? *best.begin()
+               : std::get<3>(best_rank) ? shared_by(best, vf.nodes.address)
+                                        : process;
+  vf.pid = process_pid;
   vf.chosen_at = holders.taken;
   return {};
-}
-
-// An exec or a new name mostly comes early, so the checks get rarer as a holder ages.
-Result<const ProcessIdentity*> Owners::identify(std::uint32_t pid, Time now) {
-  auto entry = identities_.find(pid);
-  if (entry == identities_.end()) {
-    entry = identities_.emplace(pid, CachedIdentity{{root_ / "proc", pid}, now, now}).first;
-  }
-  auto& known = entry->second;
-  if (now >= known.due) {
-    if (auto done = known.identity.refresh(); !done) return fail(done.error());
-    known.due = now + std::clamp<Clock::duration>(now - known.first_seen, HolderCache::lifetime,
-                                                  longest_identity_lifetime);
-  }
-  return &known.identity;
-}
-
-void Owners::forget_all_but(const Holders& holders) {
-  if (std::exchange(pruned_, holders.taken) == holders.taken) return;
-  std::erase_if(identities_, [&](const auto& entry) {
-    return !std::ranges::binary_search(holders.devices, entry.first, {}, &OpenDevice::pid);
-  });
 }
 
 }  // namespace zes::sysfs

@@ -15,8 +15,11 @@ namespace zes::sysfs {
 // answer costs one system call.
 class Owners {
  public:
-  Owners(const Host& host, PciFunction pf)
-      : root_{host.root}, holders_{host.holders}, pf_{std::move(pf)} {}
+  Owners(const Host& host, PciFunction pf, std::shared_ptr<Identities> identities)
+      : root_{host.root},
+        holders_{host.holders},
+        pf_{std::move(pf)},
+        identities_{std::move(identities)} {}
 
   // VFs count from 1.
   Result<std::optional<Owner>> find(std::uint32_t number, Time now);
@@ -36,23 +39,14 @@ class Owners {
     std::uint32_t pid = 0;
   };
 
-  struct CachedIdentity {
-    ProcessIdentity identity;
-    Time first_seen;
-    Time due;  // when it is checked again
-  };
-
   Result<> update_nodes(Vf& vf, std::uint32_t number, Time now) const;
   Result<> choose_owner(Vf& vf, const Holders& holders);
-  Result<const ProcessIdentity*> identify(std::uint32_t pid, Time now);
-  void forget_all_but(const Holders& holders);
 
   Dir root_;
   std::shared_ptr<HolderCache> holders_;
   PciFunction pf_;
+  std::shared_ptr<Identities> identities_;
   std::map<std::uint32_t, Vf> vfs_;
-  std::map<std::uint32_t, CachedIdentity> identities_;  // by pid
-  Time pruned_;
 };
 
 }  // namespace zes::sysfs

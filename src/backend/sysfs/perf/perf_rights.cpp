@@ -14,11 +14,7 @@ namespace {
 
 // The line "CapEff:\t0000004000000000" of a status file.
 std::optional<std::uint64_t> parse_effective_capabilities(std::string_view text) {
-  constexpr std::string_view key = "\nCapEff:";
-  const auto start = text.find(key);
-  if (start == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(start + key.size());
-  return parse_number<std::uint64_t>(trim(text.substr(0, text.find('\n'))), 16);
+  return parse_number<std::uint64_t>(value_after(text, "CapEff:"), 16);
 }
 
 std::string remedy_for_perf_itself(const Dir& root, int code) {

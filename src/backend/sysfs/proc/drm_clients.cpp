@@ -135,36 +135,74 @@ std::optional<DrmClient> parse_fdinfo(std::string_view text, bool integrated) {
   return DrmClient{*device, std::move(usage)};
 }
 
-Result<std::vector<RawClient>> DrmClients::read(const PciFunction& card, bool integrated,
-                                                Time now) {
-  const auto nodes = list_drm_nodes(card.dir());
-  if (!nodes) return fail(nodes.error());
-  const auto found = scan_->find(now, [&](const DeviceLink& link) {
-    return std::ranges::any_of(*nodes,
-                               [&](const DeviceNode& node) { return node.is_behind(link); });
-  });
-  if (!found) return fail(found.error());
+// Most VFs have no nodes, so they are listed seldom, and only while another GPU node is open.
+Result<> DrmClients::list_vf_nodes(std::uint32_t vfs, Time now) {
+  constexpr std::chrono::seconds lifetime{5};
+  if (vfs == listed_vfs_ && now < vf_nodes_due_) return {};
+  vf_nodes_.clear();
+  for (std::uint32_t number = 1; number <= vfs; ++number) {
+    const auto nodes = unless_unreadable(list_drm_nodes(pf_.vf_dir(number)), {});
+    if (!nodes) return fail(nodes.error());
+    for (const auto& node : *nodes) {
+      if (const auto address = pf_.vf_address(number))
+        vf_nodes_.push_back({node, number, *address});
+    }
+  }
+  listed_vfs_ = vfs;
+  vf_nodes_due_ = now + lifetime;
+  return {};
+}
 
-  std::map<std::uint64_t, RawClient> by_id;
+Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrated, Time now) {
+  const auto pf_nodes = list_drm_nodes(pf_.dir());
+  if (!pf_nodes) return fail(pf_nodes.error());
+  const FunctionNode of_pf{.address = pf_.address()};
+  Result<> listed;
+  const auto node_behind = [&](const DeviceLink& link) -> const FunctionNode* {
+    if (std::ranges::any_of(*pf_nodes,
+                            [&](const DeviceNode& node) { return node.is_behind(link); }))
+      return &of_pf;
+    if (!link.is_drm()) return nullptr;
+    if (listed) listed = list_vf_nodes(vfs, now);
+    const auto found =
+        std::ranges::find_if(vf_nodes_, [&](const auto& vf) { return vf.node.is_behind(link); });
+    return found == vf_nodes_.end() ? nullptr : &*found;
+  };
+  const auto found =
+      scan_->find(now, [&](const DeviceLink& link) { return node_behind(link) != nullptr; });
+  if (!found || !listed) return fail(found ? listed.error() : found.error());
+
+  std::map<std::uint64_t, std::pair<int, RawClient>> by_id;  // with the strength of its claim
   for (const auto& open : found->devices) {
+    const auto identity = identities_->of(open.pid, now);
+    if (!identity) return fail(identity.error());
+    if ((*identity)->only_keeps) continue;
     const auto text = read_fdinfo(scan_->dir(), open);
     if (!text) return fail(text.error());
+    const auto* node = node_behind(open.link);
     auto client = parse_fdinfo(*text, integrated);
-    if (!client || client->device != card.address()) continue;
+    if (!client || client->device != node->address) continue;
 
-    client->usage.pid = open.pid;
-    const auto id = client->usage.id;
-    const auto before = pid_of_client_.find(id);
+    auto& usage = client->usage;
+    usage.id ^= std::uint64_t{node->function} << 56U;  // older kernels count for each device
+    usage.pid = open.pid;
+    usage.name = scan_->dir().read_text(fmt::format("{}/comm", open.pid)).value_or("");
+    usage.function = node->function;
+    usage.owner = (*identity)->owner;
+    // A name can be forged, so it only settles who of several gets the client.
+    const bool may_only_keep = open.pid == 1 || usage.name == "systemd" || usage.name == "seatd" ||
+                               usage.name.find("logind") != std::string::npos;
+    const auto before = pid_of_client_.find(usage.id);
     const bool had_it = before != pid_of_client_.end() && before->second == open.pid;
-    if (had_it || !by_id.contains(id)) by_id[id] = std::move(client->usage);
+    const int claim = 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
+    if (auto& best = by_id[usage.id]; claim > best.first) best = {claim, std::move(usage)};
   }
 
   std::vector<RawClient> clients;
   pid_of_client_.clear();
-  for (auto& [id, client] : by_id) {
-    client.name = scan_->dir().read_text(fmt::format("{}/comm", client.pid)).value_or("");
-    pid_of_client_[id] = client.pid;
-    clients.push_back(std::move(client));
+  for (auto& [id, claimed] : by_id) {
+    pid_of_client_[id] = claimed.second.pid;
+    clients.push_back(std::move(claimed.second));
   }
   return clients;
 }

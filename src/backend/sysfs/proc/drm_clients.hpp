@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/clients.hpp"
+#include "backend/sysfs/owners/identity.hpp"
 #include "backend/sysfs/pci_function.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
 #include "support/pci_address.hpp"
@@ -23,18 +24,32 @@ struct DrmClient {
 // The memory is system memory if the card is `integrated`, and otherwise VRAM.
 std::optional<DrmClient> parse_fdinfo(std::string_view text, bool integrated);
 
-// The clients of one card, from the fdinfo of the descriptors that are open on its DRM nodes.
-// Reading an xe fdinfo wakes its card, so no other descriptor's is read.
+// The clients of one card, from the fdinfo of the descriptors that are open on the DRM nodes of its
+// PF and VFs. Reading an xe fdinfo wakes its card, so no other descriptor's is read.
 class DrmClients {
  public:
-  explicit DrmClients(std::shared_ptr<ProcScan> scan) : scan_{std::move(scan)} {}
+  DrmClients(std::shared_ptr<ProcScan> scan, PciFunction pf, std::shared_ptr<Identities> identities)
+      : scan_{std::move(scan)}, pf_{std::move(pf)}, identities_{std::move(identities)} {}
 
-  // A client that several processes share goes to the lowest pid, and then stays with that
-  // process for as long as it holds the client.
-  Result<std::vector<RawClient>> read(const PciFunction& card, bool integrated, Time now);
+  // A client that several processes share goes to the lowest pid but that of an init or a seat
+  // manager, and then stays with that process for as long as it holds the client.
+  Result<std::vector<RawClient>> read(std::uint32_t vfs, bool integrated, Time now);
 
  private:
+  struct FunctionNode {
+    DeviceNode node;
+    std::uint32_t function = 0;
+    PciAddress address;
+  };
+
+  Result<> list_vf_nodes(std::uint32_t vfs, Time now);
+
   std::shared_ptr<ProcScan> scan_;
+  PciFunction pf_;
+  std::shared_ptr<Identities> identities_;
+  std::vector<FunctionNode> vf_nodes_;
+  std::uint32_t listed_vfs_ = 0;
+  Time vf_nodes_due_;
   std::map<std::uint64_t, std::uint32_t> pid_of_client_;
 };
 

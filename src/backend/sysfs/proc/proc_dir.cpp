@@ -110,6 +110,11 @@ Result<std::vector<DeviceNode>> list_device_nodes(const Dir& folder, const char*
 
 }  // namespace
 
+bool DeviceLink::is_drm() const {
+  constexpr unsigned drm_major = 226;
+  return target.starts_with("/dev/dri/") || (device && major(*device) == drm_major);
+}
+
 std::optional<std::uint64_t> cpu_time_ns(std::uint32_t pid) {
   // MAKE_PROCESS_CPUCLOCK in the kernel's posix-timers.h. clock_getcpuclockid gives the same for
   // the price of another system call.
@@ -183,6 +188,14 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
     table.error = EACCES;
   }
   return table;
+}
+
+// The first namespace has a fixed number (PROC_PID_INIT_INO). pid 1's link takes rights.
+bool is_of_inner_pid_namespace(const Dir& proc) {
+  constexpr const char* first = "pid:[4026531836]";
+  auto name = proc.link_name("1/ns/pid");
+  if (!name) name = proc.link_name("self/ns/pid");
+  return name.value_or(first) != first;
 }
 
 bool still_has(const Dir& proc, std::uint32_t pid, const DeviceLink& link) {

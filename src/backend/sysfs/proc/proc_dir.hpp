@@ -22,6 +22,7 @@ struct DeviceLink {
   std::string target;           // as its process knows it: "/dev/dri/renderD128"
   std::optional<dev_t> device;  // the same in every container
 
+  bool is_drm() const;
   bool operator==(const DeviceLink&) const = default;
 };
 
@@ -45,6 +46,9 @@ struct DescriptorTable {
 
 // All the CPU time of a process of the caller's pid namespace. It needs no rights.
 std::optional<std::uint64_t> cpu_time_ns(std::uint32_t pid);
+
+// Whether it lacks the processes of the host.
+bool is_of_inner_pid_namespace(const Dir& proc);
 
 bool still_has(const Dir& proc, std::uint32_t pid, const DeviceLink& link);
 

@@ -1,0 +1,62 @@
+// Real processes in real cgroups, on one render node.
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "kernel/stand_in.hpp"
+#include "support/process.hpp"
+
+namespace zes::test {
+namespace {
+
+TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
+  const StandIn card;
+  const TempDir dir;
+  const auto outcome = run({"bash", "-ec", R"(
+    cd "$1"
+    mkdir cgroups && mount -t cgroup2 none cgroups && trap 'umount cgroups' EXIT
+    node=/dev/dri/$(cd "$2/drm" && echo renderD*)
+    # work CGROUP ENGINE PERMILLE SECONDS
+    work() (
+      mkdir -p "cgroups/$1" && echo $BASHPID >"cgroups/$1/cgroup.procs"
+      exec 3<>"$node" && echo "$2 $3" >&3 && exec sleep "$4"
+    )
+    pod=kubepods/pod26a1a59b-8013-459b-9a20-a611facb1888
+    work system.slice/jellyfin.service vcs0 400 130 &
+    work system.slice/jellyfin.service vcs1 100 130 &
+    work lxc/105/ns vcs0 250 130 &
+    work $pod/first ccs0 300 130 &
+    sleep 2
+    "$0" record -n 120 recording &
+    sleep 10
+    # Too short to be counted, and one that stays for 100 s but works only from its third second on.
+    for job in {1..20}; do work lxc/105/ns rcs0 500 0.2; sleep 0.3; done &
+    (
+      mkdir -p cgroups/$pod/second && echo $BASHPID >cgroups/$pod/second/cgroup.procs
+      exec 3<>"$node" && read -rt 3 <> <(:) || echo ccs1 600 >&3
+      exec sleep 97
+    ) &
+    wait
+    "$0" report --by client --json recording)",
+                            ZES_TOP, dir.path(), card.sysfs()});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+
+  std::map<std::string, double> seconds;
+  const auto report = nlohmann::json::parse(outcome.out);
+  for (const auto& row : report["devices"][0]["rows"]) {
+    const auto payer = row.contains("owner") ? row["owner"]["kind"] : row["row"];
+    for (const auto& use : row["classes"])
+      seconds[payer.get<std::string>() + " " + use["class"].get<std::string>()] = use["engine_s"];
+  }
+  for (const auto& [bill, used] : {std::pair{"service video", 0.5 * 120},
+                                   {"container video", 0.25 * 120},
+                                   {"pod compute", 0.3 * 120 + 0.6 * 97}}) {
+    EXPECT_NEAR(seconds[bill], used, used / 100) << bill;
+  }
+  EXPECT_NEAR(seconds["container render"] + seconds["unowned render"], 20 * 0.2 * 0.5, 0.2);
+  EXPECT_GT(seconds["unowned render"], 1.5);
+}
+
+}  // namespace
+}  // namespace zes::test
