@@ -126,6 +126,8 @@ typedef struct zes_shim_profile_t {
   char priority[ZES_SHIM_WORD_SIZE]; /* "low", "normal" or "high"; empty if unknown */
   uint64_t quantum_ms;               /* the length of its turn on an engine; 0 is unlimited */
   uint64_t vram_quota_bytes;
+  uint64_t preempt_timeout_us; /* how long its work may go on after a turn; 0 is unlimited */
+  uint64_t keeps_idle_turn;    /* 1 if it has its turn even without work, else 0 */
 } zes_shim_profile_t;
 
 /* "zesShimGetProfile": what a function has been given. Numbered as for zesShimGetOwner. */

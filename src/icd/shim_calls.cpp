@@ -142,6 +142,11 @@ Result<> shim_get_profile(const zes_pci_address_t& address, uint32_t number,
       copy_text(profile.priority, schedule.priority.value_or(""));
       profile.quantum_ms = schedule.quantum_ms ? *schedule.quantum_ms : ZES_SHIM_UNKNOWN;
       profile.vram_quota_bytes = quota.value_or(ZES_SHIM_UNKNOWN);
+      const auto number_of = [](const auto& value) -> uint64_t {
+        return value ? uint64_t{*value} : ZES_SHIM_UNKNOWN;
+      };
+      profile.preempt_timeout_us = number_of(schedule.preempt_timeout_us);
+      profile.keeps_idle_turn = number_of(schedule.keeps_idle_turn);
     });
   });
 }

@@ -317,7 +317,10 @@ class Decoder {
         .address = node["address"].maybe(&Node::parsed<PciAddress>),
         .schedule = {.quantum_ms = result(node["quantum_ms"],
                                           [](Node ms) { return ms.whole<std::uint32_t>(); }),
-                     .priority = result(node["priority"], &Node::text)},
+                     .priority = result(node["priority"], &Node::text),
+                     .preempt_timeout_us = node["preempt_timeout_us"].maybe(
+                         [](Node us) { return us.whole<std::uint32_t>(); }),
+                     .keeps_idle_turn = node["keeps_idle_turn"].maybe(&Node::flag)},
         .vram_quota_bytes = result(node["vram_quota_bytes"], any_whole)};
     if (!node["holders"].is_null()) {
       state.holders =

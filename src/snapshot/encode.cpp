@@ -135,6 +135,8 @@ class Encoder {
       if (!function.holders || !function.holders->empty()) put("holders", function.holders);
       put("quantum_ms", function.schedule.quantum_ms);
       put("priority", function.schedule.priority);
+      put("preempt_timeout_us", function.schedule.preempt_timeout_us);
+      put("keeps_idle_turn", function.schedule.keeps_idle_turn);
       put("vram_quota_bytes", function.vram_quota_bytes);
     });
   }

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -69,6 +70,9 @@ inline constexpr std::size_t most_holders = 256;  // of one VF
 struct Schedule {
   Result<std::uint32_t> quantum_ms;  // 0 is unlimited
   Result<std::string> priority;      // "low", "normal" or "high"
+  // How long its work may go on after the end of a turn; 0 is unlimited.
+  std::optional<std::uint32_t> preempt_timeout_us;
+  std::optional<bool> keeps_idle_turn;  // strict scheduling: the engine then idles for that long
 };
 
 enum class PowerState : std::uint8_t {

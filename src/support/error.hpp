@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,5 +48,11 @@ Error error_from_errno(int code, std::string_view subject);
 
 // "reason; remedy"
 std::string describe(const Error& error);
+
+// For a value whose absence needs no reason.
+template <typename T>
+std::optional<T> if_known(const Result<T>& result) {
+  return result ? std::optional{*result} : std::nullopt;
+}
 
 }  // namespace zes

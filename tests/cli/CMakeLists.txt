@@ -24,6 +24,7 @@ target_compile_definitions(screen_test PRIVATE ZES_TOP="$<TARGET_FILE:zes-top>")
 add_subdirectory(guest)
 add_subdirectory(record)
 add_subdirectory(relay)
+add_subdirectory(waits)
 
 add_test(NAME Manual.LinksLeadSomewhere COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/manual_links")
 set_tests_properties(Manual.LinksLeadSomewhere PROPERTIES LABELS manual)

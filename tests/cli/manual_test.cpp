@@ -33,8 +33,8 @@ class Manual : public TopFixture {
                              for word in "${COMPREPLY[@]}"; do printf '%s\n' "$word"; done)"));
   }
 
-  const std::vector<std::string> commands{"",       "list",   "serve",  "record",
-                                          "replay", "report", "doctor", "exec"};
+  const std::vector<std::string> commands{"",       "list",   "serve",  "record", "replay",
+                                          "report", "advise", "doctor", "exec"};
 };
 
 TEST_F(Manual, ManPageNamesEveryOptionAndCommand) {

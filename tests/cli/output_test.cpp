@@ -15,9 +15,9 @@ using testing::HasSubstr;
 const std::string shared_card = R"([[device]]
 engines = ["rcs0", "ccs0"]
 vfs = 2
-function = [{ function = 0, quantum_ms = 32 },
-  { function = 1, quantum_ms = 16, priority = "low", vram_quota_mib = 2, owner = "=a\"\n\u009b" },
-  { function = 2, quantum_ms = 16 }]
+function = [{ function = 0, quantum_ms = 100 },
+  { function = 1, quantum_ms = 50, preempt_timeout_us = 1000, priority = "low", vram_quota_mib = 2, owner = "=a\"\n\u009b" },
+  { function = 2, quantum_ms = 50 }]
 load = [{ function = 1, engine = "ccs0", percent = 75 }, { function = 2, engine = "ccs0", percent = 25 }]
 process = [{ pid = 7, name = "\u001b[2J", memory_mib = 1 }]
 )";
@@ -124,7 +124,7 @@ TEST_F(JsonOutput, N9GivesTheProgrammedProfilesAndSaysWhatIsMissing) {
   use_scenario(shared_card);
   const auto card = first_card();
   const auto& first = card.at("functions").at(1);
-  EXPECT_EQ(first.at("quantum_ms"), 16);
+  EXPECT_EQ(first.at("quantum_ms"), 50);
   EXPECT_EQ(first.at("priority"), "low");
   EXPECT_EQ(first.at("vram_quota_bytes"), 2U << 20U);
   EXPECT_TRUE(card.at("functions").at(2).at("priority").is_null());
@@ -135,10 +135,11 @@ TEST_F(JsonOutput, GivesEntitlementUseAndMarks) {
   use_scenario(shared_card);
   // A busy machine may stall zes-top between two counters, so one sample of several must be right.
   const auto lines = top({"--json", "-n5", "-s50"}).out;
-  EXPECT_THAT(lines,
-              testing::ContainsRegex(
-                  R"("entitlement_use":(2\.9|3\.0)[0-9]*\}\],"mark":\{"kind":"over-share")"));
-  EXPECT_THAT(lines, HasSubstr(R"("mark":{"kind":"at-limit","engine":"ccs0","tile":0})"));
+  EXPECT_THAT(
+      lines,
+      testing::ContainsRegex(
+          R"("entitlement_use":(2\.9|3\.0)[0-9]*,"wait_ms":50.0\}\],"mark":\{"kind":"over-share")"));
+  EXPECT_THAT(lines, HasSubstr(R"("mark":{"kind":"waiting","engine":"ccs0","tile":0})"));
 }
 
 TEST_F(JsonOutput, N9EntitlementWaitsWhileAnotherCardLacksDescriptors) {

@@ -127,6 +127,8 @@ PF     0000:03:00.0              0.0
 VF 1   0000:03:00.1  build "7"  25.0
 VF 2   0000:03:00.2              n/a
 Total                           25.0
+
+No engine is full: ccs0 is at 25%, led by build "7" with 25%
 n/a: the VF appeared during the interval
 
 )"));

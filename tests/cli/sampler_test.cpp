@@ -162,9 +162,9 @@ TEST(SamplerCalls, N9AVfThatGoesInMidReadingIsUnknown) {
 
 using TopDefaults = TopFixture;
 
-TEST_F(TopDefaults, TheDemoShowsBothMarks) {
+TEST_F(TopDefaults, TheDemoShowsAStutter) {
   const auto rows = top({"--demo", "--csv", "-n5", "-s50"}).out;
-  EXPECT_THAT(rows, testing::ContainsRegex("llm-serve[^\n]*over-share"));
+  EXPECT_THAT(rows, testing::ContainsRegex("cad-desktop[^\n]*waiting"));
   EXPECT_THAT(rows, testing::ContainsRegex("build-7[^\n]*at-limit"));
 }
 

@@ -1,10 +1,11 @@
-// zes-top doctor, where counters really run.
+// zes-top doctor and advise, where counters really run.
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
 #include <fstream>
 
+#include "kernel/advice.hpp"
 #include "kernel/installation.hpp"
 #include "kernel/stand_in.hpp"
 #include "support/process.hpp"
@@ -23,6 +24,15 @@ std::string doctor_says(int status, std::vector<std::string> command = {ZES_TOP,
   const auto outcome = run(command, environment);
   EXPECT_EQ(outcome.status, status) << outcome.out << outcome.err;
   return outcome.out;
+}
+
+TEST(AdviceOnXe, RunsAsPrinted) {
+  StandIn card;
+  card.set_vfs(2);
+  card.set_quantum_ms(1, 100);
+  card.set_load(1, card.engine("rcs0"), 910);
+  card.set_load(2, card.engine("rcs0"), 80);
+  expect_advice_to_run_as_printed();
 }
 
 TEST(DoctorOnXe, ChecksEachClockAgainstTotalTicks) {

@@ -13,6 +13,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/sysfs/sysfs_backend.hpp"
+#include "kernel/advice.hpp"
 #include "kernel/stand_in.hpp"
 #include "support/process.hpp"
 
@@ -240,6 +241,15 @@ TEST(I915Prelim, ReadsEntitlementAndProfiles) {
   for (std::size_t i = 0; i < last.ticks.size(); ++i) {
     EXPECT_NEAR(static_cast<double>(last.ticks[i] - first.ticks[i]) / all, 0.25, tolerance);
   }
+}
+
+TEST(AdviceOnI915, RunsAsPrinted) {
+  const Gpu gpu{"prelim-two-tile", two_tiles, 2};
+  for (const auto& [function, permille] : {std::pair{0U, 0U}, {2U, 80U}, {1U, 910U}}) {
+    gpu.set_load(1, function, permille);
+  }
+  run({"sh", "-c", "echo 100 | tee /sys/class/drm/card*/prelim_iov/vf1/gt*/exec_quantum_ms"});
+  expect_advice_to_run_as_printed();
 }
 
 }  // namespace

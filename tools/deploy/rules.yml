@@ -26,6 +26,15 @@ groups:
             / ignoring (function) group_left sum without (function) (contender:zes_entitled_seconds:rate5m)
             * ignoring (function) group_left engine:zes_busy_seconds:rate5m
 
+      # The wait of the functions that zes-top marks as waiting. 0.033 is its --max-wait.
+      - record: waiting:zes_wait_seconds:avg5m
+        expr: |
+          avg_over_time(zes_function_wait_seconds[5m]) > 0.033
+            and function:zes_busy_seconds:rate5m >= 0.002
+            and function:zes_busy_seconds:rate5m
+              < ignoring (function) group_left max without (function) (function:zes_busy_seconds:rate5m) / 2
+            and ignoring (function) engine:zes_busy_seconds:rate5m >= 0.95
+
       # Engines that an owner keeps busy, over all hosts.
       - record: owner:zes_busy_seconds:rate5m
         expr: sum by (owner_kind, owner, class) (rate(zes_owner_busy_seconds_total[5m]))
@@ -40,13 +49,32 @@ groups:
             {{ $labels.engine }} of {{ $labels.device }} on {{ $labels.instance }} is
             {{ $value | humanizePercentage }} busy
 
-      # What zes-top marks as over its share, with the same thresholds.
+      - alert: ZesLongWait
+        expr: |
+          waiting:zes_wait_seconds:avg5m
+            * ignoring (tile, engine, class, address, owner_kind, owner) group_left (owner_kind, owner)
+          zes_function_info
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.owner "An unknown owner" }} (function {{ $labels.function }}) waits up to
+            {{ $value | humanizeDuration }} for {{ $labels.engine }} of {{ $labels.device }} on
+            {{ $labels.instance }}; run zes-top advise there
+
+      # What zes-top marks as over its share: another function waits, or its wait is unknown.
       - alert: ZesNoisyNeighbour
         expr: |
           (
             function:zes_entitlement_use:ratio >= 2
               and function:zes_busy_seconds:rate5m >= 1.25 * contender:zes_fair_part:ratio
               and ignoring (function) engine:zes_busy_seconds:rate5m >= 0.95
+              and ignoring (function) (
+                waiting:zes_wait_seconds:avg5m
+                  or contender:zes_entitled_seconds:rate5m unless avg_over_time(zes_function_wait_seconds[5m])
+              )
+              unless waiting:zes_wait_seconds:avg5m
           )
             * ignoring (tile, engine, class, address, owner_kind, owner) group_left (owner_kind, owner)
           zes_function_info

@@ -59,6 +59,7 @@ function draw(x, y, character) {
   if (reverse) box(x, y, width, height)
   if (underline) box(x, y + height - 1, width, 1)
   if (character in eighths) box(x, y + height - 2 * eighths[character], width, 2 * eighths[character])
+  else if (character == "▓" || character == "▒" || character == "░") box(x, y, width, height)
   else if (character in braille) {
     dots(x + 2, y, int(braille[character] / 5)); dots(x + 6, y, braille[character] % 5)
   }

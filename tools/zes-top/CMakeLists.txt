@@ -34,10 +34,11 @@ zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw
 zes_top_part(source PUBLIC zes_public_headers zes_top_model zes_top_os
   PRIVATE zes_toml ${CMAKE_DL_LIBS})
 zes_top_part(publish PUBLIC zes_top_model zes_top_os PRIVATE PkgConfig::https)
-zes_top_part(doctor PUBLIC zes_top_source
+zes_top_part(doctor PUBLIC zes_top_output zes_top_source
   PRIVATE zes_backend_relay zes_backend_sysfs PkgConfig::libarchive PkgConfig::libcap)
 zes_top_part(cli PUBLIC zes_top_output zes_top_publish zes_top_source PRIVATE CLI11::CLI11)
-zes_top_part(commands PUBLIC zes_top_cli zes_top_doctor zes_top_screen)
+zes_top_part(commands PUBLIC zes_top_cli zes_top_doctor zes_top_screen
+  PRIVATE zes_backend_sysfs)
 
 add_executable(zes-top main.cpp)
 target_link_libraries(zes-top PRIVATE zes_top_commands)

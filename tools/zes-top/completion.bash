@@ -26,7 +26,7 @@ _zes_top() {
   local typed=${words[-1]} previous=${words[-2]}
   for word in "${words[@]:1:${#words[@]}-2}"; do
     case $word in
-      list | serve | record | replay | report | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
+      list | serve | record | replay | report | advise | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
       --) command=program ;;
     esac
   done
@@ -36,7 +36,7 @@ _zes_top() {
   case $command:$previous in
     program:--) _zes_top_reply "$typed" -c && return ;;
     program:* | *:--owners | *:--capture | *:--publish | *:--tls-* | intel_gpu_top:-[osnd]) return ;;
-    *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed) compopt +o default 2>/dev/null; return ;;
+    *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed | *:--max-wait) compopt +o default 2>/dev/null; return ;;
     *:--by) _zes_top_reply "$typed" -W 'owner client' && return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
@@ -46,21 +46,22 @@ _zes_top() {
       ;;
   esac
 
-  [[ $command == re* && $typed != -* ]] && return # a recording
+  [[ ($command == re* || $command == advise) && $typed != -* ]] && return # a recording
 
   local offers='--backend --demo --help'
   case $command in
     list) offers+=' --device --json --owners' ;;
     serve) offers+=' --listen --publish --tls-cert --tls-key --tls-client-ca --device --interval --owners' ;;
     record) offers+=' --device --owners --count --interval --force' ;;
-    replay) offers='--help --device --owners --from --speed --count --table --json --csv' ;;
+    replay) offers='--help --device --owners --from --speed --count --max-wait --table --json --csv' ;;
     report) offers='--help --by --device --owners --table --json --csv' ;;
+    advise) offers+=' --device --owners --max-wait --json' ;;
     doctor) offers+=' --device --capture' ;;
     exec) offers+=' --overlay --' ;;
     intel_gpu_top) offers='-J -l -c -s -n -o -d -p -L -h' ;;
     *)
-      offers+=' --device --count --interval --table --json --csv --owners --exact --version'
-      offers+=' list serve record replay report doctor exec intel_gpu_top'
+      offers+=' --device --count --interval --table --json --csv --owners --exact --max-wait --version'
+      offers+=' list serve record replay report advise doctor exec intel_gpu_top'
       ;;
   esac
   _zes_top_reply "$typed" -W "$offers"

@@ -133,13 +133,19 @@ Result<MemoryUse> MockCard::memory_use(std::uint32_t function) {
 Schedule MockCard::schedule(std::uint32_t function) {
   const auto found = find_function(function);
   if (!found) return {fail(found.error()), fail(found.error())};
-  Schedule schedule{missing_key("quantum_ms", function), missing_key("priority", function)};
+  Schedule schedule{
+      missing_key("quantum_ms", function), missing_key("priority", function), {}, false};
   if (const auto* given = *found) {
     if (given->quantum_ms) schedule.quantum_ms = *given->quantum_ms;
     if (given->priority) schedule.priority = *given->priority;
+    schedule.preempt_timeout_us = given->preempt_timeout_us;
+    schedule.keeps_idle_turn = given->keep_idle_turn;
   }
   const auto locked = catch_up();
-  if (new_quanta_ms_.contains(function)) schedule.quantum_ms = new_quanta_ms_.at(function);
+  if (const auto changed = new_slices_.find(function); changed != new_slices_.end()) {
+    schedule.quantum_ms = changed->second.quantum_ms;
+    schedule.keeps_idle_turn = changed->second.keep_idle_turn;
+  }
   return schedule;
 }
 
@@ -347,7 +353,7 @@ void MockCard::apply(const SetVfCount& change, Duration at) {
 
 void MockCard::apply(const SetTimeSlice& change, Duration at) {
   const auto quantum = turn_length(change.quantum_ms);
-  new_quanta_ms_[change.function] = change.quantum_ms;
+  new_slices_[change.function] = change;
   entitlements_.set_quantum(change.function, quantum, at - unobserved(at));
   start_runner(at);
   runner_->set_time_slice(change.function, quantum, change.keep_idle_turn);

@@ -118,7 +118,7 @@ class MockCard final : public Card {
   MockClients clients_;
   std::unique_ptr<Runner> runner_;  // this and the next are made by `start_runner`
   std::unique_ptr<ProgramJobs> program_jobs_;
-  std::map<std::uint32_t, std::uint32_t> new_quanta_ms_;  // by function; these replace the spec's
+  std::map<std::uint32_t, SetTimeSlice> new_slices_;  // by function; these replace the spec's
   std::array<std::optional<bool>, engine_classes.size()> has_load_;  // a cache; events empty it
   std::bitset<fault_names.size()> faults_;
   std::uint32_t bound_vfs_;  // what check_binding last found

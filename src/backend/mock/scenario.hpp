@@ -97,6 +97,7 @@ struct FunctionSpec {
   std::optional<std::uint64_t> vram_used_bytes;
   std::optional<std::uint32_t> quantum_ms;
   std::optional<std::string> priority;
+  std::optional<std::uint32_t> preempt_timeout_us;  // only reported: the mock preempts at once
   bool keep_idle_turn = false;
 };
 

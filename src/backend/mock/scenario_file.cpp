@@ -110,14 +110,17 @@ std::optional<std::string> read_priority(const TomlValue& value) {
 
 void read_function(const TomlValue& table, DeviceSpec& spec, std::uint32_t most_vfs) {
   table.allow_keys({"function", "owner", "owner_kind", "owner_title", "vram_quota_mib",
-                    "vram_used_mib", "quantum_ms", "priority", "keep_idle_turn"});
+                    "vram_used_mib", "quantum_ms", "priority", "preempt_timeout_us",
+                    "keep_idle_turn"});
   const auto number = read_function_number(table["function"].required(), most_vfs);
-  const FunctionSpec function{.owner = read_owner(table, "vm"),
-                              .vram_quota_bytes = read_mib(table["vram_quota_mib"]),
-                              .vram_used_bytes = read_mib(table["vram_used_mib"]),
-                              .quantum_ms = table["quantum_ms"].integer(0, max_quantum_ms),
-                              .priority = read_priority(table["priority"]),
-                              .keep_idle_turn = table["keep_idle_turn"].boolean().value_or(false)};
+  const FunctionSpec function{
+      .owner = read_owner(table, "vm"),
+      .vram_quota_bytes = read_mib(table["vram_quota_mib"]),
+      .vram_used_bytes = read_mib(table["vram_used_mib"]),
+      .quantum_ms = table["quantum_ms"].integer(0, max_quantum_ms),
+      .priority = read_priority(table["priority"]),
+      .preempt_timeout_us = table["preempt_timeout_us"].integer(0, max_quantum_ms * 1000),
+      .keep_idle_turn = table["keep_idle_turn"].boolean().value_or(false)};
   if (function.vram_quota_bytes && function.vram_used_bytes > function.vram_quota_bytes) {
     table["vram_used_mib"].reject("'vram_used_mib' is more than 'vram_quota_mib'");
   }

@@ -88,6 +88,11 @@ struct DriverKind {
   // For a VF of a discrete card that shows no VRAM quota.
   const char* quota_remedy = "";
 
+  // The files that set a function's quantum, below the PF's folder, as a pattern of the shell in
+  // which {} stands for "pf" or "vf1"; and what else a write to them does.
+  const char* quantum_files = "";
+  const char* quantum_caveat = "";
+
   // The driver's own files in a function's folder that `doctor --capture` saves, as patterns of
   // fnmatch(3). One that ends in a slash keeps the bare folder.
   std::span<const char* const> captured_files;
@@ -97,6 +102,9 @@ std::span<const DriverKind* const> driver_kinds();
 
 // Null if it is not supported.
 const DriverKind* find_driver_kind(std::string_view name);
+
+// The path of `kind.quantum_files` for one function.
+std::string quantum_files(const DriverKind& kind, const PciAddress& card, std::uint32_t function);
 
 // "xe or i915", if `separator` is " or ".
 std::string driver_names(std::string_view separator);

@@ -18,10 +18,9 @@ DeviceSample contended_card(std::uint32_t bus, std::uint32_t vfs) {
   DeviceSample card{.identity = {{.bus = bus}, "Arc", "xe", {{}, {0, EngineClass::compute}}},
                     .busy = {0.0, 1.0}};
   for (std::uint32_t number = 0; number <= vfs; ++number) {
-    card.functions.push_back(
-        {.identity = {number, {}, Owner{"vm", "vm-" + std::to_string(number)}},
-         .busy = {0.0, 0.0},
-         .entitlement_use = {0.0, 0.0}});
+    card.functions.push_back({.identity = {number, {}, Owner{"vm", "vm-" + std::to_string(number)}},
+                              .busy = {0.0, 0.0},
+                              .entitlement_use = {0.0, 0.0}});
   }
   const auto load = [&](std::uint32_t number, double busy, MarkKind kind) {
     card.functions[number].busy[1] = busy;
@@ -86,12 +85,13 @@ Model eight_cards(std::uint32_t vfs) {
   return model_of(cards);
 }
 
-TEST(Frame, EightCardsScrollAndLeaveNineRowsToSixtyThreeVfsAt80By24) {
+TEST(Frame, EightCardsScrollAndIdleVfsFoldAt80By24) {
   Model model = eight_cards(63);
   EXPECT_THAT(ascii_frame(model),
               AllOf(HasSubstr("ccs0 is full: vm-63 takes 300% of its share; vm-62 is at its"),
-                    HasSubstr(" 0000:04:00.0"), HasSubstr("v 4 more, 4 marked"), HasSubstr("VF 55"),
-                    HasSubstr("# VF 62 vm-62"), HasSubstr("! VF 63 vm-63")));
+                    HasSubstr(" 0000:04:00.0"), HasSubstr("v 4 more, 4 marked"),
+                    HasSubstr("62 idle: PF, VF 1-61"), HasSubstr("# VF 62 vm-62"),
+                    HasSubstr("! VF 63 vm-63")));
   for (int step = 0; step < 7; ++step) model.press(key::right);
   EXPECT_THAT(ascii_frame(model), AllOf(HasSubstr("> 0000:08:00.0"), HasSubstr("^ 4 more")));
 }
@@ -145,7 +145,8 @@ TEST(Frame, OnlyAMarkedShareStandsOut) {
     const auto at = static_cast<int>(ascii_frame(model).rfind(words));
     return canvas.at(at % 81, at / 81).style.ink;
   };
-  EXPECT_EQ(ink_of("444%"), Ink::faint);
+  EXPECT_THAT(ascii_frame(model), Not(HasSubstr("444%")));
+  EXPECT_EQ(ink_of("100% LIMIT"), Ink::faint);
   EXPECT_EQ(ink_of("300%"), Ink::alarm);
 }
 
@@ -165,7 +166,9 @@ TEST(Frame, TheSummaryHasWordsWhenNoEngineIsListed) {
 }
 
 TEST(Frame, CountsTheMarksThatAreOutOfView) {
-  Model model = model_of({contended_card(3, 63)});
+  auto card = contended_card(3, 63);
+  for (auto& function : card.functions) function.busy[0] = 0.01;
+  Model model = model_of({card});
   model.press(key::home);
   EXPECT_THAT(ascii_frame(model), HasSubstr("more, 2 marked"));
   model.press('m');
@@ -186,6 +189,22 @@ TEST(Frame, AWideCharacterIsNeverCutInHalf) {
   EXPECT_EQ(canvas.at(0, 0).character, U'仮');
   EXPECT_EQ(canvas.at(1, 0).character, U'\0');
   EXPECT_EQ(canvas.at(2, 0).character, U'…');
+}
+
+TEST(Frame, TheFullestEngineIsStackedByOwnerOverTime) {
+  auto alone = contended_card(3, 2);
+  alone.functions[2] = {.identity = alone.functions[2].identity, .busy = {0.0, 0.0}};
+  alone.functions[1].mark.reset();
+  alone.busy[1] = 0.25;
+  Model model;
+  for (const auto& card : {alone, alone, contended_card(3, 2), contended_card(3, 2)}) {
+    model.add({.interval = std::chrono::seconds{1}, .devices = {card}});
+  }
+  EXPECT_THAT(ascii_frame(model),
+              AllOf(HasSubstr("ccs0 by owner  # vm-1 25%  % vm-2 75%"), ContainsRegex("100% +%%\n"),
+                    ContainsRegex(" 0 +####\n +-75 s +now\n")));
+  EXPECT_THAT(ascii_frame(model, {200, 60}),
+              AllOf(HasSubstr("compute 100% --"), Not(HasSubstr("render 0 --"))));
 }
 
 TEST(Frame, HistoryIsBounded) {

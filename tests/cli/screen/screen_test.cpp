@@ -15,16 +15,16 @@ using testing::HasSubstr;
 using testing::Not;
 using Expected = testing::Matcher<std::string>;
 
-// Four equal quanta: each function is entitled to a quarter.
+// Four equal quanta: each function is entitled to a quarter, and waits long.
 constexpr auto contended_scenario = R"(
 [[device]]
 name = "Test Card"
 vfs = 3
 function = [
-  { function = 0, quantum_ms = 16 },
-  { function = 1, owner = "build-7", quantum_ms = 16, vram_quota_mib = 2048 },
-  { function = 2, owner = "llm-serve", quantum_ms = 16 },
-  { function = 3, owner = "仮想\u001b[2J", quantum_ms = 16 }]
+  { function = 0, quantum_ms = 50 },
+  { function = 1, owner = "build-7", quantum_ms = 50, vram_quota_mib = 2048 },
+  { function = 2, owner = "llm-serve", quantum_ms = 50 },
+  { function = 3, owner = "仮想\u001b[2J", quantum_ms = 50 }]
 load = [
   { function = 0, engine = "vcs0", percent = 40 },
   { function = 1, engine = "ccs0", percent = 25 },
@@ -33,7 +33,7 @@ process = [{ pid = 4242, name = "ffmpeg", memory_mib = 118, load_percent = { vcs
 sensors = { clock_mhz = 2000, throttle = ["thermal"], temperature_c = 71, memory_mib = 8192, memory_used_mib = 512 }
 )";
 
-constexpr auto answer = "ccs0 is full: llm-serve takes 300% of its share; build-7 is at its limit";
+constexpr auto answer = "build-7 waits up to 50 ms for ccs0, behind llm-serve";
 
 class Screen : public TopFixture {
  protected:
@@ -89,13 +89,13 @@ class Screen : public TopFixture {
 
 TEST_F(Screen, GivesTheAnswerWithoutWaitingForAnInterval) {
   start("", "-s 3600000");
-  EXPECT_TRUE(
-      shows(AllOf(HasSubstr(answer), HasSubstr("SIMULATED (mock data)"),
-                  ContainsRegex("Test Card +0000:03:00.0 +xe"),
-                  ContainsRegex("2000 MHz.*512M/8.0G.*71°C +throttled: thermal"),
-                  ContainsRegex("■ VF 1 +build-7( +0){4} +25% +100% +16ms +2.0G"),
-                  ContainsRegex("▲ VF 2 +llm-serve( +0){4} +75% +300%"), HasSubstr("仮想\uFFFD[2J"),
-                  ContainsRegex("4242 ffmpeg +root +0 +0 +20% +0 +0 +118M"), HasSubstr("q quit"))));
+  EXPECT_TRUE(shows(
+      AllOf(HasSubstr(answer), HasSubstr("SIMULATED (mock data)"),
+            ContainsRegex("Test Card +0000:03:00.0 +xe"),
+            ContainsRegex("2000 MHz.*512M/8.0G.*71°C +throttled: thermal"),
+            ContainsRegex("▼ VF 1 +build-7( +0){4} +25% +50ms +100% +50ms"),
+            ContainsRegex("▲ VF 2 +llm-serve( +0){4} +75% +50ms +300%"), HasSubstr("仮想\uFFFD[2J"),
+            ContainsRegex("4242 ffmpeg +root +0 +0 +20% +0 +0 +118M"), HasSubstr("q quit"))));
   EXPECT_THAT(tmux({"capture-pane", "-p", "-e"}), HasSubstr("\033[31m"));
 }
 
@@ -137,9 +137,9 @@ TEST_F(Screen, WaitsForARelay) {
 
 TEST_F(Screen, KeysSelectSortFilterAndSwitch) {
   start();
-  ASSERT_TRUE(shows(HasSubstr("build-7 uses 25% of ccs0, 100% of its share")));
+  ASSERT_TRUE(shows(HasSubstr("build-7 uses 25% of ccs0, and can wait 50 ms")));
   press({"Down"});
-  ASSERT_TRUE(shows(HasSubstr("llm-serve uses 75% of ccs0, 300% of its share")));
+  ASSERT_TRUE(shows(HasSubstr("llm-serve uses 75% of ccs0")));
   press({"s"});
   ASSERT_TRUE(shows(ContainsRegex("sort: load.*VF 2 .*PF .*VF 1 .*VF 3 ")));
   press({"e"});
@@ -169,7 +169,7 @@ TEST_F(Screen, FollowsAResize) {
 
 TEST_F(Screen, NeedsNeitherColourNorUtf8) {
   start("NO_COLOR=1 LC_ALL=C");
-  ASSERT_TRUE(shows(AllOf(HasSubstr(answer), HasSubstr("# VF 1"), HasSubstr("! VF 2"))));
+  ASSERT_TRUE(shows(AllOf(HasSubstr(answer), HasSubstr("W VF 1"), HasSubstr("! VF 2"))));
   const auto text = tmux({"capture-pane", "-p", "-e"});
   EXPECT_TRUE(std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) << text;
   EXPECT_THAT(text, Not(ContainsRegex("[[;]3[0-8][m;]")));

@@ -39,13 +39,28 @@ static struct kobject* add_folder(struct tree* tree, struct kobject* parent, con
   return folder;
 }
 
-// An entry lasts as long as its card.
+static ssize_t store_quantum(struct kobject* folder, struct kobj_attribute* file, const char* text,
+                             size_t size) {
+  const struct file_entry* entry = entry_of(file);
+  u32 quantum_ms;
+  const int error = kstrtou32(text, 0, &quantum_ms);
+
+  if (error) return error;
+  firmware_set_quantum_ms(&entry->i915->card.firmware, entry->function, quantum_ms);
+  return size;
+}
+
+// An entry lasts as long as its card. Only quanta can be written.
 static void add_file(struct tree* tree, struct kobject* folder, const char* name,
                      show_function* show, u32 function) {
   if (tree->error) return;
 
   struct file_entry* entry = kmalloc(sizeof(*entry), GFP_KERNEL);
   if (entry) *entry = (struct file_entry){{{name, 0444}, show}, tree->i915, function};
+  if (entry && !strcmp(name, "exec_quantum_ms")) {
+    entry->attribute.attr.mode = 0644;
+    entry->attribute.store = store_quantum;
+  }
   tree->error = entry ? sysfs_create_file(folder, &entry->attribute.attr) : -ENOMEM;
 }
 

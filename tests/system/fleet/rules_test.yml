@@ -70,6 +70,46 @@ tests:
             exp_annotations:
               summary: An unknown owner (function 2) takes 520% of its entitlement on nameless of d on a, which others want too
 
+  - name: with known waits, only a starved function that waits long makes its neighbour noisy
+    interval: 1m
+    input_series:
+      - {series: 'zes_function_info{instance="a",device="d",function="1",owner="bake"}', values: 1x30}
+      - {series: 'zes_function_info{instance="a",device="d",function="2",owner="desk"}', values: 1x30}
+      - {series: 'zes_engine_busy_seconds_total{instance="a",device="d",engine="stutter"}', values: 0+60x30}
+      - {series: 'zes_function_busy_seconds_total{instance="a",device="d",engine="stutter",function="1"}', values: 0+54x30}
+      - {series: 'zes_function_entitled_seconds_total{instance="a",device="d",engine="stutter",function="1"}', values: 0+7.5x30}
+      - {series: 'zes_function_wait_seconds{instance="a",device="d",engine="stutter",function="1"}', values: 0.1x30}
+      - {series: 'zes_function_busy_seconds_total{instance="a",device="d",engine="stutter",function="2"}', values: 0+6x30}
+      - {series: 'zes_function_entitled_seconds_total{instance="a",device="d",engine="stutter",function="2"}', values: 0+7.5x30}
+      - {series: 'zes_function_wait_seconds{instance="a",device="d",engine="stutter",function="2"}', values: 0.1x30}
+      - {series: 'zes_engine_busy_seconds_total{instance="a",device="d",engine="cured"}', values: 0+60x30}
+      - {series: 'zes_function_busy_seconds_total{instance="a",device="d",engine="cured",function="1"}', values: 0+45x30}
+      - {series: 'zes_function_entitled_seconds_total{instance="a",device="d",engine="cured",function="1"}', values: 0+7.5x30}
+      - {series: 'zes_function_wait_seconds{instance="a",device="d",engine="cured",function="1"}', values: 0.004x30}
+      - {series: 'zes_function_busy_seconds_total{instance="a",device="d",engine="cured",function="2"}', values: 0+15x30}
+      - {series: 'zes_function_entitled_seconds_total{instance="a",device="d",engine="cured",function="2"}', values: 0+7.5x30}
+      - {series: 'zes_function_wait_seconds{instance="a",device="d",engine="cured",function="2"}', values: 0.004x30}
+      - {series: 'zes_engine_busy_seconds_total{instance="a",device="d",engine="batch"}', values: 0+60x30}
+      - {series: 'zes_function_busy_seconds_total{instance="a",device="d",engine="batch",function="1"}', values: 0+30x30}
+      - {series: 'zes_function_entitled_seconds_total{instance="a",device="d",engine="batch",function="1"}', values: 0+7.5x30}
+      - {series: 'zes_function_wait_seconds{instance="a",device="d",engine="batch",function="1"}', values: 0.1x30}
+      - {series: 'zes_function_busy_seconds_total{instance="a",device="d",engine="batch",function="2"}', values: 0+30x30}
+      - {series: 'zes_function_entitled_seconds_total{instance="a",device="d",engine="batch",function="2"}', values: 0+7.5x30}
+      - {series: 'zes_function_wait_seconds{instance="a",device="d",engine="batch",function="2"}', values: 0.1x30}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: ZesLongWait
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: d, engine: stutter, function: "2", owner: desk}
+            exp_annotations:
+              summary: desk (function 2) waits up to 100ms for stutter of d on a; run zes-top advise there
+      - eval_time: 20m
+        alertname: ZesNoisyNeighbour
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: d, engine: stutter, function: "1", owner: bake}
+            exp_annotations:
+              summary: bake (function 1) takes 720% of its entitlement on stutter of d on a, which others want too
+
   - name: an owner's load adds up over hosts, through a restart
     interval: 1m
     input_series:

@@ -119,18 +119,18 @@ TEST(MockSleep, AndVfsRefuseEachOther) {
   EXPECT_STREQ(rig.last_error(), "a device with VFs enabled cannot be 'asleep'");
 }
 
-TEST(Preset, DemoStartsWithOneVfAtItsEntitlementAndOneFarAbove) {
+TEST(Preset, DemoStartsWithAFullComputeEngine) {
   const auto rig = MockRig::named("arc-pro");
   rig.use_manual_clock();
   // Both waves begin again after this long, so the time that the real clock ran does not matter.
-  const auto ran = std::chrono::milliseconds{static_cast<int>(entitled_ms(rig)[2] * 4)};
+  const auto ran = std::chrono::milliseconds{static_cast<int>(entitled_ms(rig)[2] * 220 / 32)};
   rig.advance(29 * 13s - ran + 1s);
   const auto before = std::pair{rig.busy_ms(), entitled_ms(rig)};
   rig.advance(1s);
   constexpr std::size_t ccs0 = 48;
   for (const auto& [vf, busy_ms] : {std::pair{2, 750}, {4, 250}}) {
     EXPECT_NEAR(rig.busy_ms()[ccs0 + vf] - before.first[ccs0 + vf], busy_ms, 0.001);
-    EXPECT_NEAR(entitled_ms(rig)[ccs0 + vf] - before.second[ccs0 + vf], 250, 0.001);
+    EXPECT_NEAR(entitled_ms(rig)[ccs0 + vf] - before.second[ccs0 + vf], 1000.0 * 32 / 220, 0.001);
   }
 }
 

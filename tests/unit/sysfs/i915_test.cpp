@@ -239,6 +239,8 @@ TEST_F(I915, DoesNotGuessAtUnequalTiles) {
 TEST_F(I915, ReadsProfilesFromEveryGt) {
   const auto card = start_prelim(2);
   for (const auto& [name, text] : {std::pair{"pf/gt/sched_priority", "1"},
+                                   {"pf/gt/policies/sched_if_idle", "1"},
+                                   {"vf1/gt0/preempt_timeout_us", "40000"},
                                    {"vf1/gt0/lmem_quota", "3000"},
                                    {"vf1/gt1/lmem_quota", "5000"},
                                    {"vf1/gt0/exec_quantum_ms", "20"},
@@ -251,6 +253,8 @@ TEST_F(I915, ReadsProfilesFromEveryGt) {
     write(std::string{"prelim_iov/"} + name, text);
   }
   EXPECT_EQ(card->schedule(0).priority, "normal");
+  EXPECT_EQ(card->schedule(1).preempt_timeout_us, 40000U);
+  EXPECT_EQ(card->schedule(1).keeps_idle_turn, true);
   EXPECT_EQ(card->function_info(1).value().vram_quota_bytes, 8000U);
   EXPECT_TRUE(fails(card->schedule(1).quantum_ms, Cause::unavailable, "differently"));
   EXPECT_EQ(card->memory_use(1).value().used_bytes, 4096U);

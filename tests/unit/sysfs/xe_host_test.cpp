@@ -91,6 +91,10 @@ TEST_F(XeSchedule, ComesFromSriovAdminAndEachValueFailsAlone) {
   EXPECT_TRUE(fails(card->schedule(0).priority, Cause::failed, "unexpected content"));
   EXPECT_TRUE(fails(card->schedule(2).quantum_ms, Cause::unsupported, "vf2/profile/exec_quantum"));
   EXPECT_EQ(card->schedule(2).priority.value(), "normal");
+  tree.write(profile_file(2, "preempt_timeout_us"), "16000\n");
+  EXPECT_EQ(card->schedule(2).preempt_timeout_us, 16000U);
+  EXPECT_EQ(card->schedule(2).keeps_idle_turn, true);
+  EXPECT_EQ(card->schedule(0).keeps_idle_turn, std::nullopt);
   EXPECT_EQ(card->source(Quantity::profile), "sysfs");
   EXPECT_EQ(card->source(Quantity::activity), "xe-pmu");
 }

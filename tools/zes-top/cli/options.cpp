@@ -42,6 +42,7 @@ constexpr const char* monitor_examples = R"(Examples:
   zes-top list                 the GPUs, their VFs and who holds them
   zes-top serve                metrics for Prometheus, on 127.0.0.1:9733
   zes-top record FILE          save it all, for replay and report
+  zes-top advise               the quanta that end a stutter
   zes-top doctor               why there is no data, and what to do
   zes-top exec -- PROGRAM      a Sysman program, with this driver
   zes-top intel_gpu_top -J     intel_gpu_top's flags and output
@@ -218,6 +219,7 @@ void add_replay_command(CLI::App& app, GivenOptions& given) {
   add_value(replay, "--speed", "FACTOR", "Play this many times as fast on the screen",
             [&given](const std::string& text) { given.speed = chosen_speed(text); });
   add_count_option(replay, given.monitor);
+  add_max_wait_option(replay, given.monitor);
   add_format_options(replay, given.monitor, &Format::replay_help);
   exclude_the_rest(app, replay);
   replay.footer(replay_examples);
@@ -231,6 +233,20 @@ void add_report_command(CLI::App& app, GivenOptions& given) {
   add_format_options(report, given.monitor, &Format::report_help);
   exclude_the_rest(app, report);
   report.footer(report_examples);
+}
+
+void add_advise_command(CLI::App& app, GivenOptions& given) {
+  auto& monitor = given.monitor;
+  auto& advise = *app.add_subcommand("advise", "Say who waits for whom, and which quanta cure it");
+  advise.add_option("FILE", given.file, "A recording; without it, watch for 3 s")->option_text(" ");
+  add_device_option(advise, monitor.device);
+  add_owners_option(advise, monitor);
+  add_max_wait_option(advise, monitor);
+  advise.add_flag_callback(
+      "--json", [&monitor] { monitor.format = &json_format; }, "Write one JSON object");
+  add_backend_options(advise, monitor.backend);
+  exclude_the_rest(app, advise);
+  advise.allow_extras(false)->footer("It prints commands, and never runs them.");
 }
 
 void add_exec_command(CLI::App& app, GivenOptions& given) {
@@ -258,6 +274,7 @@ void add_subcommands(CLI::App& app, GivenOptions& given) {
   add_record_command(app, given);
   add_replay_command(app, given);
   add_report_command(app, given);
+  add_advise_command(app, given);
   add_exec_command(app, given);
   add_doctor_command(app, given);
   // As the first word it never gets here, since it has a parser of its own.
@@ -279,7 +296,7 @@ bool takes_value(const CLI::App& app, const std::string& word) {
 
 // For every command but exec.
 Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
-  const auto& [backend, device, owners, count, interval, format, exact] = given.monitor;
+  const auto& [backend, device, owners, count, interval, format, exact, max_wait] = given.monitor;
   if (app.got_subcommand("doctor")) return DoctorCommand{backend, device, given.capture};
   const Format* or_table = format != nullptr ? format : &table_format;
   if (app.got_subcommand("list")) return ListCommand{backend, device, owners, or_table};
@@ -289,9 +306,14 @@ Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
     return ServeCommand{backend, device, owners, interval, given.listen, given.publish, given.tls};
   }
   if (app.got_subcommand("record")) return RecordCommand{given.file, given.force, given.monitor};
+  if (app.got_subcommand("advise")) {
+    if (app.get_subcommand("advise")->count("FILE") == 0) return AdviseCommand{{}, given.monitor};
+    if (backend) return wrong_usage("give either a recording or a backend");
+    return AdviseCommand{given.file, given.monitor};
+  }
   const RecordingChoice recording{given.file, device, owners};
   if (app.got_subcommand("replay")) {
-    return ReplayCommand{recording, given.from, given.speed, count, format};
+    return ReplayCommand{recording, given.from, given.speed, count, format, max_wait};
   }
   if (app.got_subcommand("report")) return ReportCommand{recording, or_table, given.billed};
   return given.monitor;
@@ -299,7 +321,12 @@ Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
 
 }  // namespace
 
-Result<Command> parse_command(const std::vector<std::string>& arguments) {
+Result<Command> parse_command(std::vector<std::string> arguments) {
+  // `help` or `help COMMAND`
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   CLI::App app{"Show how busy each engine of an Intel GPU is, for the PF and every SR-IOV VF.",
                "zes-top"};
   app.get_formatter()->column_width(24);
@@ -308,7 +335,7 @@ Result<Command> parse_command(const std::vector<std::string>& arguments) {
   GivenOptions given;
   add_monitor_options(app, given.monitor);
   const auto* version =
-      app.add_flag("--version")->description("Show the version, the driver and the loader");
+      app.add_flag("-V,--version")->description("Show the version, the driver and the loader");
   app.footer(monitor_examples);
   add_subcommands(app, given);
 

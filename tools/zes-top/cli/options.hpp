@@ -22,6 +22,7 @@ struct MonitorCommand {
   std::chrono::milliseconds interval{1000};
   const Format* format = nullptr;  // null: whatever suits stdout
   bool exact = false;              // keep idle cards awake
+  std::chrono::milliseconds max_wait = default_max_wait;
 };
 
 struct ListCommand {
@@ -60,6 +61,12 @@ struct ReplayCommand {
   std::optional<double> speed;
   std::optional<std::uint64_t> count;
   const Format* format = nullptr;
+  std::chrono::milliseconds max_wait = default_max_wait;
+};
+
+struct AdviseCommand {
+  std::optional<std::string> file;  // none: it watches
+  MonitorCommand monitor;
 };
 
 struct ReportCommand {
@@ -86,12 +93,12 @@ struct HelpCommand {
 
 struct VersionCommand {};
 
-using Command =
-    std::variant<MonitorCommand, ListCommand, ServeCommand, RecordCommand, ReplayCommand,
-                 ReportCommand, ExecCommand, DoctorCommand, HelpCommand, VersionCommand>;
+using Command = std::variant<MonitorCommand, ListCommand, ServeCommand, RecordCommand,
+                             ReplayCommand, ReportCommand, AdviseCommand, ExecCommand,
+                             DoctorCommand, HelpCommand, VersionCommand>;
 
 // `arguments` lacks the program's own name. Wrong usage is `invalid`, and a DRM node
 // that is not there is `unavailable`.
-Result<Command> parse_command(const std::vector<std::string>& arguments);
+Result<Command> parse_command(std::vector<std::string> arguments);
 
 }  // namespace zes::top

@@ -98,6 +98,15 @@ void add_count_option(CLI::App& app, MonitorCommand& monitor) {
             });
 }
 
+void add_max_wait_option(CLI::App& app, MonitorCommand& monitor) {
+  constexpr std::uint64_t longest_ms = 10'000;
+  add_value(app, "--max-wait", "MS", "The wait for an engine that is too long (default: 33)",
+            [&monitor](const std::string& text) {
+              monitor.max_wait =
+                  std::chrono::milliseconds{bounded_number("--max-wait", text, longest_ms)};
+            });
+}
+
 void add_format_options(CLI::App& app, MonitorCommand& monitor, const char* Format::*help) {
   for (const auto* format : formats) {
     if (format->*help == nullptr) continue;
@@ -115,6 +124,7 @@ void add_monitor_options(CLI::App& app, MonitorCommand& monitor) {
   add_count_option(app, monitor);
   add_interval_option(app, monitor);
   add_owners_option(app, monitor);
+  add_max_wait_option(app, monitor);
   add_format_options(app, monitor, &Format::monitor_help);
   app.add_flag_callback(
       "--exact", [&monitor] { monitor.exact = true; },

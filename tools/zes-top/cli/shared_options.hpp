@@ -25,6 +25,7 @@ void add_device_option(CLI::App& app, std::optional<DeviceChoice>& device);
 void add_owners_option(CLI::App& app, MonitorCommand& monitor);
 void add_interval_option(CLI::App& app, MonitorCommand& monitor);
 void add_count_option(CLI::App& app, MonitorCommand& monitor);
+void add_max_wait_option(CLI::App& app, MonitorCommand& monitor);
 // The flag of each format that has this `help`.
 void add_format_options(CLI::App& app, MonitorCommand& monitor, const char* Format::*help);
 

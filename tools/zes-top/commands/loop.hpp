@@ -13,9 +13,9 @@ namespace zes::top {
 using TakeSample = std::function<Result<bool>(Sample)>;
 
 // Passes the time until the next sample.
-using Wait = std::function<Wake(Beat&)>;
+using PassTime = std::function<Wake(Beat&)>;
 
-inline Wait just_sleep(OnClosedStdout on_closed = OnClosedStdout::stop) {
+inline PassTime just_sleep(OnClosedStdout on_closed = OnClosedStdout::stop) {
   return [=](Beat& beat) { return sleep_until(beat.due(), on_closed) ? Wake::due : Wake::stop; };
 }
 
@@ -27,7 +27,7 @@ inline RepeatedWarning owner_map_warning() {
 // The loop of every subcommand. It ends with the source, on a request to stop, or when `take` has
 // had enough.
 inline Result<> run_loop(Source& source, Beat beat, const TakeSample& take,
-                         const Wait& wait = just_sleep()) {
+                         const PassTime& wait = just_sleep()) {
   for (auto wake = wait(beat); wake != Wake::stop; wake = wait(beat)) {
     if (wake == Wake::due) beat.advance(Clock::now());
     auto sample = source.next();

@@ -11,11 +11,6 @@
 namespace zes::top {
 namespace {
 
-Extras extras_for(const Format& format) {
-  const bool all = format.shows_details;
-  return {.sensors = all, .profiles = all, .entitlement = format.shows_entitlement};
-}
-
 Result<> print_samples(Source& source, const MonitorCommand& command) {
   SamplePrinter printer{command.format, command.count, {}};
   auto map_warning = owner_map_warning();
@@ -52,10 +47,11 @@ Result<> run(const MonitorCommand& command) {
   const Format& format = command.format ? *command.format
                          : full_screen  ? json_format
                                         : table_format;
-  const auto source = LiveSource::open(command.backend, command.owners,
-                                       command.exact ? IdleCards::stay_awake : IdleCards::may_sleep,
-                                       {command.device, command.interval, extras_for(format)});
+  const auto source = LiveSource::open(
+      command.backend, command.owners, command.exact ? IdleCards::stay_awake : IdleCards::may_sleep,
+      {command.device, command.interval, {.sensors = format.shows_sensors}});
   if (!source) return fail(source.error());
+  (*source)->set_max_wait(command.max_wait);
   catch_stop_signals();
   if (auto started = (*source)->start_even_if_silent(); !started) return started;
   return full_screen ? show_screen(**source, command.interval) : print_samples(**source, command);

@@ -52,6 +52,7 @@ Result<> run(const ReplayCommand& command) {
   const auto opened = open_recording(command.recording);
   if (!opened) return fail(opened.error());
   auto& source = **opened;
+  source.set_max_wait(command.max_wait);
   const bool full_screen =
       !command.format && !command.count && source.file().seekable() && screen::terminal_is_usable();
   if (command.speed && !full_screen) {

@@ -62,6 +62,21 @@ Check check_vfs(const LibraryAnswers& answers, sysfs::KernelDriver* driver) {
   return check;
 }
 
+Check check_unlimited_quanta(const LibraryAnswers& answers) {
+  Check check{Verdict::note, "quanta",
+              fmt::format("{} of {} functions have an unlimited quantum, and so can hold an engine "
+                          "for good and freeze the others",
+                          answers.unlimited.size(), answers.functions.size()),
+              "give each a limit, such as 16 ms; under load, `zes-top advise` tells which"};
+  if (const auto* kind = sysfs::find_driver_kind(answers.identity.driver)) {
+    check.command = "echo 16 | sudo tee";
+    for (const auto function : answers.unlimited) {
+      check.command += ' ' + quantum_files(*kind, answers.identity.address, function);
+    }
+  }
+  return check;
+}
+
 std::string origin(const Sysman& sysman) {
   return sysman.is_simulated() ? " (simulated)" : fmt::format(" (by {})", sysman.info().backend);
 }
@@ -85,6 +100,8 @@ Section check_card(const Sysman& sysman, const sysfs::Host& host, const Gpu& car
   const bool explained = section.has(Verdict::gap);
   checks.push_back(check_engines(answers, explained));
   if (!explained) checks.push_back(check_vfs(answers, driver.get()));
+  if (answers.vfs() > 0 && !answers.unlimited.empty())
+    checks.push_back(check_unlimited_quanta(answers));
   for (const auto& why : answers.lost_shares)
     checks.push_back(from_error(Verdict::gap, "shares", why));
   if (driver && answers.activity) {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "support/text.hpp"
+#include "zes-top/output/columns.hpp"
 
 namespace zes::top::doctor {
 namespace {
@@ -26,11 +27,8 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 std::string wrapped(std::string_view head, std::string_view text, std::size_t width) {
   const auto room = std::max(width, narrowest) - text_column;
   std::string lines;
-  while (!text.empty()) {
-    auto end = text.size() <= room ? text.size() : text.rfind(' ', room);
-    if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
-    lines += fmt::format("{:<{}}{}\n", std::exchange(head, ""), text_column, text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
+  for (const auto line : wrap_words(text, room)) {
+    lines += fmt::format("{:<{}}{}\n", std::exchange(head, ""), text_column, line);
   }
   return lines;
 }

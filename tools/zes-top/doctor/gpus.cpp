@@ -81,9 +81,16 @@ LibraryAnswers ask(const Sysman& sysman, const Candidate& card) {
   const auto sample = sample_between(nullptr, reading);
   std::vector<FunctionIdentity> functions(sample.functions.size());
   std::ranges::transform(sample.functions, functions.begin(), &FunctionSample::identity);
-  return {sample.identity, std::move(functions),
+  std::vector<std::uint32_t> unlimited;
+  for (const auto& function : sample.functions) {
+    if (function.profile.quantum_ms == 0U) unlimited.push_back(function.identity.number);
+  }
+  return {sample.identity,
+          std::move(functions),
           ask_for_source(sysman, card, ZES_SHIM_TOPIC_ENGINE_ACTIVITY),
-          ask_for_source(sysman, card, ZES_SHIM_TOPIC_VF_ACTIVITY), std::move(lost)};
+          ask_for_source(sysman, card, ZES_SHIM_TOPIC_VF_ACTIVITY),
+          std::move(lost),
+          std::move(unlimited)};
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ struct LibraryAnswers {
   std::vector<FunctionIdentity> functions;  // the PF, then each VF
   Result<std::string> activity;             // its source
   Result<std::string> vf_activity;
-  std::vector<Error> lost_shares;  // why some are missing, although the counters can be read
+  std::vector<Error> lost_shares;        // why some are missing, although the counters can be read
+  std::vector<std::uint32_t> unlimited;  // the functions whose quantum is
 
   std::uint32_t vfs() const { return static_cast<std::uint32_t>(functions.size()) - 1; }
 };

@@ -26,6 +26,25 @@ std::string_view state_name(DeviceState state) {
   return names.at(static_cast<std::size_t>(state));
 }
 
+std::optional<std::size_t> busiest(const std::vector<Share>& shares) {
+  std::optional<std::size_t> best;
+  for (std::size_t index = 0; index < shares.size(); ++index) {
+    if (shares[index] && (!best || *shares[index] > *shares[*best])) best = index;
+  }
+  return best;
+}
+
+double peak(const std::vector<Share>& shares) {
+  const auto best = busiest(shares);
+  return best ? *shares[*best] : -1;
+}
+
+Share entitlement_use(const FunctionSample& function) {
+  const auto& uses = function.entitlement_use;
+  if (uses.empty()) return fail(Cause::unsupported, "entitlement is not measured");
+  return uses.at(function.mark ? function.mark->engine : busiest(uses).value_or(0));
+}
+
 ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares) {
   ClassShares means;
   for (std::size_t index = 0; index < shares.size(); ++index) {

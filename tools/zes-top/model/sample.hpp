@@ -48,11 +48,23 @@ struct Profile {
   Result<std::uint64_t> quantum_ms;  // 0 is unlimited
   Result<std::string> priority;
   Result<std::uint64_t> vram_quota_bytes;
+  std::optional<std::uint32_t> preempt_timeout_us;  // this and the next as in Schedule
+  std::optional<bool> keeps_idle_turn;
 };
+
+// The longest that a function's work can wait for an engine, as estimated in waits.hpp.
+struct Wait {
+  double ms = 0;
+  std::size_t behind = 0;  // the function whose turn is the longest
+};
+
+// Two frames at 60 Hz.
+inline constexpr std::chrono::milliseconds default_max_wait{33};
 
 enum class MarkKind : std::uint8_t {
   at_limit,    // it uses all of its entitlement, and the engine has no more to give
   over_share,  // it takes far more than its entitlement of a full engine that others want too
+  waiting,     // it gets little of a full engine, and waits long for each turn
 };
 
 struct Mark {
@@ -65,6 +77,7 @@ struct FunctionSample {
   std::vector<Share> busy;  // for each engine
   // For each engine, busy time over entitled time, which may pass 1. Empty on a card without VFs.
   std::vector<Share> entitlement_use;
+  std::vector<std::optional<Wait>> waits;  // as `entitlement_use`
   Profile profile;
   std::optional<Mark> mark;
   std::vector<std::size_t> stuck_engines;  // on which its counter was stuck
@@ -99,8 +112,10 @@ struct DeviceSample {
   SensorSamples sensors;
   std::optional<PartialSum> partial;
   std::string source;  // of `busy`, or else of `partial`; empty if there is neither
-  DeviceState state = DeviceState::observed;  // at the end of the interval
-  std::optional<Error> owners_problem;        // why a VF without an owner may have one
+  DeviceState state = DeviceState::observed;              // at the end of the interval
+  std::optional<Error> owners_problem;                    // why a VF without an owner may have one
+  double measured_ms = 0;                                 // the time that the shares are of
+  std::chrono::milliseconds max_wait = default_max_wait;  // that the marks rest on
   std::uint64_t series = 0;      // totals can be compared only while this stays the same
   bool left_unobserved = false;  // for a part of the interval, so that it can suspend
   bool awaits_snapshot = false;  // it lacks shares only because a second one has yet to come
@@ -116,6 +131,19 @@ struct Sample {
   std::optional<Error> absence;              // why there is no device
   std::shared_ptr<const Snapshot> snapshot;  // that ends the interval, with a card for each device
 };
+
+// The index of the highest known share.
+std::optional<std::size_t> busiest(const std::vector<Share>& shares);
+
+// The highest known share, or -1.
+double peak(const std::vector<Share>& shares);
+
+inline std::optional<Wait> wait_on(const FunctionSample& function, std::size_t engine) {
+  return engine < function.waits.size() ? function.waits[engine] : std::nullopt;
+}
+
+// On the engine of its mark, or else the highest.
+Share entitlement_use(const FunctionSample& function);
 
 // The mean of `shares`, which has one for each of `engines`, over the engines of each class.
 ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares);

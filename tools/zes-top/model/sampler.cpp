@@ -42,8 +42,8 @@ std::optional<BusyTime> function_time(const CardState* card, std::size_t engine,
   return BusyTime{busy_us[function], totals.timestamp_us - stuck_us};
 }
 
-Share entitlement_use(const Totals& before, const Totals& after, std::size_t engine,
-                      std::size_t function) {
+Share use_between(const Totals& before, const Totals& after, std::size_t engine,
+                  std::size_t function) {
   // Below this, the rounding of the two counters to microseconds passes 1%.
   constexpr std::uint64_t least_entitled_us = 100;
   if (!after.entitled_us) return fail(after.entitled_us.error());
@@ -70,7 +70,8 @@ void add_functions(DeviceSample& sample, const CardState& card) {
     sample.functions.push_back(
         {.identity = {number++, function.address, owner.value_or(std::nullopt)},
          .profile = {function.schedule.quantum_ms, function.schedule.priority,
-                     function.vram_quota_bytes}});
+                     function.vram_quota_bytes, function.schedule.preempt_timeout_us,
+                     function.schedule.keeps_idle_turn}});
     if (!owner && !sample.owners_problem) sample.owners_problem = owner.error();
   }
 }
@@ -101,10 +102,16 @@ void add_shares(DeviceSample& sample, const CardState* before, const CardState& 
       }
       if (!has_vfs) continue;
       function.entitlement_use.push_back(
-          busy ? entitlement_use(*before->totals, *after.totals, engine, number) : busy);
+          busy ? use_between(*before->totals, *after.totals, engine, number) : busy);
     }
   }
-  for (std::size_t index = 0; has_vfs && index < sample.functions.size(); ++index) {
+  if (!has_vfs) return;
+  if (card_comparable) {
+    sample.measured_ms =
+        elapsed_between(before->totals->timestamp_us, after.totals->timestamp_us).value_or(0) / 1e3;
+  }
+  add_waits(sample);
+  for (std::size_t index = 0; index < sample.functions.size(); ++index) {
     sample.functions[index].mark = find_mark(sample, index);
   }
 }
@@ -180,7 +187,8 @@ std::optional<std::uint64_t> moment_of(const CardState& card) {
 
 }  // namespace
 
-DeviceSample sample_between(const CardState* before, const CardState& after, bool simulated) {
+DeviceSample sample_between(const CardState* before, const CardState& after, bool simulated,
+                            std::chrono::milliseconds max_wait) {
   const auto& info = after.info;
   DeviceSample sample{
       .identity = {info.address, info.name, info.driver,
@@ -189,6 +197,7 @@ DeviceSample sample_between(const CardState* before, const CardState& after, boo
           sensors_between(before != nullptr ? &before->sensors : nullptr, after.sensors, simulated),
       .source = after.source,
       .state = static_cast<DeviceState>(after.power),
+      .max_wait = max_wait,
       .left_unobserved = before != nullptr && before->unobserved_us != after.unobserved_us};
   if (!after.functions) sample.problem = after.functions.error();
   if (sample.problem && sample.problem->cause == Cause::lost) sample.state = DeviceState::lost;
@@ -225,14 +234,14 @@ Sample Sampler::add(Snapshot next) {
 // Second-hand totals move only with each of their publisher's samples. In between, the last shares
 // are given again.
 DeviceSample Sampler::advance(Track& track, std::shared_ptr<const CardState> card,
-                              const Snapshot& snapshot) {
+                              const Snapshot& snapshot) const {
   const auto is_like = [&](const auto& other) {
     return other && other->totals.has_value() == card->totals.has_value();
   };
   const bool repeats = snapshot.second_hand && is_like(track.last) && moment_of(*card) &&
                        moment_of(*card) == moment_of(*track.last);
   const auto& before = repeats && is_like(track.start) ? track.start : track.last;
-  auto sample = sample_between(before.get(), *card, snapshot.simulated);
+  auto sample = sample_between(before.get(), *card, snapshot.simulated, max_wait_);
   sample.series = track.series;
   sample.awaits_snapshot = repeats && !is_like(track.start);
   if (sample.awaits_snapshot) {

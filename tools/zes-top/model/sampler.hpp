@@ -8,8 +8,8 @@
 namespace zes::top {
 
 // What happened to a card between two snapshots. `before` is null for one that is new.
-DeviceSample sample_between(const CardState* before, const CardState& after,
-                            bool simulated = false);
+DeviceSample sample_between(const CardState* before, const CardState& after, bool simulated = false,
+                            std::chrono::milliseconds max_wait = default_max_wait);
 
 // Makes a sample of each snapshot and the one before it.
 class Sampler {
@@ -20,6 +20,8 @@ class Sampler {
   // The next snapshot does not follow on the last.
   void restart() { latest_.reset(); }
 
+  void set_max_wait(std::chrono::milliseconds max_wait) { max_wait_ = max_wait; }
+
  private:
   struct Track {
     std::uint64_t series = 0;
@@ -28,12 +30,13 @@ class Sampler {
     std::shared_ptr<const CardState> start;
   };
 
-  static DeviceSample advance(Track& track, std::shared_ptr<const CardState> card,
-                              const Snapshot& snapshot);
+  DeviceSample advance(Track& track, std::shared_ptr<const CardState> card,
+                       const Snapshot& snapshot) const;
 
   std::shared_ptr<const Snapshot> latest_;
   std::map<PciAddress, Track> tracks_;  // of the cards in `latest_`
   std::uint64_t series_count_ = 0;
+  std::chrono::milliseconds max_wait_ = default_max_wait;
 };
 
 }  // namespace zes::top

@@ -30,6 +30,13 @@ Result<double> watts_between(const SensorStates* before, std::size_t meter, cons
   });
 }
 
+template <typename Sensor>
+std::optional<Error> absence(const Result<std::vector<Sensor>>& sensors) {
+  if (!sensors) return sensors.error();
+  if (sensors->empty()) return Error{Cause::unsupported, "the card has no such sensor"};
+  return std::nullopt;
+}
+
 }  // namespace
 
 SensorSamples sensors_between(const SensorStates* before, const SensorStates& after,
@@ -60,6 +67,45 @@ std::vector<std::string_view> throttle_names(const SensorState<ClockKind>& clock
   if (current) names.emplace_back("current");
   if (thermal) names.emplace_back("thermal");
   return names;
+}
+
+Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors) {
+  if (const auto error = absence(sensors.clocks)) return fail(*error);
+  return *std::ranges::max_element(*sensors.clocks, {}, [](const auto& clock) {
+    return std::pair{!clock.facts.media, actual_mhz(clock).value_or(-1)};
+  });
+}
+
+Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors) {
+  if (const auto error = absence(sensors.memories)) return fail(*error);
+  const bool on_device = sensors.memories->front().facts.on_device;
+  SensorState<MemoryKind> total{.facts = {.on_device = on_device}, .value = 0};
+  for (const auto& [tile, facts, used_bytes] : *sensors.memories) {
+    if (facts.on_device != on_device) continue;
+    total.facts.size_bytes += facts.size_bytes;
+    if (!used_bytes) total.value = used_bytes;
+    if (total.value) *total.value += *used_bytes;
+  }
+  return total;
+}
+
+Result<double> total_watts(const SensorSamples& sensors) {
+  if (const auto error = absence(sensors.powers)) return fail(*error);
+  double watts = 0;
+  for (const auto& power : *sensors.powers) {
+    if (power.scope != sensors.powers->front().scope) continue;
+    if (!power.watts) return power.watts;
+    watts += *power.watts;
+  }
+  return watts;
+}
+
+Result<double> highest_value(const StateList<PlainKind>& sensors) {
+  if (const auto error = absence(sensors)) return fail(*error);
+  const auto rank = [](const auto& sensor) {
+    return std::pair{sensor.value.has_value(), sensor.value.value_or(0)};
+  };
+  return std::ranges::max_element(*sensors, {}, rank)->value;
 }
 
 }  // namespace zes::top

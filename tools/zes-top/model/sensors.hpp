@@ -30,4 +30,10 @@ Result<double> actual_mhz(const SensorState<ClockKind>& clock);
 // Those of "power", "burst-power", "current" and "thermal" that hold the clock down.
 std::vector<std::string_view> throttle_names(const SensorState<ClockKind>& clock);
 
+// A card's sensors, one of each kind.
+Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors);  // the fastest GPU clock
+Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors);  // over all tiles
+Result<double> total_watts(const SensorSamples& sensors);                    // of the widest scope
+Result<double> highest_value(const StateList<PlainKind>& sensors);
+
 }  // namespace zes::top

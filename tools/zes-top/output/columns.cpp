@@ -68,4 +68,16 @@ std::string fit_columns(std::string_view text, std::size_t columns) {
       columns - mark.size() - kept.columns, ' ');
 }
 
+std::vector<std::string_view> wrap_words(std::string_view text, std::size_t columns) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const auto room = first_columns(text, columns).size();
+    auto end = room == text.size() ? room : text.rfind(' ', room);
+    if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
 }  // namespace zes::top

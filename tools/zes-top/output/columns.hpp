@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Printable UTF-8 measured in terminal columns, whatever the user's locale.
 namespace zes::top {
@@ -24,5 +25,8 @@ std::string_view last_columns(std::string_view text, std::size_t columns);
 
 // `text` in exactly `columns` (at least 1): padded with spaces, or cut and ended with '~'.
 std::string fit_columns(std::string_view text, std::size_t columns);
+
+// Breaks at spaces. A word that is wider than `columns` gets a line of its own.
+std::vector<std::string_view> wrap_words(std::string_view text, std::size_t columns);
 
 }  // namespace zes::top

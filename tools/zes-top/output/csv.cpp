@@ -108,7 +108,6 @@ std::string usage_csv(const Usage& usage) {
 }  // namespace
 
 constinit const Format csv_format{.flag = "--csv",
-                                  .shows_entitlement = true,
                                   .sample = csv_view,
                                   .monitor_help = "Write a row for each function and engine",
                                   .replay_help = "Write a row for each function and engine",

@@ -21,9 +21,7 @@ struct PrintOptions {
 struct Format {
   const char* flag;
 
-  // What a live sample must measure beside the loads.
-  bool shows_entitlement = false;
-  bool shows_details = false;  // sensors and profiles
+  bool shows_sensors = false;  // which a live sample must then measure
 
   // What each command writes, and its help for the flag. One without help has no such flag.
   std::string (*sample)(const Sample& sample, const PrintOptions& options);
@@ -38,6 +36,10 @@ struct Format {
 // A new format is a file in this folder that defines its Format, and its name here.
 extern const Format table_format, json_format, csv_format;
 inline constexpr std::array formats{&table_format, &json_format, &csv_format};
+
+// The other parts of `table_format`.
+std::string list_table(const Sample& cards);
+std::string usage_table(const Usage& usage);
 
 // What the formats share.
 

@@ -143,6 +143,14 @@ void add_mark(JsonWriter& json, const std::optional<Mark>& mark,
   });
 }
 
+void add_profile(JsonWriter& json, const Profile& profile) {
+  add_result(json, "quantum_ms", profile.quantum_ms);
+  add_result(json, "priority", profile.priority);
+  add_result(json, "vram_quota_bytes", profile.vram_quota_bytes);
+  if (const auto us = profile.preempt_timeout_us) json.key("preempt_timeout_us").value(*us);
+  if (const auto keeps = profile.keeps_idle_turn) json.key("keeps_idle_turn").boolean(*keeps);
+}
+
 void add_function(JsonWriter& json, const FunctionSample& function,
                   const std::vector<EngineId>& engines) {
   add_identity(json, function);
@@ -152,11 +160,14 @@ void add_function(JsonWriter& json, const FunctionSample& function,
     const Share& use = function.entitlement_use[index];
     add_share(json, "entitlement_use", use);
     if (!use && function.busy[index]) add_reason(json, use.error(), "entitlement_use_");
+    const auto wait = wait_on(function, index);
+    json.key("wait_ms").value(wait ? std::optional{wait->ms} : std::nullopt);
+    if (!wait && function.busy[index]) {
+      json.key("wait_ms_reason").value("a function's quantum or load is unknown");
+    }
   });
   add_mark(json, function.mark, engines);
-  add_result(json, "quantum_ms", function.profile.quantum_ms);
-  add_result(json, "priority", function.profile.priority);
-  add_result(json, "vram_quota_bytes", function.profile.vram_quota_bytes);
+  add_profile(json, function.profile);
 }
 
 // What a sample and the list have in common.
@@ -193,7 +204,10 @@ void add_device(JsonWriter& json, const DeviceSample& device) {
 
 void add_listed_device(JsonWriter& json, const DeviceSample& device) {
   add_card(json, device);
-  add_objects(json, "functions", device.functions, add_identity);
+  add_objects(json, "functions", device.functions, [](JsonWriter& out, const auto& function) {
+    add_identity(out, function);
+    add_profile(out, function.profile);
+  });
 }
 
 void add_host(JsonWriter& json, const Sample& sample,
@@ -263,8 +277,7 @@ std::string usage_json(const Usage& usage) {
 }  // namespace
 
 constinit const Format json_format{.flag = "--json",
-                                   .shows_entitlement = true,
-                                   .shows_details = true,
+                                   .shows_sensors = true,
                                    .sample = json_view,
                                    .monitor_help = "Write one JSON object a line",
                                    .replay_help = "Write one JSON object a line",

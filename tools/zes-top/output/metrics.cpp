@@ -29,6 +29,9 @@ constexpr Metric function_busy{"zes_function_busy_seconds_total",
                                "Time that the engine worked for the function. 0 is the PF."};
 constexpr Metric function_entitled{"zes_function_entitled_seconds_total",
                                    "Time on the engine that the function was entitled to."};
+constexpr Metric function_wait{
+    "zes_function_wait_seconds",
+    "The longest that the function's work can wait for the engine. An estimate."};
 constexpr Metric owner_busy{"zes_owner_busy_seconds_total",
                             "Time that the engines of the class worked for the owner, summed."};
 constexpr Metric client_busy{
@@ -177,6 +180,11 @@ void add_engine_times(Families& out, const Labels& device, const DeviceSample& s
     if (totals.busy_us) out.add(engine_busy, engine, from_micro((*totals.busy_us)[index]));
     add_row(function_busy, totals.function_busy_us);
     add_row(function_entitled, totals.entitled_us);
+    for (const auto& function : sample.functions) {
+      if (const auto wait = wait_on(function, index)) {
+        out.add(function_wait, engine + function_label(function.identity.number), wait->ms / 1e3);
+      }
+    }
   }
 }
 
@@ -216,7 +224,7 @@ void add_function(Families& out, const Labels& device, const FunctionSample& sam
           function + Labels{{"address", address ? address->str() : ""}} +
               owner_labels(owner.value_or(Owner{})),
           1);
-  const auto& [quantum_ms, priority, quota_bytes] = sample.profile;
+  const auto& [quantum_ms, priority, quota_bytes, timeout_us, keeps_idle_turn] = sample.profile;
   if (quantum_ms) out.add(function_quantum, function, static_cast<double>(*quantum_ms) / 1e3);
   if (priority) out.add(function_priority, function + Labels{{"priority", *priority}}, 1);
   if (quota_bytes) out.add(function_quota, function, *quota_bytes);

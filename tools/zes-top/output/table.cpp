@@ -6,8 +6,11 @@
 
 #include <fmt/core.h>
 
+#include "zes-top/model/marks.hpp"
 #include "zes-top/output/columns.hpp"
 #include "zes-top/output/formats.hpp"
+#include "zes-top/output/headline.hpp"
+#include "zes-top/output/words.hpp"
 
 namespace zes::top {
 namespace {
@@ -174,11 +177,6 @@ std::string process_table(const DeviceSample& device, std::size_t width) {
          "\nPARTIAL: without VMs, and processes that ended or that you may not inspect\n";
 }
 
-std::string note_lines(const Error& error, std::string_view indent = {}) {
-  return fmt::format("{}n/a: {}\n", indent, error.reason) +
-         (error.remedy.empty() ? "" : fmt::format("{}     {}\n", indent, error.remedy));
-}
-
 // Each reason for a missing value, once.
 std::string notes_text(const DeviceSample& device) {
   std::vector<std::string_view> seen;
@@ -216,6 +214,44 @@ std::string title_text(const DeviceSample& device) {
   return text + '\n';
 }
 
+std::string page_lines(const std::string& words, std::size_t width) {
+  std::string text;
+  for (const auto line : wrap_words(words, width)) text.append(first_columns(line, width)) += '\n';
+  return text;
+}
+
+std::string sensor_words(const SensorSamples& sensors) {
+  std::string words;
+  const auto add = [&](const std::string& more) { words += (words.empty() ? "" : ", ") + more; };
+  for (const auto& [title, value] : sensor_readings(sensors)) {
+    if (value) add(title + ' ' + *value);
+  }
+  if (const auto throttled = throttle_text(sensors); !throttled.empty()) add(throttled);
+  return words;
+}
+
+// "waiting: front-desk (VF 2) on rcs0, up to 100 ms (an estimate)"
+std::string mark_words(const DeviceSample& device, const FunctionSample& function, Mark mark) {
+  const auto& identity = function.identity;
+  auto words = fmt::format("{}: {} on {}", mark_name(mark.kind), named_function(identity),
+                           engine_title(device.identity, mark.engine));
+  const auto wait = wait_on(function, mark.engine);
+  if (mark.kind == MarkKind::waiting && wait) {
+    return words + fmt::format(", up to {} (an estimate)", wait_text(wait->ms));
+  }
+  return words + fmt::format(", {} of its share", percent(entitlement_use(function).value_or(0)));
+}
+
+// The headline, the marks and the sensors.
+std::string summary_text(const DeviceSample& device, std::size_t width) {
+  const auto [lead, rest] = headline_of(device, find_focus(device));
+  auto text = '\n' + page_lines(lead + rest, width);
+  for (const auto& function : device.functions) {
+    if (function.mark) text += page_lines(mark_words(device, function, *function.mark), width);
+  }
+  return text + page_lines(sensor_words(device.sensors), width);
+}
+
 std::string device_text(const DeviceSample& device, std::size_t width) {
   auto text = title_text(device);
   const Layout layout = lay_out(device, width);
@@ -223,7 +259,8 @@ std::string device_text(const DeviceSample& device, std::size_t width) {
     if (block.first != 0) text += '\n';
     text += block_text(device, layout, block);
   }
-  return text + process_table(device, width) + notes_text(device) + '\n';
+  return text + summary_text(device, width) + process_table(device, width) + notes_text(device) +
+         '\n';
 }
 
 std::string heading_text(const Sample& sample) {
@@ -241,104 +278,10 @@ std::string table_view(const Sample& sample, const PrintOptions& options) {
   return text;
 }
 
-constexpr std::size_t widest_owner = 64;
-
-// "web (vm)", or "family_photos (vm 7b1e40d2)"
-std::string titled(const Owner& owner, std::size_t widest) {
-  const auto cut = [&](const std::string& text) {
-    return columns_of(text) > widest ? fit_columns(text, widest) : text;
-  };
-  if (owner.title.empty()) return fmt::format("{} ({})", cut(owner.name), owner.kind);
-  return fmt::format("{} ({} {})", cut(owner.title), owner.kind, cut(owner.name));
-}
-
-std::string owner_text(const std::optional<Owner>& owner) {
-  return owner ? titled(*owner, std::string::npos) : "-";
-}
-
-std::string card_lines(const DeviceSample& card) {
-  const auto& identity = card.identity;
-  auto text = fmt::format("{}  {}  ({})\n", identity.address.str(), identity.name, identity.driver);
-  for (const auto& function : card.functions) {
-    const auto& [number, address, owner] = function.identity;
-    if (number == 0 && !owner) continue;
-    text += fmt::format("  {:<7}{:<14}{}\n", function_title(function.identity),
-                        address ? address->str() : "n/a", owner_text(owner));
-  }
-  if (card.functions.size() == 1 && !card.problem) text += "  no VFs are enabled\n";
-  for (const auto& error : {card.problem, card.owners_problem}) {
-    if (error) text += note_lines(*error, "  ");
-  }
-  return text;
-}
-
-// A line for each card, and below it one for each VF with its owner.
-std::string list_table(const Sample& cards) {
-  std::string text = origin_label(cards);
-  if (!text.empty()) text += '\n';
-  for (const auto& card : cards.devices) text += card_lines(card);
-  return text;
-}
-
-// An owner always has its kind after it, so that none can pass for another kind of row.
-std::string row_title(const UsageRow& row) {
-  constexpr std::array titles{"", "PF", "Unowned", "Total"};
-  if (row.kind != RowKind::owner) return titles.at(static_cast<std::size_t>(row.kind));
-  return titled(row.owner, widest_owner);
-}
-
-// Classes that a row never used are left out. The parts' rounding leaves a few microseconds over.
-std::string row_lines(const UsageRow& row, std::size_t width) {
-  constexpr double least_s = 0.0005;
-  std::string text;
-  const auto add_line = [&](std::string_view what, const ClassUsage& use) {
-    text += fmt::format("{}  {:<13}{:>13}{:>8}{:>8}\n",
-                        fit_columns(text.empty() ? row_title(row) : "", width), what,
-                        figure(use.engine_s, 1, 3, "n/a"), figure(use.mean, 100, 1, "n/a"),
-                        figure(use.peak, 100, 1, "n/a"));
-  };
-  const auto is_unknown = [](const ClassUsage& use) { return !use.engine_s; };
-  if (std::ranges::all_of(row.classes, is_unknown)) {
-    add_line("all", {});
-    return text;
-  }
-  for (const auto& use : row.classes) {
-    if (!use.engine_s || *use.engine_s >= least_s) add_line(class_name(use.engine_class), use);
-  }
-  if (text.empty()) add_line("all", {.engine_s = 0, .mean = 0, .peak = 0});
-  return text;
-}
-
-std::string card_table(const CardUsage& card) {
-  auto text = fmt::format("\n{}  {}  measured for {:.1f} s", card.identity.address.str(),
-                          card.identity.name, card.measured_s);
-  if (card.unknown_s >= 0.05) text += fmt::format(", unknown for {:.1f} s", card.unknown_s);
-  std::size_t width = 0;
-  for (const auto& row : card.rows) width = std::max(width, columns_of(row_title(row)));
-  text += fmt::format("\n{:<{}}  {:<13}{:>13}{:>8}{:>8}\n", "Owner", width, "Class", "Engine-s",
-                      "Mean %", "Peak %");
-  for (const auto& row : card.rows) text += row_lines(row, width);
-  if (card.reason) text += fmt::format("n/a at times: {}\n", card.reason->reason);
-  return text;
-}
-
-std::string usage_table(const Usage& usage) {
-  auto text = fmt::format("{} to {}  ({:.1f} s){}\n", utc_time(usage.start), utc_time(usage.end),
-                          usage.duration_s, usage.simulated ? "  SIMULATED" : "");
-  for (const auto& card : usage.cards) text += card_table(card);
-  if (usage.billed == Billed::clients) {
-    text +=
-        "\nClients' times are a lower bound, since a short process is missed.\n"
-        "Unowned: the card's time that no client explains, that of VMs too.";
-  }
-  return text +
-         "\nEngine-s: busy seconds, summed over the engines of the class.\n"
-         "Mean, Peak: % of those engines, over the measured time and in the top interval.\n";
-}
-
 }  // namespace
 
 constinit const Format table_format{.flag = "--table",
+                                    .shows_sensors = true,
                                     .sample = table_view,
                                     .monitor_help = "Write a plain table for each sample",
                                     .replay_help = "Write a table for each interval",

@@ -8,8 +8,8 @@ namespace zes::top::screen {
 namespace {
 
 char32_t ascii_for(char32_t symbol) {
-  constexpr std::u32string_view symbols = U"▁▂▃▄▅▆▇█━╸─·…▲■●○✕⊘≥°↑↓";
-  constexpr std::string_view stand_ins = "_.,:=+*#||--~!#*oX/> ^v";
+  constexpr std::u32string_view symbols = U"▁▂▃▄▅▆▇█━╸─·…▲■●○✕⊘≥°↑↓▼▓▒░";
+  constexpr std::string_view stand_ins = "_.,:=+*#||--~!#*oX/> ^vW%x.";
   static_assert(symbols.size() == stand_ins.size());
   if (symbol < 0x80) return symbol;
   const auto found = symbols.find(symbol);

@@ -14,6 +14,7 @@ namespace {
 constexpr Style key_style{Ink::accent, true};
 constexpr int side_by_side_width = 160;
 constexpr int process_panel_width = 66;
+constexpr int least_process_rows = 3;
 
 std::string position_text(std::chrono::milliseconds position) {
   const auto seconds =
@@ -131,14 +132,14 @@ void draw_help(Area area, bool replay) {
       {"q", "quit"},
       {"Columns and marks", ""},
       {"render …", "busy time, as the mean over the engines of the class"},
-      {"share", "use of its entitlement; past 100% it gets the turns of others"},
-      {"quant VRAM", "the length of its turn on an engine, and its memory quota"},
+      {"wait share", "on a full engine: its longest wait (an estimate); use of its share"},
+      {"quant quota", "the length of its turn on an engine, and its memory quota"},
       {"history", "its busiest engine, a column for each sample"},
+      {"▼ WAITS", "it gets little of a full engine, and waits long: see zes-top advise"},
       {"■ LIMIT", "it uses all of its share, and the engine has no more to give"},
-      {"▲ OVER", "it takes far more than its share of an engine that others want"},
-      {"0 zz", "idle; asleep"},
-      {"deny n/a", "no permission; not supported"},
-      {"lost ?", "the card is gone; not measured in this interval"}};
+      {"▲ OVER", "it takes far more than its share, and another is held back"},
+      {"0 zz deny", "idle; asleep; no permission"},
+      {"n/a lost ?", "not supported; the card is gone; not measured in this interval"}};
   if (replay) {
     entries.insert(
         entries.begin() + 1,
@@ -158,7 +159,7 @@ void draw_help(Area area, bool replay) {
 Line headline(const Model& model) {
   const auto& cards = model.sample->devices;
   const auto& card = most_notable_card(cards, *model.device());
-  Line line = verdict(card);
+  Line line = verdict(card, model.focuses.at(card.identity.address));
   if (cards.size() > 1) line.insert(line.begin(), {card.identity.address.str() + ' ', faint});
   return line;
 }
@@ -194,7 +195,7 @@ void draw_tables(Area area, const Model& model, const WantedRows& wants, int gap
   } else {
     // When both want more than there is, the one with the selection gets most.
     const int rows = area.height() - gap;
-    const int least = model.in_processes ? rows * 2 / 3 : rows / 4;
+    const int least = model.in_processes ? rows * 2 / 3 : std::min(least_process_rows, rows / 4);
     const int given = std::min(wants.processes, std::max(least, rows - wants.functions));
     area = processes.take_top(given < 2 ? area.height() : std::min(wants.functions, rows - given));
     processes.take_top(gap);
@@ -207,7 +208,7 @@ void draw_tables(Area area, const Model& model, const WantedRows& wants, int gap
   draw_processes(processes, model);
 }
 
-// The tables come first, then the bars, and the graphs get what is left.
+// The functions get their rows first, then the bars and the processes, and the graphs what is left.
 void draw_body(Area area, const Model& model) {
   constexpr int rows_for_cards = 6;  // the heading, four cards, and the count of the rest
   constexpr int rows_for_tables = 14;
@@ -223,19 +224,27 @@ void draw_body(Area area, const Model& model) {
   }
   draw_card_heading(area, model);
 
-  const WantedRows wants = wanted_rows(model, area.width());
+  WantedRows wants = wanted_rows(model, area.width());
+  const auto first_rows = [&] {
+    const int below = std::min(wants.processes, least_process_rows);
+    return wants.functions + (wants.side_by_side || below == 0 ? 0 : below + gap);
+  };
+  // The fold takes a row, and another for an idle function that gets selected.
+  if (first_rows() >= area.height() - gap) wants.functions -= std::max(0, idle_count(model) - 2);
   const int table_rows = wants.rows() + (wants.side_by_side ? 0 : gap);
-  const int least = std::min(table_rows, model.sample->devices.size() > 1
-                                             ? rows_for_tables
-                                             : std::min(rows_for_tables, area.height() * 3 / 4));
+  const int usual = model.sample->devices.size() > 1
+                        ? rows_for_tables
+                        : std::min(rows_for_tables, area.height() * 3 / 4);
+  const int least =
+      std::min(table_rows, std::max(usual, std::min(first_rows(), area.height() - gap - 1)));
   draw_bars(area.take_top(std::min({bar_count(model), area.height() - least - gap, 8})), model);
   area.take_top(gap);
 
   const int spare = area.height() - std::min(table_rows, std::max(least, area.height() * 2 / 3));
-  if (spare > min_band_rows) {
-    area.take_top(1 - gap);
-    draw_graphs(area.take_top(spare - 1), model);
+  if (spare >= min_band_rows + gap) {
+    draw_tables(area.take_top(area.height() - spare), model, wants, gap);
     area.take_top(gap);
+    return draw_graphs(area, model);
   }
   draw_tables(area, model, wants, gap);
 }

@@ -21,13 +21,17 @@ int bar_count(const Model& model);
 // In several columns, if there are more bars than rows.
 void draw_bars(Area area, const Model& model);
 
-// Bands of graphs, as many as fit: the card's load, the selected function's, and the sensors.
+// Bands of graphs, as many as fit: the fullest engine by owner, the card's load, the selected
+// function's, and the sensors. Those that would be empty are left out.
 inline constexpr int min_band_rows = 5;
 void draw_graphs(Area area, const Model& model);
 
+// How many functions can fold into a line.
+int idle_count(const Model& model);
+
 // The three tables.
 void draw_cards(Area area, const Model& model);
-void draw_functions(Area area, const Model& model);
+void draw_functions(Area area, const Model& model);  // folds the idle ones if rows are short
 void draw_processes(Area area, const Model& model);
 
 }  // namespace zes::top::screen

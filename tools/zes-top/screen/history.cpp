@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "zes-top/screen/widgets.hpp"
-
 namespace zes::top::screen {
 namespace {
 
@@ -21,18 +19,12 @@ PastLoad past_load(const ClassShares& classes, const std::vector<Share>& engines
   return load;
 }
 
-template <typename Sensor>
-std::optional<Error> absence(const Result<std::vector<Sensor>>& sensors) {
-  if (!sensors) return sensors.error();
-  if (sensors->empty()) return Error{Cause::unsupported, "the card has no such sensor"};
-  return std::nullopt;
-}
-
 }  // namespace
 
-void History::add(const DeviceSample& device) {
+void History::add(const DeviceSample& device, std::chrono::microseconds interval) {
   if (moments_.size() == capacity) moments_.pop_front();
   PastSample& now = moments_.emplace_back();
+  now.seconds = std::chrono::duration<float>{interval}.count();
   now.total = past_load(card_classes(device), device.busy);
   for (const auto& share : device.busy) now.engines.push_back(plotted(share));
   for (const auto& function : device.functions) {
@@ -40,6 +32,11 @@ void History::add(const DeviceSample& device) {
     now.functions.resize(std::max(now.functions.size(), number + 1));
     now.functions[number] =
         past_load(by_class(device.identity.engines, function.busy), function.busy);
+    for (std::size_t engine = 0; engine < function.busy.size(); ++engine) {
+      if (function.busy[engine].value_or(0) == 0) continue;
+      now.uses.push_back({static_cast<std::uint16_t>(number), static_cast<std::uint16_t>(engine),
+                          plotted(function.busy[engine])});
+    }
   }
   now.clock_mhz = plotted(main_clock(device.sensors).and_then(actual_mhz));
   if (const auto all = total_memory(device.sensors)) now.memory_bytes = plotted(all->value);
@@ -56,47 +53,25 @@ std::vector<float> History::series(const std::function<float(const PastSample&)>
   return values;
 }
 
+double History::seconds_of(std::size_t samples) const {
+  const auto known = std::min(samples, moments_.size());
+  double seconds = 0;
+  for (std::size_t back = 1; back <= known; ++back)
+    seconds += moments_[moments_.size() - back].seconds;
+  return known == 0 ? 0 : seconds + static_cast<double>(samples - known) * moments_.back().seconds;
+}
+
+bool History::is_idle(std::uint32_t function) const {
+  float seconds = 0;
+  for (auto moment = moments_.rbegin(); moment != moments_.rend() && seconds < 60; ++moment) {
+    if (moment->function(function).peak > 0) return false;
+    seconds += moment->seconds;
+  }
+  return !moments_.empty() && moments_.back().function(function).peak == 0;
+}
+
 ClassShares card_classes(const DeviceSample& device) {
   return device.partial ? device.partial->busy : by_class(device.identity.engines, device.busy);
-}
-
-Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors) {
-  if (const auto error = absence(sensors.clocks)) return fail(*error);
-  return *std::ranges::max_element(*sensors.clocks, {}, [](const auto& clock) {
-    return std::pair{!clock.facts.media, actual_mhz(clock).value_or(-1)};
-  });
-}
-
-Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors) {
-  if (const auto error = absence(sensors.memories)) return fail(*error);
-  const bool on_device = sensors.memories->front().facts.on_device;
-  SensorState<MemoryKind> total{.facts = {.on_device = on_device}, .value = 0};
-  for (const auto& [tile, facts, used_bytes] : *sensors.memories) {
-    if (facts.on_device != on_device) continue;
-    total.facts.size_bytes += facts.size_bytes;
-    if (!used_bytes) total.value = used_bytes;
-    if (total.value) *total.value += *used_bytes;
-  }
-  return total;
-}
-
-Result<double> total_watts(const SensorSamples& sensors) {
-  if (const auto error = absence(sensors.powers)) return fail(*error);
-  double watts = 0;
-  for (const auto& power : *sensors.powers) {
-    if (power.scope != sensors.powers->front().scope) continue;
-    if (!power.watts) return power.watts;
-    watts += *power.watts;
-  }
-  return watts;
-}
-
-Result<double> highest_value(const StateList<PlainKind>& sensors) {
-  if (const auto error = absence(sensors)) return fail(*error);
-  const auto rank = [](const auto& sensor) {
-    return std::pair{sensor.value.has_value(), sensor.value.value_or(0)};
-  };
-  return std::ranges::max_element(*sensors, {}, rank)->value;
 }
 
 }  // namespace zes::top::screen

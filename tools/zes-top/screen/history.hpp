@@ -20,6 +20,15 @@ struct PastLoad {
 
 // What the graphs need of one card's sample.
 struct PastSample {
+  // What a function had of an engine. Only those with work are kept.
+  struct Use {
+    std::uint16_t function = 0;
+    std::uint16_t engine = 0;
+    float share = 0;
+  };
+
+  float seconds = 0;
+  std::vector<Use> uses;
   PastLoad total;
   std::vector<float> engines;
   std::vector<PastLoad> functions;  // by number
@@ -38,7 +47,15 @@ class History {
  public:
   static constexpr std::size_t capacity = 300;
 
-  void add(const DeviceSample& device);
+  void add(const DeviceSample& device, std::chrono::microseconds interval = {});
+
+  const std::deque<PastSample>& moments() const { return moments_; }
+
+  // The time that this many of the latest samples cover, or will at their pace.
+  double seconds_of(std::size_t samples) const;
+
+  // Whether the function has no work now, and was seen with none for a minute.
+  bool is_idle(std::uint32_t function) const;
 
   // One value of each sample, the oldest first.
   std::vector<float> series(const std::function<float(const PastSample&)>& value) const;
@@ -49,11 +66,5 @@ class History {
 
 // The engines' means, or what the processes add up to where those cannot be read.
 ClassShares card_classes(const DeviceSample& device);
-
-// A card's sensors, one of each kind.
-Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors);  // the fastest GPU clock
-Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors);  // over all tiles
-Result<double> total_watts(const SensorSamples& sensors);                    // of the widest scope
-Result<double> highest_value(const StateList<PlainKind>& sensors);
 
 }  // namespace zes::top::screen

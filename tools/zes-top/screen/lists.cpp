@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "zes-top/model/marks.hpp"
 #include "zes-top/screen/table.hpp"
 #include "zes-top/screen/verdict.hpp"
 
@@ -87,30 +89,65 @@ void add_engine_columns(Table& table, const Model& model, const FunctionRows& ro
   }
 }
 
-Text use_text(const FunctionSample& function) {
-  const auto use = entitlement_use(function);
-  if (!use || *use == 0) return share_text(use, DeviceState::observed);
-  // Without a mark even a high use costs nobody anything.
-  return {percent(*use), function.mark ? mark_word(function.mark->kind).style : faint};
+// The engine of its mark, or else the full one that it uses most. On any other, a function's wait
+// is short-lived, and a high use of its entitlement costs nobody anything.
+std::optional<std::size_t> full_engine_of(const DeviceSample& device,
+                                          const FunctionSample& function) {
+  if (function.mark) return function.mark->engine;
+  std::vector<Share> shares;
+  for (std::size_t engine = 0; engine < function.entitlement_use.size(); ++engine) {
+    const bool is_full = device.busy[engine].value_or(0) >= full_engine_share;
+    shares.emplace_back(is_full ? function.busy[engine].value_or(0) : 0);
+  }
+  return peak(shares) >= contender_share ? busiest(shares) : std::nullopt;
+}
+
+Style style_if(const FunctionSample& function, MarkKind kind) {
+  return function.mark && function.mark->kind == kind ? mark_word(kind).style : faint;
+}
+
+Text use_text(const DeviceSample& device, const FunctionSample& function) {
+  const auto engine = full_engine_of(device, function);
+  if (!engine) return {};
+  const auto& use = function.entitlement_use[*engine];
+  return use ? Text{percent(*use), style_if(function, MarkKind::over_share)}
+             : missing_text(use.error());
+}
+
+Text short_time(std::string words, Style style) {
+  std::erase(words, ' ');
+  return {std::move(words), style};
+}
+
+Text wait_cell(const DeviceSample& device, const FunctionSample& function) {
+  const auto engine = full_engine_of(device, function);
+  if (!engine) return {};
+  const auto wait = wait_on(function, *engine);
+  return wait ? short_time(wait_text(wait->ms), style_if(function, MarkKind::waiting))
+              : Text{"?", faint};
 }
 
 Text quantum_text(const Result<std::uint64_t>& quantum_ms) {
   if (!quantum_ms) return missing_text(quantum_ms.error());
   if (*quantum_ms == 0) return {"unlim"};
-  if (*quantum_ms < 1000) return {fmt::format("{}ms", *quantum_ms)};
-  return {fmt::format("{:.3g}s", static_cast<double>(*quantum_ms) / 1000)};
+  return short_time(wait_text(static_cast<double>(*quantum_ms)), {});
 }
 
 // Without VFs there is nothing to share.
-void add_share_columns(Table& table, const FunctionRows& rows) {
+void add_share_columns(Table& table, const DeviceSample& device, const FunctionRows& rows) {
   auto& columns = table.columns;
-  columns.push_back(number_column("share", 5, 0, [&](auto row) { return use_text(*rows[row]); }));
+  if (peak(device.busy) >= full_engine_share) {
+    columns.push_back(
+        number_column("wait", 5, 0, [&](auto row) { return wait_cell(device, *rows[row]); }));
+    columns.push_back(
+        number_column("share", 5, 2, [&](auto row) { return use_text(device, *rows[row]); }));
+  }
   columns.push_back(words_column("", 5, 6, [&](auto row) {
     return rows[row]->mark ? mark_word(rows[row]->mark->kind) : Text{};
   }));
   columns.push_back(number_column(
-      "quant", 5, 5, [&](auto row) { return quantum_text(rows[row]->profile.quantum_ms); }));
-  columns.push_back(number_column("VRAM", 5, 4, [&](auto row) {
+      "quant", 5, 1, [&](auto row) { return quantum_text(rows[row]->profile.quantum_ms); }));
+  columns.push_back(number_column("quota", 5, 4, [&](auto row) {
     const auto& quota = rows[row]->profile.vram_quota_bytes;
     return quota ? Text{bytes_text(*quota)} : missing_text(quota.error());
   }));
@@ -137,12 +174,41 @@ Line why_empty(const Model& model, std::string_view things) {
   return {{fmt::format("no {}{}", things, model.filter.empty() ? "" : " matches"), faint}};
 }
 
+bool can_fold(const Model& model, const FunctionSample& function) {
+  return model.filter.empty() &&
+         model.histories.at(model.device()->identity.address).is_idle(function.identity.number);
+}
+
+// Takes the idle functions but the selected one out of `rows`: "3 idle: PF, VF 4-5".
+std::string fold_idle(const Model& model, FunctionRows& rows) {
+  const auto* selected = rows[model.row_in(rows)];
+  std::set<std::uint32_t> folded;
+  std::erase_if(rows, [&](const auto* row) {
+    return row != selected && can_fold(model, *row) && folded.insert(row->identity.number).second;
+  });
+  auto text = fmt::format("{} idle: ", folded.size());
+  if (folded.erase(0) != 0) text += folded.empty() ? "PF" : "PF, ";
+  for (const char* lead = "VF "; const auto number : folded) {
+    if (!folded.contains(number - 1)) {
+      text += fmt::format("{}{}", std::exchange(lead, ", "), number);
+    } else if (!folded.contains(number + 1)) {
+      text += fmt::format("-{}", number);
+    }
+  }
+  return text;
+}
+
 }  // namespace
+
+int idle_count(const Model& model) {
+  return static_cast<int>(std::ranges::count_if(
+      model.device()->functions, [&](const auto& function) { return can_fold(model, function); }));
+}
 
 void draw_cards(Area area, const Model& model) {
   const auto& cards = model.sample->devices;
   Table table{.rows = cards.size(), .selected = model.card_row()};
-  table.marked = [&](auto row) { return has_marks(cards[row]); };
+  table.marked = [&](auto row) { return is_contended(cards[row]); };
   auto& columns = table.columns;
   columns.push_back(words_column("", 1, 0, [&](auto row) {
     return Text{row == model.card_row() ? ">" : "", strong};
@@ -157,7 +223,7 @@ void draw_cards(Area area, const Model& model) {
     const auto count = cards[row].functions.size();
     return Text{count == 0 ? "?" : std::to_string(count - 1)};
   }));
-  columns.push_back(number_column("peak", 4, 0, [&](auto row) {
+  columns.push_back(number_column("busiest", 4, 0, [&](auto row) {
     const auto& busy = cards[row].busy;
     return busy.empty() ? Text{} : share_text(busy[busiest(busy).value_or(0)], cards[row].state);
   }));
@@ -168,14 +234,23 @@ void draw_cards(Area area, const Model& model) {
   }));
   columns.back().max_width = area.width() / 4;
   columns.push_back({.width = 72, .max_width = 200, .drop_rank = 5});
-  columns.back().draw = [&](Area cell, auto row) { draw_line(cell, verdict(cards[row]), 1); };
+  columns.back().draw = [&](Area cell, auto row) {
+    draw_line(cell, verdict(cards[row], model.focuses.at(cards[row].identity.address)), 1);
+  };
   draw_table(area, std::move(table));
 }
 
 void draw_functions(Area area, const Model& model) {
   constexpr int other_columns_width = 28;  // those that always stay
   const auto& device = *model.device();
-  const auto rows = model.functions();
+  auto rows = model.functions();
+  if (static_cast<int>(rows.size()) >= area.height() && area.height() > 2 &&
+      idle_count(model) > 2) {
+    const auto folded = fold_idle(model, rows);
+    Area used = area.take_top(static_cast<int>(rows.size()) + 2);
+    used.take_bottom(1).put(2, folded, faint);
+    area = used;
+  }
   Table table{.rows = rows.size(),
               .selected = model.row_in(rows),
               .focused = !model.in_processes,
@@ -199,7 +274,7 @@ void draw_functions(Area area, const Model& model) {
       }));
     }
   }
-  if (device.functions.size() > 1) add_share_columns(table, rows);
+  if (device.functions.size() > 1) add_share_columns(table, device, rows);
   if (device.functions.size() > 1 && area.width() >= 120) add_detail_columns(table, rows);
   columns.push_back(history_column([&](auto row) {
     return model.histories.at(device.identity.address).series([&](const PastSample& moment) {

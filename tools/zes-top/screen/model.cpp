@@ -241,12 +241,16 @@ void Model::add(Sample next) {
   const bool first = !sample;
   sample = std::move(next);
   for (const auto& one : sample->devices) {
-    histories[one.identity.address].add(one);
+    histories[one.identity.address].add(one, sample->interval);
+    focuses[one.identity.address] = find_focus(one, focuses[one.identity.address]);
     clients[one.identity.address] = group_by_owner(one);
   }
   if (!first || device() == nullptr) return;
   select_next_mark(*this);
   card = most_notable_card(sample->devices, *device()).identity.address;
+  if (const auto& focus = focuses.at(card); focus && focus->wait) {
+    function = static_cast<std::uint32_t>(focus->function);
+  }
 }
 
 void Model::press(Key key) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "zes-top/output/headline.hpp"
 #include "zes-top/screen/history.hpp"
 
 namespace zes::top::screen {
@@ -40,6 +41,7 @@ enum class Order : std::uint8_t { number, load, share, name, memory };
 struct Model {
   std::optional<Sample> sample;
   std::map<PciAddress, History> histories;
+  std::map<PciAddress, std::optional<Focus>> focuses;
   // For each card, a row for each owner of processes, under its lowest pid.
   std::map<PciAddress, std::vector<ProcessSample>> clients;
   std::chrono::milliseconds interval{1000};
@@ -61,7 +63,7 @@ struct Model {
   bool quit = false;
   std::optional<Replay> replay;  // none: the samples are live
 
-  // The first sample also selects the first marked function, or else the busiest card.
+  // The first sample also selects the function that waits, a marked one, or else the busiest card.
   void add(Sample next);
   void press(Key key);
 

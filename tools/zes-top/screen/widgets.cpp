@@ -133,14 +133,6 @@ Ink load_ink(double share) {
   return share >= 0.7 ? Ink::warning : Ink::good;
 }
 
-std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
-
-std::string bytes_text(std::uint64_t bytes) {
-  const double mib = static_cast<double>(bytes) / (1U << 20U);
-  if (mib < 1000) return fmt::format("{:.0f}M", mib);
-  return fmt::format("{:.{}f}G", mib / 1024, mib < 100'000 ? 1 : 0);
-}
-
 Text missing_text(const Error& error) {
   switch (error.cause) {
     case Cause::permission: return {"deny", {Ink::warning}};
@@ -159,36 +151,6 @@ Text share_text(const Share& share, DeviceState state) {
 
 std::string_view class_title(EngineClass engine_class) {
   return engine_class == EngineClass::video_enhance ? "enh" : class_name(engine_class);
-}
-
-std::string engine_title(const DeviceIdentity& device, std::size_t engine) {
-  const auto& id = device.engines.at(engine);
-  return device.engines.back().tile > 0 ? fmt::format("{}:{}", id.tile, id.name()) : id.name();
-}
-
-std::string function_name(const FunctionIdentity& function) {
-  if (function.owner)
-    return function.owner->title.empty() ? function.owner->name : function.owner->title;
-  return function.number == 0 ? "the host" : function_title(function);
-}
-
-std::optional<std::size_t> busiest(const std::vector<Share>& shares) {
-  std::optional<std::size_t> best;
-  for (std::size_t index = 0; index < shares.size(); ++index) {
-    if (shares[index] && (!best || *shares[index] > *shares[*best])) best = index;
-  }
-  return best;
-}
-
-double peak(const std::vector<Share>& shares) {
-  const auto best = busiest(shares);
-  return best ? *shares[*best] : -1;
-}
-
-Share entitlement_use(const FunctionSample& function) {
-  const auto& uses = function.entitlement_use;
-  if (uses.empty()) return fail(Cause::unsupported, "entitlement is not measured");
-  return uses.at(function.mark ? function.mark->engine : busiest(uses).value_or(0));
 }
 
 }  // namespace zes::top::screen

@@ -4,6 +4,7 @@
 
 #include "zes-top/model/sample.hpp"
 #include "zes-top/output/formats.hpp"
+#include "zes-top/output/words.hpp"
 #include "zes-top/screen/canvas.hpp"
 
 // Small parts that the panels share.
@@ -38,28 +39,11 @@ void draw_bar(Area area, double share);
 void draw_graph(Area area, std::span<const float> values, std::optional<Ink> ink = {});
 
 Ink load_ink(double share);
-std::string percent(double share);
-std::string bytes_text(std::uint64_t bytes);
 
 // At most four columns, which tell the causes apart.
 Text missing_text(const Error& error);
 Text share_text(const Share& share, DeviceState state);
 
 std::string_view class_title(EngineClass engine_class);
-
-// "ccs0", or "1:ccs0" on a card that has several tiles.
-std::string engine_title(const DeviceIdentity& device, std::size_t engine);
-
-// Its owner's name, or else its title.
-std::string function_name(const FunctionIdentity& function);
-
-// The index of the highest known share.
-std::optional<std::size_t> busiest(const std::vector<Share>& shares);
-
-// The highest known share, or -1.
-double peak(const std::vector<Share>& shares);
-
-// On the engine of its mark, or else the highest.
-Share entitlement_use(const FunctionSample& function);
 
 }  // namespace zes::top::screen

@@ -17,7 +17,9 @@ DeviceReader::DeviceReader(const Sysman& sysman, const SysmanDevice& device, Ext
 CardState DeviceReader::list() {
   identify();
   CardState card{.info = info_, .functions = functions(), .totals = not_asked_for()};
-  if (card.functions) functions_.add_owners(link_, *card.functions);
+  if (!card.functions) return card;
+  functions_.add_owners(link_, *card.functions);
+  functions_.add_profiles(link_, *card.functions);
   return card;
 }
 

@@ -40,7 +40,11 @@ FunctionState read_profile(const DeviceLink& link, std::uint32_t function) {
   FunctionState profile{
       .schedule = {static_cast<std::uint32_t>(found.quantum_ms), printable(found.priority)},
       .vram_quota_bytes = found.vram_quota_bytes};
-  auto& [quantum_ms, priority] = profile.schedule;
+  auto& [quantum_ms, priority, preempt_timeout_us, keeps_idle_turn] = profile.schedule;
+  if (found.preempt_timeout_us != ZES_SHIM_UNKNOWN) {
+    preempt_timeout_us = static_cast<std::uint32_t>(found.preempt_timeout_us);
+  }
+  if (found.keeps_idle_turn != ZES_SHIM_UNKNOWN) keeps_idle_turn = found.keeps_idle_turn != 0;
   if (found.quantum_ms == ZES_SHIM_UNKNOWN) quantum_ms = missing(ZES_SHIM_TOPIC_QUANTUM);
   if (found.priority[0] == '\0') priority = missing(ZES_SHIM_TOPIC_PRIORITY);
   if (found.vram_quota_bytes == ZES_SHIM_UNKNOWN) {

@@ -38,7 +38,7 @@ class LiveSource final : public Source {
   // As `start`, but it is no failure if a relay or a replay has sent nothing yet.
   Result<> start_even_if_silent();
 
-  // In place of `start`: the devices with their functions and owners alone. It opens no counter.
+  // In place of `start`: the devices with their functions alone. It opens no counter.
   Result<Sample> list();
 
  private:

@@ -23,6 +23,8 @@ class Source {
     });
   }
 
+  void set_max_wait(std::chrono::milliseconds max_wait) { sampler_.set_max_wait(max_wait); }
+
  protected:
   virtual Result<std::optional<Snapshot>> read() = 0;
 

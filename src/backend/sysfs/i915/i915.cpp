@@ -226,16 +226,21 @@ constexpr std::array i915_captured_files{
     "drm/card*/gt_RP0_freq_mhz",
     "drm/card*/gt/gt*/@(addr_range|rps_*_freq_mhz|throttle_reason_*)",
     "drm/card*/prelim_iov/mode",
-    "drm/card*/prelim_iov/@(pf|vf*)/gt*/@(exec_quantum_ms|sched_priority|lmem_quota)",
+    "drm/card*/prelim_iov/@(pf|vf*)/gt*/@(exec_quantum_ms|preempt_timeout_us|lmem_quota)",
+    "drm/card*/prelim_iov/@(pf|vf*)/gt*/sched_priority",
+    "drm/card*/prelim_iov/pf/gt*/policies/sched_if_idle",
     "drm/card*/prelim_iov/vf*/telemetry/lmem_alloc_size"};
 
 }  // namespace
 
-constinit const DriverKind i915_kind{.name = "i915",
-                                     .make = make_i915_driver,
-                                     .is_guest_vf = is_i915_guest_vf,
-                                     .counting_wakes = false,
-                                     .discrete_ids_are_known = true,  // it takes on no new cards
-                                     .captured_files = i915_captured_files};
+constinit const DriverKind i915_kind{
+    .name = "i915",
+    .make = make_i915_driver,
+    .is_guest_vf = is_i915_guest_vf,
+    .counting_wakes = false,
+    .discrete_ids_are_known = true,  // it takes on no new cards
+    .quantum_files = "drm/card*/prelim_iov/{}/gt*/exec_quantum_ms",
+    .quantum_caveat = "Under i915-sriov-dkms, setting a VF's quantum turns auto-provisioning off.",
+    .captured_files = i915_captured_files};
 
 }  // namespace zes::sysfs

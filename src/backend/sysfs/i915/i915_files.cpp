@@ -73,8 +73,15 @@ Schedule I915Files::schedule(std::uint32_t function) const {
     return fail(Cause::failed,
                 fmt::format("{}: unknown sched_priority {}", function_dir(function).path(), level));
   };
+  const auto level = read_setting(function, "sched_priority");
+  // The policy is the PF's, and holds for all. Without it, a priority above low does the same.
+  const auto strict = read_setting(0, "policies/sched_if_idle");
   return {.quantum_ms = read_setting(function, "exec_quantum_ms"),
-          .priority = read_setting(function, "sched_priority").and_then(name)};
+          .priority = level.and_then(name),
+          .preempt_timeout_us = if_known(read_setting(function, "preempt_timeout_us")),
+          .keeps_idle_turn = strict || level
+                                 ? std::optional{strict.value_or(0) != 0 || level.value_or(0) != 0}
+                                 : std::nullopt};
 }
 
 Dir I915Files::function_dir(std::uint32_t function) const {

@@ -246,8 +246,8 @@ bool is_xe_guest_vf(const Dir& root, const PciFunction& gpu) {
 }
 
 constexpr std::array xe_captured_files{
-    "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|sched_priority|vram_quota)", "tile*/gt*/",
-    "tile*/gt*/freq0/*_freq", "tile*/gt*/freq0/throttle/@(status|reason_*)"};
+    "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|preempt_timeout_us|sched_priority|vram_quota)",
+    "tile*/gt*/", "tile*/gt*/freq0/*_freq", "tile*/gt*/freq0/throttle/@(status|reason_*)"};
 
 }  // namespace
 
@@ -255,6 +255,7 @@ constinit const DriverKind xe_kind{.name = "xe",
                                    .make = make_xe_driver,
                                    .is_guest_vf = is_xe_guest_vf,
                                    .quota_remedy = "use Linux 7.0 or newer",
+                                   .quantum_files = "sriov_admin/{}/profile/exec_quantum_ms",
                                    .captured_files = xe_captured_files};
 
 }  // namespace zes::sysfs

@@ -39,8 +39,12 @@ Schedule read_xe_schedule(const PciFunction& pci, std::uint32_t function) {
             "use Linux 6.19 or newer"};
   };
   const auto profile = xe_profile_dir(pci, function);
-  return {.quantum_ms = profile.read_number<std::uint32_t>("exec_quantum_ms").map_error(explain),
-          .priority = profile.read("sched_priority", parse_xe_priority).map_error(explain)};
+  const auto priority = profile.read("sched_priority", parse_xe_priority).map_error(explain);
+  return {
+      .quantum_ms = profile.read_number<std::uint32_t>("exec_quantum_ms").map_error(explain),
+      .priority = priority,
+      .preempt_timeout_us = if_known(profile.read_number<std::uint32_t>("preempt_timeout_us")),
+      .keeps_idle_turn = if_known(priority.map([](const auto& name) { return name != "low"; }))};
 }
 
 bool xe_quanta_are_limited(const PciFunction& pci, std::uint32_t functions) {

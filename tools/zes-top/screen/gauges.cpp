@@ -1,0 +1,108 @@
+#include "zes-top/screen/gauges.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+namespace zes::top::screen {
+namespace {
+
+Gauge load_gauge(std::string title, const Share& share, DeviceState state) {
+  Gauge gauge{.title = std::move(title), .value = share_text(share, state)};
+  if (share && state != DeviceState::asleep) gauge.share = *share;
+  return gauge;
+}
+
+Band class_gauges(const Model& model, const ClassShares& shares,
+                  const std::function<PastLoad(const PastSample&)>& load) {
+  Band band;
+  for (const auto& [engine_class, share] : shares) {
+    const auto index = static_cast<std::size_t>(engine_class);
+    const auto title =
+        engine_class == EngineClass::video_enhance ? "enhance" : class_name(engine_class);
+    band.push_back(load_gauge(std::string{title}, share, model.device()->state));
+    band.back().past = history_of(model).series(
+        [&](const PastSample& moment) { return load(moment).classes[index]; });
+  }
+  return band;
+}
+
+// The graph's top is `full`, or the highest value so far if that is more.
+Gauge sensor_gauge(const Model& model, const Reading& reading,
+                   const std::function<float(const PastSample&)>& plotted, double full) {
+  auto past = history_of(model).series(plotted);
+  auto top = std::max(1.0F, static_cast<float>(full));
+  for (const float one : past) top = std::fmax(top, one);
+  for (float& one : past) one /= top;
+  constexpr float least_memory_bytes = 1 << 20;  // no other reading is that high
+  return {
+      .title = reading.title,
+      .value = reading.value ? Text{*reading.value, strong} : missing_text(reading.value.error()),
+      .past = std::move(past),
+      .ink = Ink::calm,
+      .top = top >= least_memory_bytes ? bytes_text(static_cast<std::uint64_t>(top))
+                                       : fmt::format("{:.0f}", top)};
+}
+
+}  // namespace
+
+const History& history_of(const Model& model) {
+  return model.histories.at(model.device()->identity.address);
+}
+
+Band card_class_gauges(const Model& model) {
+  Band band = class_gauges(model, card_classes(*model.device()),
+                           [](const PastSample& moment) { return moment.total; });
+  for (auto& gauge : band) {
+    if (model.device()->partial && gauge.share) gauge.value = {"≥" + percent(*gauge.share)};
+  }
+  return band;
+}
+
+Band engine_gauges(const Model& model) {
+  const auto& device = *model.device();
+  Band band;
+  for (std::size_t engine = 0; engine < device.busy.size(); ++engine) {
+    band.push_back(
+        load_gauge(engine_title(device.identity, engine), device.busy[engine], device.state));
+    band.back().past = history_of(model).series([&](const PastSample& moment) {
+      return engine < moment.engines.size() ? moment.engines[engine] : unknown_value;
+    });
+  }
+  return band;
+}
+
+Band function_gauges(const Model& model) {
+  const auto rows = model.functions();
+  if (rows.empty() || model.device()->functions.size() < 2) return {};
+  const auto& function = *rows[model.row_in(rows)];
+  Band band = class_gauges(
+      model, by_class(model.device()->identity.engines, function.busy),
+      [&](const PastSample& moment) { return moment.function(function.identity.number); });
+  for (auto& gauge : band) {
+    gauge.title = function_title(function.identity) + ' ' + gauge.title;
+    gauge.ink = Ink::accent;
+  }
+  return band;
+}
+
+Band sensor_gauges(const Model& model) {
+  const auto& sensors = model.device()->sensors;
+  const auto readings = sensor_readings(sensors);
+  const auto clock = main_clock(sensors);
+  const auto memory = total_memory(sensors);
+  Band band{sensor_gauge(model, readings[0], &PastSample::clock_mhz,
+                         clock ? clock->facts.max_mhz.value_or(0) : 0),
+            sensor_gauge(model, readings[1], &PastSample::memory_bytes,
+                         memory ? static_cast<double>(memory->facts.size_bytes) : 0),
+            sensor_gauge(model, readings[2], &PastSample::watts, 0)};
+  for (const auto& kind : plain_kinds) {
+    band.push_back(sensor_gauge(
+        model, readings[band.size()], [&](const PastSample& past) { return past.plain[kind]; },
+        kind.screen.graph_top));
+  }
+  return band;
+}
+
+}  // namespace zes::top::screen
