@@ -29,4 +29,6 @@ endfunction()
 
 # ze_ddi_common.h is new in 1.20, the oldest Level Zero that has every call we implement.
 zes_header_library(level_zero_headers level_zero/ze_ddi_common.h "libze-dev 1.20 or newer")
+# It reads snapshots, several times as fast as nlohmann-json.
+zes_header_library(rapidjson_headers rapidjson/document.h rapidjson-dev)
 zes_header_library(drm_headers drm/xe_drm.h "linux-libc-dev 6.8 or newer")

@@ -16,7 +16,7 @@ add_subdirectory(support)
 add_subdirectory(backend/mock)
 
 zes_library(zes_snapshot snapshot)
-target_link_libraries(zes_snapshot PUBLIC zes_support PRIVATE zes_json nlohmann_json::nlohmann_json)
+target_link_libraries(zes_snapshot PUBLIC zes_support PRIVATE zes_json rapidjson_headers)
 # The driver only reads, and would otherwise be linked with the encoder.
 set_source_files_properties(snapshot/encode.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

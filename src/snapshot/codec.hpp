@@ -13,6 +13,7 @@ namespace zes {
 inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::size_t max_line_bytes = std::size_t{4} << 20;  // without the newline
 inline constexpr int max_depth = 32;
+inline constexpr std::size_t max_values = std::size_t{1} << 19;  // in a line
 // Of every time in microseconds. It is exact as a double, and fits into 63 bits as nanoseconds.
 inline constexpr std::uint64_t max_count = std::uint64_t{1} << 52;
 
@@ -31,6 +32,7 @@ struct Stamp {
   std::string stream;
   std::chrono::microseconds elapsed{};
   std::chrono::milliseconds interval{};
+  std::chrono::system_clock::time_point time;
 };
 
 // Parses only the start of a line, so the rest may be damaged. It gives nothing unless that start

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
+#include <rapidjson/document.h>
 
 #include "snapshot/codec.hpp"
 #include "snapshot/words.hpp"
@@ -12,7 +13,7 @@
 namespace zes {
 namespace {
 
-using Json = nlohmann::json;
+using Json = rapidjson::Value;
 
 constexpr std::size_t max_cards = 256;
 constexpr std::uint32_t max_tiles = 16;
@@ -20,6 +21,7 @@ constexpr std::size_t max_engines = 256;
 constexpr std::size_t max_functions = 256;
 constexpr std::size_t max_sensors = 64;
 constexpr std::size_t max_processes = 16384;
+constexpr std::size_t max_errors = 65536;
 constexpr std::size_t max_text_bytes = 1024;
 constexpr std::uint64_t max_interval_ms = max_count / 1000;
 
@@ -28,22 +30,38 @@ struct Damage : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// Counts brackets as a parser would meet them, so that none has to be started.
-bool nests_too_deeply(std::string_view line) {
+// Stops the parser before a line's nesting costs stack, or its values memory.
+// NOLINTBEGIN(readability-identifier-naming): the names are RapidJSON's.
+struct BoundedDocument : rapidjson::Document {
+  bool StartObject() { return ++depth <= max_depth && GenericDocument::StartObject(); }
+  bool StartArray() { return ++depth <= max_depth && GenericDocument::StartArray(); }
+  bool EndObject(unsigned members) { return --depth >= 0 && GenericDocument::EndObject(members); }
+  bool EndArray(unsigned items) { return --depth >= 0 && GenericDocument::EndArray(items); }
+
   int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < line.size() && depth <= max_depth; ++at) {
-    const char c = line[at];
-    if (c == '"') in_string = !in_string;
-    if (in_string) {
-      if (c == '\\') ++at;
-    } else if (c == '[' || c == '{') {
-      ++depth;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    }
+};
+// NOLINTEND(readability-identifier-naming)
+
+// `text` is changed, and `json` points into it.
+Result<> parse(std::string& text, BoundedDocument& json) {
+  if (text.size() > max_values && std::cmp_greater(std::ranges::count(text, ','), max_values)) {
+    return fail(Cause::invalid, fmt::format("a line has more than {} values", max_values));
   }
-  return depth > max_depth;
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  rapidjson::InsituStringStream input{text.data()};
+  if (text.starts_with(byte_order_mark)) input.src_ += byte_order_mark.size();
+  bool is_whole = false;
+  auto read = [&](rapidjson::Document& /*json*/) {
+    constexpr auto flags = rapidjson::kParseInsituFlag | rapidjson::kParseValidateEncodingFlag;
+    is_whole =
+        !rapidjson::Reader{}.Parse<flags>(input, json).IsError() && input.Tell() == text.size();
+    return is_whole;
+  };
+  json.Populate(read);
+  if (is_whole) return {};
+  return fail(Cause::invalid, json.depth > max_depth
+                                  ? fmt::format("a line is nested more than {} deep", max_depth)
+                                  : "a line is cut short or is not JSON");
 }
 
 // A value and the key that it stands under. One that is left out is null.
@@ -51,25 +69,27 @@ class Node {
  public:
   Node(const Json* json, std::string_view key) : json_{json}, key_{key} {}
 
-  bool is_null() const { return json_ == nullptr || json_->is_null(); }
-  bool has(std::string_view key) const { return !is_null() && json_->contains(key); }
+  bool is_null() const { return json_ == nullptr || json_->IsNull(); }
+  bool is_object() const { return json_ != nullptr && json_->IsObject(); }
+  bool has(std::string_view key) const { return is_object() && (*this)[key].json_ != nullptr; }
 
   void require(bool holds, std::string_view complaint) const {
-    if (holds) return;
-    throw Damage{fmt::format("'{}' {}", key_, is_null() ? "is missing" : complaint)};
+    if (!holds) reject(complaint);
   }
 
   Node operator[](std::string_view key) const {
-    require(!is_null() && json_->is_object(), "is not an object");
-    const auto member = json_->find(key);
-    return {member == json_->end() ? nullptr : &*member, key};
+    require(is_object(), "is not an object");
+    for (const auto& member : json_->GetObject()) {
+      if (view_of(member.name) == key) return {&member.value, key};
+    }
+    return {nullptr, key};
   }
 
   template <std::unsigned_integral T = std::uint64_t>
   T whole(T max = std::numeric_limits<T>::max()) const {
-    require(!is_null() && json_->is_number_unsigned(), "is not a whole number");
-    require(json_->get<std::uint64_t>() <= max, "is too large");
-    return json_->get<T>();
+    require(!is_null() && json_->IsUint64(), "is not a whole number");
+    require(json_->GetUint64() <= max, "is too large");
+    return static_cast<T>(json_->GetUint64());
   }
 
   template <std::unsigned_integral T = std::uint64_t>
@@ -80,20 +100,22 @@ class Node {
   std::uint64_t count() const { return whole(max_count); }
 
   double real() const {
-    require(!is_null() && json_->is_number(), "is not a number");
-    return json_->get<double>();
+    require(!is_null() && json_->IsNumber(), "is not a number");
+    return json_->GetDouble();
   }
 
   bool flag() const {
-    require(is_null() || json_->is_boolean(), "is neither true nor false");
-    return !is_null() && json_->get<bool>();
+    require(is_null() || json_->IsBool(), "is neither true nor false");
+    return !is_null() && json_->GetBool();
   }
 
   std::string text() const {
     if (is_null()) return {};
-    require(json_->is_string(), "is not a string");
-    const auto kept = utf8_prefix(json_->get_ref<const std::string&>(), max_text_bytes);
-    return std::string{utf8_prefix(printable(kept), max_text_bytes)};
+    require(json_->IsString(), "is not a string");
+    const auto kept = utf8_prefix(view_of(*json_), max_text_bytes);
+    auto clean = printable(kept);
+    clean.resize(utf8_prefix(clean, max_text_bytes).size());
+    return clean;
   }
 
   template <typename T>
@@ -119,10 +141,12 @@ class Node {
 
   template <typename Read>
   auto list(std::size_t max_size, Read read) const {
-    require(!is_null() && json_->is_array(), "is not a list");
-    require(json_->size() <= max_size, "is too long");
+    require(!is_null() && json_->IsArray(), "is not a list");
+    require(json_->Size() <= max_size, "is too long");
     std::vector<std::invoke_result_t<Read, Node>> items;
-    for (const auto& item : *json_) items.push_back(std::invoke(read, Node{&item, key_}));
+    items.reserve(json_->Size());
+    for (const auto& item : json_->GetArray())
+      items.push_back(std::invoke(read, Node{&item, key_}));
     return items;
   }
 
@@ -143,6 +167,14 @@ class Node {
   }
 
  private:
+  [[noreturn, gnu::cold]] void reject(std::string_view complaint) const {
+    throw Damage{fmt::format("'{}' {}", key_, is_null() ? "is missing" : complaint)};
+  }
+
+  static std::string_view view_of(const Json& text) {
+    return {text.GetString(), text.GetStringLength()};
+  }
+
   const Json* json_;
   std::string_view key_;
 };
@@ -253,7 +285,7 @@ class Decoder {
  public:
   Snapshot snapshot(Node root) && {
     using std::chrono::microseconds;
-    if (!root["errors"].is_null()) errors_ = root["errors"].list(max_line_bytes, decode_error);
+    if (!root["errors"].is_null()) errors_ = root["errors"].list(max_errors, decode_error);
     root["stream"].require(!root["stream"].is_null(), {});
     return {.stream = root["stream"].text(),
             .time = std::chrono::system_clock::time_point{microseconds{root["time_us"].count()}},
@@ -265,7 +297,8 @@ class Decoder {
             .cards = root["cards"].sorted_list(
                 max_cards, [&](Node node) { return card(node); },
                 [](const CardState& state) { return state.info.address; }),
-            .absence = root["absence"].maybe([&](Node node) { return error(node); })};
+            .absence = root["absence"].maybe([&](Node node) { return error(node); }),
+            .host = root["host"].text()};
   }
 
  private:
@@ -373,11 +406,9 @@ class Decoder {
 Result<Snapshot> decode(std::string_view line) {
   if (line.ends_with('\n')) line.remove_suffix(1);
   if (line.size() > max_line_bytes) return fail(line_too_long());
-  if (nests_too_deeply(line)) {
-    return fail(Cause::invalid, fmt::format("a line is nested more than {} deep", max_depth));
-  }
-  const auto json = Json::parse(line, nullptr, false);
-  if (json.is_discarded()) return fail(Cause::invalid, "a line is cut short or is not JSON");
+  std::string text{line};
+  BoundedDocument json;
+  if (auto parsed = parse(text, json); !parsed) return fail(std::move(parsed.error()));
   const Node root{&json, "line"};
   if (!root.has("zes_snapshot")) return fail(Cause::invalid, "a line is not a zes-shim snapshot");
   try {
@@ -394,17 +425,20 @@ Result<Snapshot> decode(std::string_view line) {
 }
 
 std::optional<Stamp> peek(std::string_view line) {
-  const auto end = line.substr(0, max_text_bytes).find(R"(,"time_us":)");
-  if (!line.starts_with(line_start) || end == std::string_view::npos) return std::nullopt;
-  const auto head = std::string{line.substr(0, end)} + '}';
-  if (nests_too_deeply(head)) return std::nullopt;
-  const auto json = Json::parse(head, nullptr, false);
+  auto start = line.substr(0, max_text_bytes);
+  const auto last_key = start.find(R"(,"time_us":)");
+  if (!line.starts_with(line_start) || last_key == std::string_view::npos) return std::nullopt;
+  auto head = std::string{start.substr(0, start.find(',', last_key + 1))} + '}';
+  BoundedDocument json;
+  if (!parse(head, json)) return std::nullopt;
   try {
     const Node root{&json, "line"};
     if (root["zes_snapshot"].whole() != format_version) return std::nullopt;
     root["stream"].require(!root["stream"].is_null(), {});
-    return Stamp{root["stream"].text(), std::chrono::microseconds{root["elapsed_us"].count()},
-                 std::chrono::milliseconds{root["interval_ms"].whole(max_interval_ms)}};
+    return Stamp{
+        root["stream"].text(), std::chrono::microseconds{root["elapsed_us"].count()},
+        std::chrono::milliseconds{root["interval_ms"].whole(max_interval_ms)},
+        std::chrono::system_clock::time_point{std::chrono::microseconds{root["time_us"].count()}}};
   } catch (const Damage&) {
     return std::nullopt;
   }

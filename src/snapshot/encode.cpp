@@ -27,6 +27,7 @@ class Encoder {
       put("interval_ms", count_in<std::chrono::milliseconds>(snapshot.interval));
       put("time_us", count_in<microseconds>(snapshot.time.time_since_epoch()));
       put("backend", snapshot.backend);
+      put_if_set("host", snapshot.host);
       put("simulated", snapshot.simulated);
       put_if_set("second_hand", snapshot.second_hand);
       put("cards", snapshot.cards);

@@ -25,6 +25,12 @@ Result<Snapshot> decode_or_salvage(std::string_view line) {
   return start == 0 || start == std::string_view::npos ? snapshot : decode(line.substr(start));
 }
 
+// By gzip, zstd or xz.
+bool is_compressed(std::string_view start) {
+  return start.starts_with("\x1f\x8b") || start.starts_with("\x28\xb5\x2f\xfd") ||
+         start.starts_with("\3757zXZ");
+}
+
 // A named pipe reads as ended also before anybody has opened it to write, but has not hung up.
 bool awaits_writer(int fd) {
   pollfd pipe{.fd = fd, .events = POLLIN};
@@ -113,6 +119,7 @@ Result<> Recording::seek(WallTime time) {
 // For a cursor that has no line left. False if a pipe has nothing yet.
 Result<bool> Recording::fill(Cursor& cursor) const {
   if (cursor.drained) return cursor.ended = true;
+  if (bytes_) return bytes_().map([&](std::string_view bytes) { return add(cursor, bytes); });
   if (is_parents()) {
     if (!right_.take_over(fd())) return false;
     cursor.lines.clear();  // the parent may have read the rest of that line
@@ -124,10 +131,19 @@ Result<bool> Recording::fill(Cursor& cursor) const {
   if (size < 0 && errno == EAGAIN) return false;
   if (size < 0) return fail(Cause::invalid, error_from_errno(errno, name_).reason);
   if (size == 0 && cursor.offset == 0 && awaits_writer(fd())) return false;
-  cursor.offset += size;
-  cursor.drained = size == 0;
+  const std::string_view read(bytes.data(), size);
+  if (cursor.offset == 0 && is_compressed(read)) {
+    return fail(named({Cause::invalid, "it is compressed, and the driver replays only plain files",
+                       "unpack it first, or use zes-top replay"}));
+  }
+  return add(cursor, read);
+}
+
+bool Recording::add(Cursor& cursor, std::string_view bytes) {
+  cursor.offset += bytes.size();
+  cursor.drained = bytes.empty();
   // The last line may lack nothing but its newline.
-  cursor.lines.add(cursor.drained ? "\n" : std::string_view(bytes.data(), size));
+  cursor.lines.add(cursor.drained ? "\n" : bytes);
   return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,11 @@ class Recording {
 
   // It waits for a pipe's data unless `fd` is non-blocking.
   Recording(UniqueFd fd, std::string name);
+
+  // Gives the next bytes, which last until the next call, and none at the end.
+  using Bytes = std::function<Result<std::string_view>()>;
+
+  Recording(Bytes bytes, std::string name) : name_{std::move(name)}, bytes_{std::move(bytes)} {}
 
   // `flags` are added to those of open(2).
   static Result<Recording> open(const std::string& path, int flags = 0);
@@ -55,7 +61,7 @@ class Recording {
   Result<> seek(WallTime time);
 
   // Whether it is a pipe that the process from which this one was forked still reads.
-  bool is_parents() const { return !seekable_ && !right_.is_held(); }
+  bool is_parents() const { return !seekable_ && !bytes_ && !right_.is_held(); }
 
  private:
   struct Cursor {
@@ -69,6 +75,7 @@ class Recording {
   };
 
   Result<bool> fill(Cursor& cursor) const;
+  static bool add(Cursor& cursor, std::string_view bytes);
   Result<std::optional<WallTime>> time_from(std::uint64_t offset) const;
   Result<std::uint64_t> offset_of(WallTime time) const;
   Result<> pass_over(const Error& damage);
@@ -77,6 +84,7 @@ class Recording {
 
   UniqueFd fd_;
   std::string name_;
+  Bytes bytes_;  // in place of `fd_`
   bool seekable_ = false;
   mutable ReadingRight right_;  // to a pipe
   Cursor cursor_;

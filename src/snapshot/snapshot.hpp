@@ -41,7 +41,7 @@ struct FunctionState {
 template <typename Kind>
 struct SensorState {
   std::optional<std::uint32_t> tile;  // none: the whole card
-  typename Kind::Facts facts;
+  typename Kind::Facts facts;         // NOLINT(readability-redundant-typename): clang 15 needs it
   Result<typename Kind::Value> value;
 };
 
@@ -118,6 +118,7 @@ struct Snapshot {
   bool second_hand = false;      // as in zes_shim_info_t
   std::vector<CardState> cards;  // by address
   std::optional<Error> absence;  // why there is none
+  std::string host;              // the writer's; empty if it is not told
 };
 
 }  // namespace zes

@@ -182,7 +182,7 @@ void for_each_kind(auto visit) {
 template <typename Kind>
 struct Sensor {
   std::optional<std::uint32_t> tile;  // none: the whole card
-  typename Kind::Facts facts;
+  typename Kind::Facts facts;         // NOLINT(readability-redundant-typename): clang 15 needs it
   // Called in turn with the card's other calls. It keeps working after a rebind.
   std::function<Result<typename Kind::Value>()> read;
 };

@@ -1,5 +1,6 @@
 #include "support/text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -54,6 +55,9 @@ std::string_view value_after(std::string_view lines, std::string_view key) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
+    return std::string{text};
+  }
   std::string out;
   while (!text.empty()) {
     const auto point = decode_first(text);

@@ -21,6 +21,9 @@ target_compile_options(bench_tree PRIVATE -O0)
 add_executable(bench_jobs EXCLUDE_FROM_ALL jobs.cpp)
 target_link_libraries(bench_jobs PRIVATE level_zero_loader zes_public_headers)
 
+add_executable(bench_long_recording EXCLUDE_FROM_ALL long_recording.cpp)
+target_link_libraries(bench_long_recording PRIVATE zes_snapshot)
+
 add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
 add_library(bench_least_driver MODULE EXCLUDE_FROM_ALL least_driver.cpp)
 target_link_libraries(bench_least_driver PRIVATE level_zero_headers)

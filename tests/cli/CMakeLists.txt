@@ -22,6 +22,7 @@ add_dependencies(screen_test zes-top)
 target_compile_definitions(screen_test PRIVATE ZES_TOP="$<TARGET_FILE:zes-top>")
 
 add_subdirectory(guest)
+add_subdirectory(history)
 add_subdirectory(record)
 add_subdirectory(relay)
 add_subdirectory(waits)

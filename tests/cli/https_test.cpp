@@ -1,5 +1,7 @@
 // IPv6 and TLS, between the real zes-top serve and curl on the loopback interface.
 
+#include <fmt/core.h>
+
 #include "cli/top_fixture.hpp"
 #include "support/wait.hpp"
 
@@ -14,9 +16,10 @@ class Https : public TopFixture {
 
   Https() {
     for (const std::string name : {"server", "client", "stranger"}) {
-      openssl("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=" + name +
-              " -addext subjectAltName=IP:127.0.0.1 -keyout " + name + ".key -out " + name +
-              ".pem");
+      openssl(
+          fmt::format("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={0} "
+                      "-addext subjectAltName=IP:127.0.0.1 -keyout {0}.key -out {0}.pem",
+                      name));
     }
   }
 

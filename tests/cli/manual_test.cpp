@@ -34,7 +34,7 @@ class Manual : public TopFixture {
   }
 
   const std::vector<std::string> commands{"",       "list",   "serve",  "record", "replay",
-                                          "report", "advise", "doctor", "exec"};
+                                          "report", "import", "advise", "doctor", "exec"};
 };
 
 TEST_F(Manual, ManPageNamesEveryOptionAndCommand) {

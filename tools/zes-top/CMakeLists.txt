@@ -8,6 +8,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(libcap REQUIRED IMPORTED_TARGET libcap)
 pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(https REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
@@ -28,10 +29,13 @@ endfunction()
 # Each part uses only those above it.
 zes_top_part(os PRIVATE PkgConfig::libcap PkgConfig::libsystemd)
 zes_top_part(model PUBLIC zes_snapshot)
+zes_top_part(billing PUBLIC zes_top_model)
+zes_top_part(history PUBLIC zes_top_billing zes_top_os Threads::Threads
+  PRIVATE PkgConfig::libarchive PkgConfig::libzstd nlohmann_json::nlohmann_json)
 zes_top_part(output PUBLIC zes_top_model zes_json
   PRIVATE PkgConfig::prometheus "${UTF8PROC_LIBRARY}" nlohmann_json::nlohmann_json)
 zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw)
-zes_top_part(source PUBLIC zes_public_headers zes_top_model zes_top_os
+zes_top_part(source PUBLIC zes_public_headers zes_top_history
   PRIVATE zes_toml ${CMAKE_DL_LIBS})
 zes_top_part(publish PUBLIC zes_top_model zes_top_os PRIVATE PkgConfig::https)
 zes_top_part(doctor PUBLIC zes_top_output zes_top_source

@@ -26,7 +26,7 @@ _zes_top() {
   local typed=${words[-1]} previous=${words[-2]}
   for word in "${words[@]:1:${#words[@]}-2}"; do
     case $word in
-      list | serve | record | replay | report | advise | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
+      list | serve | record | replay | report | import | advise | doctor | exec | intel_gpu_top) command=${command:-$word} ;;
       --) command=program ;;
     esac
   done
@@ -35,9 +35,9 @@ _zes_top() {
   COMPREPLY=()
   case $command:$previous in
     program:--) _zes_top_reply "$typed" -c && return ;;
-    program:* | *:--owners | *:--capture | *:--publish | *:--tls-* | intel_gpu_top:-[osnd]) return ;;
-    *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed | *:--max-wait) compopt +o default 2>/dev/null; return ;;
-    *:--by) _zes_top_reply "$typed" -W 'owner client' && return ;;
+    program:* | *:--owners | *:--capture | *:--history | *:--publish | *:--tls-* | intel_gpu_top:-[osnd]) return ;;
+    *:-n | *:--count | *:-s | *:--interval | *:--listen | *:--from | *:--speed | *:--max-wait | *:--since | *:--until | *:--keep* | *:--host) compopt +o default 2>/dev/null; return ;;
+    *:--by) _zes_top_reply "$typed" -W 'owner client day month' && return ;;
     *:-d | *:--device) _zes_top_reply "$typed" -W "$(_zes_top_devices)" && return ;;
     *:--backend)
       _zes_top_reply "$typed" -W 'auto sysfs mock mock:arc-pro mock:igpu mock:two-tile
@@ -46,22 +46,23 @@ _zes_top() {
       ;;
   esac
 
-  [[ ($command == re* || $command == advise) && $typed != -* ]] && return # a recording
+  [[ ($command == re* || $command == advise || $command == import) && $typed != -* ]] && return # a recording
 
   local offers='--backend --demo --help'
   case $command in
     list) offers+=' --device --json --owners' ;;
-    serve) offers+=' --listen --publish --tls-cert --tls-key --tls-client-ca --device --interval --owners' ;;
+    serve) offers+=' --listen --publish --tls-cert --tls-key --tls-client-ca --history --keep --keep-size --device --interval --owners' ;;
     record) offers+=' --device --owners --count --interval --force' ;;
-    replay) offers='--help --device --owners --from --speed --count --max-wait --table --json --csv' ;;
-    report) offers='--help --by --device --owners --table --json --csv' ;;
-    advise) offers+=' --device --owners --max-wait --json' ;;
+    replay) offers='--help --device --owners --since --until --from --speed --count --max-wait --table --json --csv' ;;
+    report) offers='--help --since --until --by --device --owners --table --json --csv' ;;
+    import) offers='--help --history --host' ;;
+    advise) offers+=' --since --until --device --owners --max-wait --json' ;;
     doctor) offers+=' --device --capture' ;;
     exec) offers+=' --overlay --' ;;
     intel_gpu_top) offers='-J -l -c -s -n -o -d -p -L -h' ;;
     *)
       offers+=' --device --count --interval --table --json --csv --owners --exact --max-wait --version'
-      offers+=' list serve record replay report advise doctor exec intel_gpu_top'
+      offers+=' list serve record replay report import advise doctor exec intel_gpu_top'
       ;;
   esac
   _zes_top_reply "$typed" -W "$offers"

@@ -83,7 +83,7 @@ TEST_F(Replay, KeepsAFilesTextFromSteeringTheTerminal) {
 
 TEST_F(Replay, NamesWhatIsWrong) {
   const std::vector<std::tuple<std::vector<std::string>, int, std::string>> cases{
-      {{"replay"}, 2, "FILE"},
+      {{"record"}, 2, "FILE"},
       {{"replay", dir.path() / "absent"}, 2, "No such file"},
       {{"report", dir.write("text", "hello\n")}, 2, "not a recording"},
       {{"report", dir.write("short", encoded({story().snapshots[0]}))}, 1, "first interval"},

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/error.hpp"
+#include "zes-top/history/keeper.hpp"
 #include "zes-top/output/formats.hpp"
 #include "zes-top/publish/http.hpp"
 #include "zes-top/source/device_choice.hpp"
@@ -40,6 +41,7 @@ struct ServeCommand {
   std::optional<ListenAddress> listen;  // none: no HTTP
   std::vector<std::string> publish;     // as typed
   std::optional<TlsFiles> tls;
+  std::optional<HistorySettings> history;
 };
 
 struct RecordCommand {
@@ -48,11 +50,13 @@ struct RecordCommand {
   MonitorCommand sampling;
 };
 
-// What replay and report read.
+// What replay, report and advise read.
 struct RecordingChoice {
-  std::string file;  // "-" is stdin
+  std::vector<std::string> files;  // or folders; "-" is stdin. Never empty
   std::optional<DeviceChoice> device;
   std::optional<std::string> owners;
+  std::optional<std::string> since;  // this and the next as typed
+  std::optional<std::string> until;
 };
 
 struct ReplayCommand {
@@ -62,10 +66,17 @@ struct ReplayCommand {
   std::optional<std::uint64_t> count;
   const Format* format = nullptr;
   std::chrono::milliseconds max_wait = default_max_wait;
+  bool from_is_like_a_time = false;  // as 03:10 is
+};
+
+struct ImportCommand {
+  std::string history;
+  std::string host;  // may be empty
+  std::vector<std::string> files;
 };
 
 struct AdviseCommand {
-  std::optional<std::string> file;  // none: it watches
+  std::optional<RecordingChoice> recording;  // none: it watches
   MonitorCommand monitor;
 };
 
@@ -73,6 +84,7 @@ struct ReportCommand {
   RecordingChoice recording;
   const Format* format = &table_format;
   Billed billed = Billed::owners;
+  Split split = Split::none;
 };
 
 struct ExecCommand {
@@ -94,8 +106,8 @@ struct HelpCommand {
 struct VersionCommand {};
 
 using Command = std::variant<MonitorCommand, ListCommand, ServeCommand, RecordCommand,
-                             ReplayCommand, ReportCommand, AdviseCommand, ExecCommand,
-                             DoctorCommand, HelpCommand, VersionCommand>;
+                             ReplayCommand, ReportCommand, ImportCommand, AdviseCommand,
+                             ExecCommand, DoctorCommand, HelpCommand, VersionCommand>;
 
 // `arguments` lacks the program's own name. Wrong usage is `invalid`, and a DRM node
 // that is not there is `unavailable`.

@@ -1,5 +1,7 @@
 #include "zes-top/cli/shared_options.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "support/text.hpp"
@@ -59,6 +61,7 @@ std::string format_flags() {
 
 CLI::Option* add_value(CLI::App& app, const char* names, const char* value_name, const char* help,
                        const std::function<void(const std::string&)>& take) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the option owns its copy of `take`.
   return app.add_option_function<std::string>(names, take, help)->option_text(value_name);
 }
 
@@ -116,6 +119,17 @@ void add_format_options(CLI::App& app, MonitorCommand& monitor, const char* Form
       monitor.format = format;
     };
     app.add_flag_callback(format->flag, choose, format->*help);
+  }
+}
+
+void exclude_the_rest(CLI::App& app, CLI::App& command,
+                      std::initializer_list<std::string_view> tolerated) {
+  for (auto* option : app.get_options()) {
+    const auto name = option->get_name();
+    if (name != "--version" && command.get_option_no_throw(name) == nullptr &&
+        std::ranges::count(tolerated, name) == 0) {
+      command.excludes(option);
+    }
   }
 }
 

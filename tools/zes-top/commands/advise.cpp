@@ -8,9 +8,9 @@
 #include "support/setting.hpp"
 #include "zes-top/commands/commands.hpp"
 #include "zes-top/commands/loop.hpp"
+#include "zes-top/commands/reading.hpp"
 #include "zes-top/output/advice.hpp"
 #include "zes-top/source/live_source.hpp"
-#include "zes-top/source/recording_source.hpp"
 
 namespace zes::top {
 namespace {
@@ -21,7 +21,7 @@ constexpr int watched_samples = 3;
 
 Result<std::unique_ptr<Source>> open_source(const AdviseCommand& command) {
   const auto& given = command.monitor;
-  if (command.file) return RecordingSource::open(*command.file, given.device, given.owners);
+  if (command.recording) return open_for_playing(*command.recording);
   auto live =
       LiveSource::open(given.backend, given.owners, IdleCards::may_sleep,
                        {given.device, watch_interval, {.sensors = false, .processes = false}});
@@ -60,9 +60,9 @@ Result<> run(const AdviseCommand& command) {
     adviser.add(sample);
     report.simulated |= sample.simulated;
     absence = sample.absence;
-    return command.file || ++samples < watched_samples;
+    return command.recording || ++samples < watched_samples;
   };
-  const Beat beat = command.file ? Beat{} : Beat{watch_interval};
+  const Beat beat = command.recording ? Beat{} : Beat{watch_interval};
   if (auto watched = run_loop(**source, beat, watch); !watched) return watched;
 
   report.cards = adviser.advice();

@@ -14,6 +14,7 @@ Result<> run(const ServeCommand& command);
 Result<> run(const RecordCommand& command);
 Result<> run(const ReplayCommand& command);
 Result<> run(const ReportCommand& command);
+Result<> run(const ImportCommand& command);
 Result<> run(const AdviseCommand& command);
 int run(const DoctorCommand& command);
 int run(const ExecCommand& command);

@@ -8,6 +8,7 @@
 #include "support/text.hpp"
 #include "zes-top/commands/commands.hpp"
 #include "zes-top/commands/loop.hpp"
+#include "zes-top/history/compression.hpp"
 #include "zes-top/os/console.hpp"
 #include "zes-top/publish/record_file.hpp"
 #include "zes-top/source/live_source.hpp"
@@ -29,6 +30,23 @@ Result<> write_snapshots(Source& source, const MonitorCommand& sampling, OnClose
     return write(line).map([&] { return intervals++ != sampling.count; });
   };
   return run_loop(source, {sampling.interval, {}}, write_line, just_sleep(on_closed));
+}
+
+// Each few seconds make a frame, so that the file is whole whenever it is cut off.
+Result<> write_packed(Source& source, const MonitorCommand& sampling, RecordFile& file) {
+  constexpr std::chrono::seconds frame_period{8};
+  Compressor packer;
+  Time due;
+  const auto append = [&](std::string_view line) {
+    packer.add(line);
+    if (Clock::now() + sampling.interval < due) return Result<>{};
+    due = Clock::now() + frame_period;
+    return file.append(packer.take_frame());
+  };
+  const auto written = write_snapshots(source, sampling, OnClosedStdout::go_on, append);
+  const auto rest = packer.take_frame();
+  const auto ended = rest.empty() ? Result<>{} : file.append(rest);
+  return written ? ended : written;
 }
 
 bool is_being_replayed(const std::string& file) {
@@ -58,6 +76,9 @@ Result<> run(const RecordCommand& command) {
   if (is_being_replayed(command.file)) {
     return fail(Cause::invalid, command.file + " is being replayed", "choose another name");
   }
+  if (command.file.ends_with(".gz") || command.file.ends_with(".xz")) {
+    return fail(Cause::invalid, "record compresses only with zstd", "end the name with .zst");
+  }
   auto file = RecordFile::create(command.file, command.force);
   if (!file) return fail(file.error());
   if (::isatty(STDERR_FILENO) != 0) {
@@ -65,9 +86,10 @@ Result<> run(const RecordCommand& command) {
                  printable(command.file).c_str());
   }
   const auto append = [&](std::string_view line) { return file->append(line); };
-  return write_snapshots(**source, sampling, OnClosedStdout::go_on, append).and_then([&] {
-    return file->finish();
-  });
+  const auto written = command.file.ends_with(".zst")
+                           ? write_packed(**source, sampling, *file)
+                           : write_snapshots(**source, sampling, OnClosedStdout::go_on, append);
+  return written.and_then([&] { return file->finish(); });
 }
 
 }  // namespace zes::top

@@ -82,7 +82,9 @@ class Player {
 
   // The first snapshot of a stream only begins an interval.
   bool keep_ahead(Sample sample) {
-    if (sample.interval.count() != 0) ahead_ = std::move(sample);
+    if (sample.interval.count() == 0) return true;
+    ahead_ = std::move(sample);
+    ahead_at_ = source_.file().position();
     return true;
   }
 
@@ -93,7 +95,7 @@ class Player {
   }
 
   void show_ahead() {
-    now_ = ahead_->time;
+    now_ = ahead_at_;
     span_.last = std::max(span_.last, now_);  // the file may still be growing
     state_.position = std::chrono::round<std::chrono::milliseconds>(now_ - span_.first);
     state_.length = std::chrono::round<std::chrono::milliseconds>(length());
@@ -111,7 +113,7 @@ class Player {
   Result<> go_to(WallTime time) {
     model_.histories.clear();
     auto done = source_.seek(time, intervals_of_history).and_then([&] { return read_ahead(); });
-    for (bool first = true; done && ahead_ && (first || ahead_->time <= time); first = false) {
+    for (bool first = true; done && ahead_ && (first || ahead_at_ <= time); first = false) {
       done = step();
     }
     return done;
@@ -141,7 +143,8 @@ class Player {
   screen::Model model_;
   screen::Replay& state_ = model_.replay.emplace();
   std::optional<Sample> ahead_;  // the one after that on the screen
-  WallTime now_;                 // of the one on the screen
+  WallTime ahead_at_;            // its position
+  WallTime now_;                 // that of the one on the screen
   Time shown_at_;
   Time woke_at_;
   Result<> seek_outcome_;

@@ -9,6 +9,7 @@
 #include "support/text.hpp"
 #include "zes-top/commands/commands.hpp"
 #include "zes-top/commands/loop.hpp"
+#include "zes-top/history/keeper.hpp"
 #include "zes-top/os/descriptors.hpp"
 #include "zes-top/os/privileges.hpp"
 #include "zes-top/os/systemd.hpp"
@@ -67,7 +68,7 @@ Result<std::vector<Publication>> parse_publications(const ServeCommand& command,
 // The stream of a VF has little but its activity.
 Extras extras_for(const ServeCommand& command, const std::vector<Publication>& publications) {
   if (std::ranges::any_of(publications, &Publication::is_of_whole_host)) return {.holders = true};
-  const bool metrics = command.listen.has_value();
+  const bool metrics = command.listen || command.history;
   const bool holders =
       std::ranges::count(publications, Medium::owner_socket, &Publication::medium) != 0;
   return {.sensors = metrics, .entitlement = metrics, .processes = metrics, .holders = holders};
@@ -83,6 +84,10 @@ Result<> run(const ServeCommand& command) {
   // An old drop-in may still grant them to the exporter.
   if (command.listen && backend.starts_with("relay:")) {
     if (auto dropped = drop_measuring_rights(); !dropped) return dropped;
+  }
+  if (command.history && is_privileged()) {
+    return fail(Cause::invalid, "a setuid or file-capability zes-top keeps no history",
+                "use the service, or sudo");
   }
   const auto publications = parse_publications(command, backend);
   if (!publications) return fail(publications.error());
@@ -102,6 +107,8 @@ Result<> run(const ServeCommand& command) {
   Accounts accounts;
   const auto first = *(*source)->next().value();
   if (auto started = publisher->start(first.snapshot); !started) return started;
+  std::optional<HistoryKeeper> history;
+  if (command.history) history.emplace(*command.history).post(first.snapshot);
   metrics.post(first, accounts.update(first, Clock::now()));
   for (const auto& publication : *publications) say("publishing " + publication.text);
   if (*http) say("serving " + (*http)->url());
@@ -116,6 +123,10 @@ Result<> run(const ServeCommand& command) {
       return true;
     }
     publisher->publish(sample.snapshot);
+    if (history) {
+      history->post(sample.snapshot);
+      sample.history_problem = history->problem();
+    }
     const auto map_problem = sample.map_problem;
     metrics.post(std::move(sample), std::move(totals));
     map_warning.update(map_problem);

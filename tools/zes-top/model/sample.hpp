@@ -130,6 +130,7 @@ struct Sample {
   std::optional<Error> map_problem;          // why the file of --owners could not be read again
   std::optional<Error> absence;              // why there is no device
   std::shared_ptr<const Snapshot> snapshot;  // that ends the interval, with a card for each device
+  std::optional<Error> history_problem;      // why --history does not keep all samples
 };
 
 // The index of the highest known share.

@@ -163,7 +163,16 @@ void add_processes(DeviceSample& sample, const CardState* before, const CardStat
   }
 }
 
-// The library promises that nothing falls (N5), but a file may have been edited.
+// When the card was read, as far as anything tells.
+std::optional<std::uint64_t> moment_of(const CardState& card) {
+  if (card.totals && !card.totals->busy_us.empty())
+    return card.totals->timestamp_us + card.unobserved_us;
+  if (card.processes && !card.processes->empty()) return card.processes->front().timestamp_us;
+  return std::nullopt;
+}
+
+}  // namespace
+
 bool can_follow(const CardState& before, const CardState& after) {
   const auto never_falls = [](const auto& from, const auto& to) {
     const auto [left, right] = std::ranges::mismatch(from, to, std::less_equal{});
@@ -176,16 +185,6 @@ bool can_follow(const CardState& before, const CardState& after) {
          never_falls(before.totals->busy_us, after.totals->busy_us) &&
          (!from || !to || std::ranges::equal(*from, *to, never_falls));
 }
-
-// When the card was read, as far as anything tells.
-std::optional<std::uint64_t> moment_of(const CardState& card) {
-  if (card.totals && !card.totals->busy_us.empty())
-    return card.totals->timestamp_us + card.unobserved_us;
-  if (card.processes && !card.processes->empty()) return card.processes->front().timestamp_us;
-  return std::nullopt;
-}
-
-}  // namespace
 
 DeviceSample sample_between(const CardState* before, const CardState& after, bool simulated,
                             std::chrono::milliseconds max_wait) {

@@ -11,6 +11,10 @@ namespace zes::top {
 DeviceSample sample_between(const CardState* before, const CardState& after, bool simulated = false,
                             std::chrono::milliseconds max_wait = default_max_wait);
 
+// Whether the totals of `after` go on from those of `before`. The library promises that nothing
+// falls (N5), but a file may have been edited.
+bool can_follow(const CardState& before, const CardState& after);
+
 // Makes a sample of each snapshot and the one before it.
 class Sampler {
  public:

@@ -35,7 +35,8 @@ bool walk_as_root_left_it(std::filesystem::path& reached, const std::filesystem:
     if (S_ISLNK(status.st_mode)) {
       std::error_code error;
       const auto target = std::filesystem::read_symlink(next, error);
-      return !error && links_left-- > 0 && walk_as_root_left_it(reached, target, links_left);
+      --links_left;
+      return !error && links_left >= 0 && walk_as_root_left_it(reached, target, links_left);
     }
     reached = next;
     // In a sticky folder, others cannot replace root's entries.

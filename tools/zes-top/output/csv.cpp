@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "support/text.hpp"
@@ -84,22 +86,31 @@ std::string csv_view(const Sample& sample, const PrintOptions& options) {
   return rows;
 }
 
-std::string usage_csv(const Usage& usage) {
-  std::string text =
-      "start,end,simulated,device,measured_s,unknown_s,row,owner_kind,owner,class,engine_s,mean,"
-      "peak,title\r\n";
+std::string usage_csv(const Usage& usage, const PrintOptions& options) {
+  std::string text;
+  if (options.with_header) {
+    text =
+        "start,end,simulated,device,measured_s,unknown_s,row,owner_kind,owner,class,engine_s,mean,"
+        "peak,title,host,period,vf_hours,quota_gib_hours\r\n";
+  }
   for (const auto& card : usage.cards) {
     for (const auto& row : card.rows) {
       const auto lead = fmt::format(
           "{},{},{},{},{:.6f},{:.6f},{},{},{}", utc_time(usage.start), utc_time(usage.end),
           usage.simulated, card.identity.address.str(), card.measured_s, card.unknown_s,
           row_word(row.kind), csv_text(row.owner.kind), csv_text(row.owner.name));
+      // A reservation is not of a class, and stands once, so that its column adds up.
+      auto reserved = figure(row.vf_hours, 1, 6, "") + ',' + figure(row.quota_gib_hours, 1, 6, "");
+      const auto tail = [&] {
+        return fmt::format("{},{},{},{}\r\n", csv_text(row.owner.title), csv_text(card.host),
+                           usage.period, std::exchange(reserved, ","));
+      };
       for (const auto& use : row.classes) {
-        text += fmt::format("{},{},{},{},{},{}\r\n", lead, class_name(use.engine_class),
+        text += fmt::format("{},{},{},{},{},{}", lead, class_name(use.engine_class),
                             figure(use.engine_s, 1, 6, ""), figure(use.mean, 1, 6, ""),
-                            figure(use.peak, 1, 6, ""), csv_text(row.owner.title));
+                            figure(use.peak, 1, 6, ""), tail());
       }
-      if (row.classes.empty()) text += lead + ",,,,,\r\n";
+      if (row.classes.empty()) text += lead + ",,,,," + tail();
     }
   }
   return text;

@@ -29,7 +29,7 @@ struct Format {
   const char* replay_help = nullptr;
   std::string (*list)(const Sample& cards) = nullptr;
   const char* list_help = nullptr;
-  std::string (*report)(const Usage& usage) = nullptr;
+  std::string (*report)(const Usage& usage, const PrintOptions& options) = nullptr;
   const char* report_help = nullptr;
 };
 
@@ -39,7 +39,7 @@ inline constexpr std::array formats{&table_format, &json_format, &csv_format};
 
 // The other parts of `table_format`.
 std::string list_table(const Sample& cards);
-std::string usage_table(const Usage& usage);
+std::string usage_table(const Usage& usage, const PrintOptions& options);
 
 // What the formats share.
 

@@ -247,24 +247,36 @@ void add_class_usage(JsonWriter& json, const ClassUsage& use) {
 void add_row(JsonWriter& json, const UsageRow& row) {
   json.key("row").value(row_word(row.kind));
   if (row.kind == RowKind::owner) add_owner(json, row.owner);
+  if (row.vf_hours) {
+    json.key("vf_hours").value(row.vf_hours);
+    json.key("quota_gib_hours").value(row.quota_gib_hours);
+  }
   add_objects(json, "classes", row.classes, add_class_usage);
 }
 
 void add_card_usage(JsonWriter& json, const CardUsage& card) {
+  const auto add_host_name = [&] {
+    card.host.empty() ? json.key("host").null() : json.key("host").value(card.host);
+  };
+  add_host_name();
   json.key("address").value(card.identity.address.str());
   json.key("name").value(card.identity.name);
   json.key("measured_s").value(card.measured_s);
   json.key("unknown_s").value(card.unknown_s);
   if (card.reason) json.key("reason").value(card.reason->reason);
-  add_objects(json, "rows", card.rows, add_row);
+  add_objects(json, "rows", card.rows, [&](JsonWriter& /*json*/, const UsageRow& row) {
+    add_host_name();
+    add_row(json, row);
+  });
 }
 
-std::string usage_json(const Usage& usage) {
+std::string usage_json(const Usage& usage, const PrintOptions& /*options*/) {
   JsonWriter json;
   json.object([&] {
     json.key("schema").value(schema_version);
     json.key("start").value(utc_time(usage.start));
     json.key("end").value(utc_time(usage.end));
+    if (!usage.period.empty()) json.key("period").value(usage.period);
     json.key("duration_s").value(usage.duration_s);
     json.key("by").value(usage.billed == Billed::clients ? "client" : "owner");
     json.key("backend").value(usage.backend);

@@ -311,6 +311,7 @@ std::string metrics_page(const Sample& sample, std::span<const DeviceTotals> dev
             1);
   }
   if (sample.map_problem) add_warning(out, no_device, "owner-map", *sample.map_problem);
+  if (sample.history_problem) add_warning(out, no_device, "history", *sample.history_problem);
 
   for (std::size_t index = 0; index < sample.devices.size(); ++index) {
     const auto& card = sample.devices[index];

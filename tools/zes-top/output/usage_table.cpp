@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -42,24 +43,38 @@ std::string row_lines(const UsageRow& row, std::size_t width) {
 }
 
 std::string card_table(const CardUsage& card) {
-  auto text = fmt::format("\n{}  {}  measured for {:.1f} s", card.identity.address.str(),
-                          card.identity.name, card.measured_s);
+  auto text =
+      fmt::format("\n{}{}{}  {}  measured for {:.1f} s", card.host, card.host.empty() ? "" : "  ",
+                  card.identity.address.str(), card.identity.name, card.measured_s);
   if (card.unknown_s >= 0.05) text += fmt::format(", unknown for {:.1f} s", card.unknown_s);
   std::size_t width = 0;
   for (const auto& row : card.rows) width = std::max(width, columns_of(row_title(row)));
   text += fmt::format("\n{:<{}}  {:<13}{:>13}{:>8}{:>8}\n", "Owner", width, "Class", "Engine-s",
                       "Mean %", "Peak %");
   for (const auto& row : card.rows) text += row_lines(row, width);
+  const char* heading = "Reserved";
+  for (const auto& row : card.rows) {
+    if (row.vf_hours.value_or(0) == 0) continue;
+    if (heading != nullptr) {
+      text += fmt::format("\n{:<{}}{:>15}{:>13}\n", std::exchange(heading, nullptr), width,
+                          "VF-hours", "GiB-hours");
+    }
+    text += fmt::format("{}{:>15}{:>13}\n", fit_columns(row_title(row), width),
+                        figure(row.vf_hours, 1, 3, ""), figure(row.quota_gib_hours, 1, 3, "n/a"));
+  }
   if (card.reason) text += fmt::format("n/a at times: {}\n", card.reason->reason);
   return text;
 }
 
 }  // namespace
 
-std::string usage_table(const Usage& usage) {
+std::string usage_table(const Usage& usage, const PrintOptions& options) {
   auto text = fmt::format("{} to {}  ({:.1f} s){}\n", utc_time(usage.start), utc_time(usage.end),
                           usage.duration_s, usage.simulated ? "  SIMULATED" : "");
+  if (!usage.period.empty())
+    text = fmt::format("{}{}: {}", options.with_header ? "" : "\n", usage.period, text);
   for (const auto& card : usage.cards) text += card_table(card);
+  if (!options.with_header) return text;
   if (usage.billed == Billed::clients) {
     text +=
         "\nClients' times are a lower bound, since a short process is missed.\n"

@@ -106,7 +106,8 @@ Result<> PublishPath::open_folder() {
   }
   UniqueFd folder;
   for (const auto& part : real_folder_) {
-    UniqueFd inner{::openat(folder.get(), part.c_str(), name_only | O_DIRECTORY)};
+    UniqueFd inner{
+        ::openat(folder ? folder.get() : AT_FDCWD, part.c_str(), name_only | O_DIRECTORY)};
     if (!inner) return refusal(errno);
     folder = std::move(inner);
   }

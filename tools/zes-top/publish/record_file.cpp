@@ -1,6 +1,7 @@
 #include "zes-top/publish/record_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -17,6 +18,10 @@ bool holds_no_data(const UniqueFd& fd) {
   return ::fstat(fd.get(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
+bool is_taken(const UniqueFd& fd) {
+  return !holds_no_data(fd) && ::flock(fd.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 }  // namespace
 
 RecordFile::RecordFile(UniqueFd fd, std::string path, bool is_new)
@@ -24,9 +29,13 @@ RecordFile::RecordFile(UniqueFd fd, std::string path, bool is_new)
 
 Result<RecordFile> RecordFile::create(const std::string& path, bool overwrite) {
   auto fresh = open_as_user(path, O_WRONLY | O_CREAT | O_EXCL);
-  if (fresh) return RecordFile{std::move(*fresh), path, true};
+  if (fresh && !is_taken(*fresh)) return RecordFile{std::move(*fresh), path, true};
+  const auto taken =
+      fail(Cause::failed, "another zes-top records to " + path, "choose another name");
+  if (fresh) return taken;
   auto old = open_as_user(path, overwrite ? O_WRONLY | O_CREAT : O_WRONLY);
   if (!old) return fail(overwrite ? old.error() : fresh.error());
+  if (is_taken(*old)) return taken;
   if (overwrite || holds_no_data(*old)) return RecordFile{std::move(*old), path, false};
   return fail(Cause::failed, path + " exists",
               "choose another name, or add --force to overwrite it");
@@ -36,9 +45,11 @@ Result<> RecordFile::append(std::string_view line) {
   struct stat old {};
   if (size_ == 0 && !is_new_ && ::fstat(fd_.get(), &old) == 0 && S_ISREG(old.st_mode)) {
     if (auto replaced = replace_with(line, old.st_size); !replaced) return replaced;
-  } else if (!write_all(fd_.get(), line)) {
-    return fail(undo(errno));
+  } else if (const auto written = write_all(fd_.get(), line); !written) {
+    return fail(undo(written));
   }
+  // logrotate's copytruncate may empty it at any time.
+  if (size_ == 0) ::fcntl(fd_.get(), F_SETFL, O_APPEND);
   size_ += static_cast<off_t>(line.size());
   return {};
 }
@@ -67,8 +78,8 @@ Result<> RecordFile::finish() const {
   return fail(error_from_errno(errno, "cannot write " + path_));
 }
 
-Error RecordFile::undo(int code) const {
-  auto error = error_from_errno(code, "cannot write " + path_);
+Error RecordFile::undo(Written written) const {
+  auto error = error_from_errno(written.error, "cannot write " + path_);
   if (size_ == 0 && is_new_) {
     const auto removed = with_user_rights([&] {
       ::unlink(path_.c_str());
@@ -76,7 +87,8 @@ Error RecordFile::undo(int code) const {
     });
     if (removed) return error;
   }
-  if (::ftruncate(fd_.get(), size_) == 0 && size_ != 0) {
+  const auto whole = ::lseek(fd_.get(), 0, SEEK_END) - static_cast<off_t>(written.bytes);
+  if (::ftruncate(fd_.get(), whole) == 0 && size_ != 0) {
     error.remedy = "what was recorded until now is whole, and can be replayed";
   }
   return error;

@@ -27,7 +27,7 @@ class RecordFile {
   RecordFile(UniqueFd fd, std::string path, bool is_new);
 
   Result<> replace_with(std::string_view line, off_t old_size) const;
-  Error undo(int code) const;
+  Error undo(Written written) const;
 
   UniqueFd fd_;
   std::string path_;

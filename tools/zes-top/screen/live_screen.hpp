@@ -16,7 +16,7 @@ class LiveScreen {
   Beat first_beat() const;
 
   // Draws and hears keys until the next sample is wanted. They can change the beat.
-  Wake wait(Beat& beat);
+  Wake wait(Beat& current);
 
   void show(Sample sample);
 

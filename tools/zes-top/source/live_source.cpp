@@ -1,11 +1,19 @@
 #include "zes-top/source/live_source.hpp"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "support/text.hpp"
 
 namespace zes::top {
+
+std::string LiveSource::host_name() {
+  utsname names{};
+  ::uname(&names);
+  return printable(names.nodename);
+}
 
 Result<std::unique_ptr<LiveSource>> LiveSource::open(const std::optional<std::string>& backend,
                                                      const std::optional<std::string>& owners,
@@ -76,7 +84,8 @@ Snapshot LiveSource::blank_snapshot() const {
           .interval = settings_.interval,
           .backend = printable(driver.backend),
           .simulated = driver.simulated != 0,
-          .second_hand = driver.second_hand != 0};
+          .second_hand = driver.second_hand != 0,
+          .host = host_};
 }
 
 // It fails only if there is no such device, and may then be tried again.

@@ -43,6 +43,7 @@ class LiveSource final : public Source {
 
  private:
   Result<std::optional<Snapshot>> read() override;
+  static std::string host_name();
   Snapshot blank_snapshot() const;
   Result<> choose();
   void discover();
@@ -51,6 +52,7 @@ class LiveSource final : public Source {
   Sysman sysman_;
   LiveSettings settings_;
   std::string stream_ = new_stream_id();
+  std::string host_ = host_name();
   std::optional<Time> begun_;
   std::map<PciAddress, DeviceReader> readers_;
   bool has_chosen_ = false;

@@ -1,14 +1,9 @@
 #include "zes-top/source/recording_source.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
 #include <fmt/core.h>
-
-#include "zes-top/os/privileges.hpp"
 
 namespace zes::top {
 namespace {
@@ -20,24 +15,16 @@ bool covers(const CardState& card, const PciAddress& address) {
           }));
 }
 
-Result<UniqueFd> open_input(const std::string& file) {
-  if (file != "-") return open_as_user(file, O_RDONLY);
-  UniqueFd copy{::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
-  if (!copy) return fail(error_from_errno(errno, "stdin"));
-  return copy;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<RecordingSource>> RecordingSource::open(
     const std::string& file, const std::optional<DeviceChoice>& device,
-    const std::optional<std::string>& owners) {
+    const std::optional<std::string>& owners, Window window) {
   auto map = OwnerMap::open(owners);
   if (!map) return fail(map.error());
-  auto input = open_input(file);
-  if (!input) return fail(Cause::invalid, input.error().reason);
-  return std::make_unique<RecordingSource>(
-      Recording{std::move(*input), file == "-" ? "stdin" : file}, device, std::move(*map));
+  return Tape::open(file, window).map([&](Tape&& tape) {
+    return std::make_unique<RecordingSource>(std::move(tape), device, std::move(*map));
+  });
 }
 
 Result<std::optional<Snapshot>> RecordingSource::read() {
@@ -47,15 +34,22 @@ Result<std::optional<Snapshot>> RecordingSource::read() {
     auto& snapshot = *read;
     if (!snapshot) break;
     interval_ = std::min<std::chrono::milliseconds>(snapshot->interval, std::chrono::hours{1});
-    if (keep_wanted_card(*snapshot)) return read;
+    if (!file_.follows_on()) sampler_.restart();
+    if (!filter_.look_at(*snapshot)) continue;
+    std::erase_if(snapshot->cards,
+                  [&](const auto& card) { return !filter_.admits(card.info.address); });
+    return read;
   }
-  if (!wanted_ || chosen_) return std::nullopt;
+  return filter_.check_seen(file_.name()).map([] { return std::optional<Snapshot>{}; });
+}
+
+Result<> CardFilter::check_seen(const std::string& name) const {
+  if (!wanted_ || chosen_) return {};
   const auto* address = std::get_if<PciAddress>(&*wanted_);
   return fail(Cause::unavailable,
-              address != nullptr
-                  ? fmt::format("{} has no GPU or VF at {}", file_.name(), address->str())
-                  : fmt::format("{} has no GPU with index {}", file_.name(),
-                                std::get<std::uint32_t>(*wanted_)));
+              address != nullptr ? fmt::format("{} has no GPU or VF at {}", name, address->str())
+                                 : fmt::format("{} has no GPU with index {}", name,
+                                               std::get<std::uint32_t>(*wanted_)));
 }
 
 // It first steps back two snapshots, since the recording may have a gap before `time`.
@@ -66,7 +60,7 @@ Result<> RecordingSource::seek(WallTime time, int lead) {
   for (int hop = 0; hop < 2; ++hop) {
     const auto found = file_.seek(time).and_then([&] { return file_.next(); });
     if (!found) return fail(found.error());
-    if (const auto& snapshot = *found) time = snapshot->time - tick;
+    if (*found) time = file_.position() - tick;
   }
   return file_.seek(time - lead * interval_);
 }
@@ -75,19 +69,21 @@ std::optional<Error> RecordingSource::damage() const {
   const auto count = file_.skipped();
   if (count == 0) return std::nullopt;
   // After a seek, a line may have been counted twice.
-  const auto lines = count == 1    ? "a cut or damaged line was"
-                     : has_sought_ ? "cut or damaged lines were"
-                                   : fmt::format("{} cut or damaged lines were", count);
-  return Error{Cause::invalid,
-               fmt::format("{}: {} passed over: {}", file_.name(), lines, file_.damage())};
+  return passed_over(file_.name(), has_sought_ && count > 1 ? 0 : count, file_.damage());
+}
+
+Error passed_over(const std::string& name, std::uint64_t count, const std::string& damage) {
+  const auto lines = count == 1   ? "a cut or damaged line was"
+                     : count == 0 ? "cut or damaged lines were"
+                                  : fmt::format("{} cut or damaged lines were", count);
+  return {Cause::invalid, fmt::format("{}: {} passed over: {}", name, lines, damage)};
 }
 
 Error RecordingSource::too_short() const {
   return {Cause::unavailable, file_.name() + " ends before its first interval does"};
 }
 
-// Tells whether that card has been seen by now.
-bool RecordingSource::keep_wanted_card(Snapshot& snapshot) {
+bool CardFilter::look_at(const Snapshot& snapshot) {
   if (!wanted_) return true;
   const auto* address = std::get_if<PciAddress>(&*wanted_);
   for (std::uint32_t index = 0; !chosen_ && index < snapshot.cards.size(); ++index) {
@@ -96,7 +92,6 @@ bool RecordingSource::keep_wanted_card(Snapshot& snapshot) {
       chosen_ = card.info.address;
     }
   }
-  std::erase_if(snapshot.cards, [&](const auto& card) { return card.info.address != chosen_; });
   return chosen_.has_value();
 }
 

@@ -3,31 +3,51 @@
 #include <memory>
 #include <optional>
 
-#include "snapshot/recording.hpp"
 #include "zes-top/source/device_choice.hpp"
 #include "zes-top/source/source.hpp"
+#include "zes-top/source/tape.hpp"
 
 namespace zes::top {
 
-using WallTime = Recording::WallTime;
+// The warning for `count` damaged lines; 0 if their number is not known.
+Error passed_over(const std::string& name, std::uint64_t count, const std::string& damage);
 
-// The snapshots of a recording. It holds few at a time, however long that is.
+// Follows the card that -d names through snapshots.
+class CardFilter {
+ public:
+  explicit CardFilter(std::optional<DeviceChoice> wanted) : wanted_{wanted} {}
+
+  // Tells whether that card has been seen by now.
+  bool look_at(const Snapshot& snapshot);
+
+  bool admits(const PciAddress& address) const { return !wanted_ || chosen_ == address; }
+
+  // At the end of the input called `name`.
+  Result<> check_seen(const std::string& name) const;
+
+ private:
+  std::optional<DeviceChoice> wanted_;
+  std::optional<PciAddress> chosen_;
+};
+
+// The snapshots of a recording or a history. It holds few at a time, however long that is.
 class RecordingSource final : public Source {
  public:
   // A `file` of "-" is stdin.
   static Result<std::unique_ptr<RecordingSource>> open(const std::string& file,
                                                        const std::optional<DeviceChoice>& device,
-                                                       const std::optional<std::string>& owners);
+                                                       const std::optional<std::string>& owners,
+                                                       Window window = {});
 
-  RecordingSource(Recording file, std::optional<DeviceChoice> wanted, OwnerMap owners)
-      : Source{std::move(owners)}, file_{std::move(file)}, wanted_{wanted} {}
+  RecordingSource(Tape file, std::optional<DeviceChoice> wanted, OwnerMap owners)
+      : Source{std::move(owners)}, file_{std::move(file)}, filter_{wanted} {}
 
   // The interval that the latest snapshot was meant to have.
   std::chrono::milliseconds interval() const { return interval_; }
 
-  const Recording& file() const { return file_; }
+  Tape& file() { return file_; }
 
-  // Goes to about `lead` intervals before the last one that ends by `time`.
+  // Goes to about `lead` intervals before the last one that ends by `time`, a position of the tape.
   Result<> seek(WallTime time, int lead);
 
   // What to tell the user, if lines were passed over.
@@ -38,11 +58,9 @@ class RecordingSource final : public Source {
 
  private:
   Result<std::optional<Snapshot>> read() override;
-  bool keep_wanted_card(Snapshot& snapshot);
 
-  Recording file_;
-  std::optional<DeviceChoice> wanted_;
-  std::optional<PciAddress> chosen_;
+  Tape file_;
+  CardFilter filter_;
   std::chrono::milliseconds interval_{};
   bool has_sought_ = false;
 };

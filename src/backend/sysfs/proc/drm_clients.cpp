@@ -153,6 +153,15 @@ Result<> DrmClients::list_vf_nodes(std::uint32_t vfs, Time now) {
   return {};
 }
 
+// A name can be forged, so it only settles who of several gets the client.
+int DrmClients::claim_of(const RawClient& usage) const {
+  const bool may_only_keep = usage.pid == 1 || usage.name == "systemd" || usage.name == "seatd" ||
+                             usage.name.find("logind") != std::string::npos;
+  const auto before = pid_of_client_.find(usage.id);
+  const bool had_it = before != pid_of_client_.end() && before->second == usage.pid;
+  return 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
+}
+
 Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrated, Time now) {
   const auto pf_nodes = list_drm_nodes(pf_.dir());
   if (!pf_nodes) return fail(pf_nodes.error());
@@ -170,7 +179,8 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
   };
   const auto found =
       scan_->find(now, [&](const DeviceLink& link) { return node_behind(link) != nullptr; });
-  if (!found || !listed) return fail(found ? listed.error() : found.error());
+  if (auto searched = found.and_then([&](const auto& /*all*/) { return listed; }); !searched)
+    return fail(searched.error());
 
   std::map<std::uint64_t, std::pair<int, RawClient>> by_id;  // with the strength of its claim
   for (const auto& open : found->devices) {
@@ -189,12 +199,7 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
     usage.name = scan_->dir().read_text(fmt::format("{}/comm", open.pid)).value_or("");
     usage.function = node->function;
     usage.owner = (*identity)->owner;
-    // A name can be forged, so it only settles who of several gets the client.
-    const bool may_only_keep = open.pid == 1 || usage.name == "systemd" || usage.name == "seatd" ||
-                               usage.name.find("logind") != std::string::npos;
-    const auto before = pid_of_client_.find(usage.id);
-    const bool had_it = before != pid_of_client_.end() && before->second == open.pid;
-    const int claim = 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
+    const int claim = claim_of(usage);
     if (auto& best = by_id[usage.id]; claim > best.first) best = {claim, std::move(usage)};
   }
 

@@ -43,6 +43,7 @@ class DrmClients {
   };
 
   Result<> list_vf_nodes(std::uint32_t vfs, Time now);
+  int claim_of(const RawClient& usage) const;
 
   std::shared_ptr<ProcScan> scan_;
   PciFunction pf_;
