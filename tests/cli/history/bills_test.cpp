@@ -30,6 +30,33 @@ TEST_F(Bill, TwoRecordersOfOneCardCountOnceAndTwoHostsTwice) {
   EXPECT_EQ(bills("x y x"), (Bills{{"x web", 600}, {"y web", 120}}));
 }
 
+TEST_F(Bill, HolesAreBilledOnceInFilesAndInAHistory) {
+  night.host = "x";
+  const auto blind = [](const Night& stream, std::int64_t from, std::int64_t to) {
+    auto text = stream.lines(0, from - 1);
+    for (auto minute = from; minute <= to; ++minute) {
+      auto snapshot = stream.at(minute);
+      snapshot.cards[0].totals = fail(Cause::permission, "denied");
+      text += encode(snapshot);
+    }
+    return text + stream.lines(to + 1, 200);
+  };
+  const auto second = Night{.stream = "b", .host = "x"}.lines(0, 200);
+  for (const auto& text :
+       {blind(night, 55, 130), blind(night, 20, 40) + second, blind(night, 20, 200) + second,
+        night.lines(0, 50) + night.lines(70, 200),
+        night.lines(0, 20) + night.lines(40, 200) + night.lines(21, 39)}) {
+    dir.write("input", text);
+    ASSERT_EQ(here("rm -rf h; top import --history h input").status, 0);
+    for (const std::string input : {" input", " h"}) {
+      const auto total =
+          "top report --json" + input + " | jq '.devices[0].rows[-1].classes[0].engine_s'";
+      EXPECT_EQ(std::stod(here(total).out), 6000) << input;
+      EXPECT_THAT(here("top report --csv" + input).out, HasSubstr(",3.333333,6.666667\r\n"));
+    }
+  }
+}
+
 TEST_F(Bill, OverlapsThatMayBeTwoHostsAreRefusedWithTheRemedy) {
   dir.write("one", night.lines(0, 20));
   for (const auto& other :

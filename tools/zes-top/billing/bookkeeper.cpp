@@ -13,11 +13,6 @@ namespace {
 // Beyond this, gaps are closed at once, so that a file with many takes no more memory.
 constexpr std::size_t most_open_runs = 64;
 
-// Whether no other file is likely to have snapshots between the two.
-bool are_adjacent(const Snapshot& before, const Snapshot& after) {
-  return after.elapsed - before.elapsed <= before.interval * 3 / 2;
-}
-
 const CardState* find_card(const Snapshot& snapshot, const PciAddress& address) {
   const auto found = std::ranges::find(snapshot.cards, address,
                                        [](const CardState& card) { return card.info.address; });
@@ -58,8 +53,31 @@ Bookkeeper::Run Bookkeeper::start_run(const SharedSnapshot& first) const {
   for (const auto& card : first->cards) {
     CardSums none;
     run.meters[card.info.address].add({.after = card}, billed_, none);
+    if (has_data(card)) run.measured_at[card.info.address] = first->time;
   }
   return run;
+}
+
+bool Bookkeeper::has_data(const CardState& card) const {
+  return card.totals || (billed_ == Billed::clients && card.processes);
+}
+
+// Gives the part of the card's latest step that `run` may bill. Nothing tells when the work of a
+// step across a gap was done, so such a step counts only if no other stream has any of its time.
+double Bookkeeper::claim(Run& run, const Snapshot& before, const CardState& card) {
+  const auto& address = card.info.address;
+  if (!has_data(card)) return 1;
+  const auto known = run.measured_at.find(address);
+  if (known == run.measured_at.end()) {
+    run.measured_at[address] = run.last->time;
+    return 1;
+  }
+  auto span = span_of(before, *run.last);
+  const auto since = std::exchange(known->second, span.until);
+  const bool is_gap = since != before.time || !are_adjacent(before, *run.last);
+  if (since != before.time) span.since = std::min(span.since, since);
+  auto& claims = claims_[{before.host, address}];
+  return is_gap && !claims.is_free(span, before.stream) ? 0 : claims.claim(span, before.stream);
 }
 
 void Bookkeeper::extend(Run& run, const SharedSnapshot& next) {
@@ -77,14 +95,11 @@ void Bookkeeper::extend(Run& run, const SharedSnapshot& next) {
   for (const auto& card : next->cards) {
     const CardKey key{next->host, card.info.address};
     const auto* earlier = find_card(*before, key.second);
-    const auto has_data = [&](const CardState& one) {
-      return billed_ == Billed::owners ? one.totals.has_value() : one.totals || one.processes;
-    };
-    const bool is_measured = earlier != nullptr && has_data(card);
-    const double part = is_measured ? claims_[key].claim(span, next->stream) : 1;
+    const bool lists_vfs = earlier != nullptr && earlier->functions;
+    const double reserved_part = lists_vfs ? reservations_[key].claim(span, next->stream) : 0;
     CardSums outside;
-    run.meters[key.second].add({earlier, card, length, part}, billed_,
-                               sums != nullptr ? sums->cards[key] : outside);
+    run.meters[key.second].add({earlier, card, length, claim(run, *before, card), reserved_part},
+                               billed_, sums != nullptr ? sums->cards[key] : outside);
   }
 }
 
@@ -94,6 +109,7 @@ void Bookkeeper::join_next(Runs& runs, Runs::iterator run) {
   if (next.last == next.first) return;
   run->second.last = std::move(next.last);
   run->second.meters = std::move(next.meters);
+  run->second.measured_at = std::move(next.measured_at);
 }
 
 void Bookkeeper::add(const SharedSnapshot& snapshot) {
@@ -114,7 +130,8 @@ void Bookkeeper::add(const SharedSnapshot& snapshot) {
     traces_[card.info.address][snapshot->stream].add(fingerprint_of(card, snapshot->time));
   }
   const bool follows_in_file =
-      earlier != nullptr && previous && previous->stream == snapshot->stream;
+      earlier != nullptr && (previous ? previous->stream == snapshot->stream
+                                      : earlier->last->elapsed.count() + 1 >= holds_from_.count());
   if (earlier != nullptr &&
       (are_adjacent(*earlier->last, *snapshot) ||
        (follows_in_file && (runs.size() >= most_open_runs ||
@@ -129,34 +146,56 @@ void Bookkeeper::add(const SharedSnapshot& snapshot) {
   }
 }
 
-bool Bookkeeper::add(const Digest& digest) {
-  const auto& [first, last, sums, traces] = digest;
-  const Window span{first->time, last->time};
-  auto& runs = streams_[{first->host, first->stream}];
-  const auto next = runs.upper_bound(last->elapsed);
-  if (next != runs.begin() && std::prev(next)->second.last->elapsed >= first->elapsed) return false;
+bool Bookkeeper::can_take(const Digest& digest) {
+  const auto& first = *digest.first;
+  const auto& last = *digest.last;
+  const Window span{first.time, last.time};
+  const auto& runs = streams_[{first.host, first.stream}];
+  const auto next = runs.upper_bound(last.elapsed);
+  if (next != runs.begin() && std::prev(next)->second.last->elapsed >= first.elapsed) return false;
   const bool is_outside = span.until < window_.since || span.since >= window_.until;
   const bool is_inside = window_.contains(span.since) && window_.contains(span.until) &&
                          period_of(span.since, split_).contains(span.until);
-  const auto is_free = [&](const auto& card) {
-    return claims_[card.first].is_free(span, first->stream);
+  // A digest does not tell when a card had no data, and another stream may have had.
+  const auto is_simple = [&](const auto& entry) {
+    const auto& [key, card] = entry;
+    const auto ends_well = [&](const Snapshot& end, const PciAddress& address) {
+      const auto* state = find_card(end, address);
+      return state != nullptr && has_data(*state);
+    };
+    const std::chrono::microseconds measured{
+        std::max(card.of_engines.time_us, card.of_owners.time_us)};
+    const bool is_whole = ends_well(first, key.second) && ends_well(last, key.second) &&
+                          last.elapsed - first.elapsed - measured <= 5 * first.interval;
+    return (is_whole || measured.count() == 0) && claims_[key].is_free(span, first.stream) &&
+           reservations_[key].is_free(span, first.stream);
   };
-  if ((!is_outside && !is_inside) || !std::ranges::all_of(sums.cards, is_free)) return false;
+  return (is_outside || is_inside) && std::ranges::all_of(digest.sums.cards, is_simple);
+}
 
-  begin_file();
+bool Bookkeeper::add(const Digest& digest) {
+  if (!can_take(digest)) return false;
+  const auto& [first, last, sums, traces] = digest;
+  const Window span{first->time, last->time};
   add(first);
-  auto run = std::prev(runs.upper_bound(first->elapsed));
   if (last->elapsed == first->elapsed) return true;
   for (const auto& [key, card] : sums.cards) {
     if (card.of_engines.time_us + card.of_owners.time_us > 0)
       claims_[key].claim(span, first->stream);
+    reservations_[key].claim(span, first->stream);
   }
   for (const auto& [address, points] : traces) {
     for (const auto& point : points) traces_[address][first->stream].add(point);
   }
-  if (is_inside) sums_at(span.since)->add(sums);
-  run->second.last = last;
-  run->second.meters = start_run(last).meters;
+  if (auto* period = sums_at(span.since)) period->add(sums);
+  // A card without data keeps the counters that it had last.
+  auto& run = std::prev(streams_[{first->host, first->stream}].upper_bound(first->elapsed))->second;
+  auto fresh = start_run(last);
+  run.last = last;
+  for (const auto& [address, time] : fresh.measured_at) {
+    run.meters[address] = std::move(fresh.meters[address]);
+    run.measured_at[address] = time;
+  }
   return true;
 }
 

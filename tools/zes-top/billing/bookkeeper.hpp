@@ -20,6 +20,11 @@ struct Digest {
   std::map<PciAddress, std::vector<Fingerprint>> traces;  // if it names no host
 };
 
+// Whether no other file is likely to have snapshots between the two.
+inline bool are_adjacent(const Snapshot& before, const Snapshot& after) {
+  return after.elapsed - before.elapsed <= before.interval * 3 / 2;
+}
+
 // Sums up snapshots that come in any order, and bills each moment of a card once. An interval
 // belongs to the period that holds its middle, so that adjacent periods add up to the whole.
 class Bookkeeper {
@@ -27,8 +32,12 @@ class Bookkeeper {
   explicit Bookkeeper(Billed billed, Window window = {}, Split split = Split::none)
       : billed_{billed}, window_{window}, split_{split} {}
 
-  // A long gap in a stream is billed only if one file has both of its ends.
-  void begin_file() { previous_.reset(); }
+  // A long gap in a stream is billed only if one file has both of its ends, or if the later file
+  // says that it holds all of the stream from `holds_from` on.
+  void begin_file(std::chrono::microseconds holds_from = std::chrono::microseconds::max()) {
+    previous_.reset();
+    holds_from_ = holds_from;
+  }
 
   void add(const SharedSnapshot& snapshot);
 
@@ -51,13 +60,17 @@ class Bookkeeper {
     SharedSnapshot first;
     SharedSnapshot last;
     std::map<PciAddress, CardMeter> meters;
-    bool follows_in_file = false;  // on an earlier run
+    std::map<PciAddress, WallTime> measured_at;  // when each card last had data
+    bool follows_in_file = false;                // on an earlier run
   };
   using Runs = std::map<std::chrono::microseconds, Run>;  // by their start
 
   Run start_run(const SharedSnapshot& first) const;
   void extend(Run& run, const SharedSnapshot& next);
   void join_next(Runs& runs, Runs::iterator run);
+  bool has_data(const CardState& card) const;
+  double claim(Run& run, const Snapshot& before, const CardState& card);
+  bool can_take(const Digest& digest);
   Sums* sums_at(WallTime time);
   Result<> check_nameless() const;
 
@@ -68,9 +81,11 @@ class Bookkeeper {
   std::map<WallTime, Sums> periods_;
   std::map<std::pair<std::string, std::string>, Runs> streams_;  // by host and id
   std::map<CardKey, Claims> claims_;
+  std::map<CardKey, Claims> reservations_;                     // which need no counters
   std::map<PciAddress, std::map<std::string, Trace>> traces_;  // of streams that name no host
   std::optional<Error> clash_;
   SharedSnapshot previous_;  // in this file
+  std::chrono::microseconds holds_from_ = std::chrono::microseconds::max();
   std::chrono::microseconds missing_{};
 };
 

@@ -234,7 +234,7 @@ void CardMeter::bill_owners(const Interval& interval, const Steps& steps, CardSu
     const auto* owner = owner_of(*before, number);
     if (owner == nullptr) continue;
     auto& tally = sums.owners[*owner];
-    const auto length_us = part_of(interval.length.count(), interval.part);
+    const auto length_us = part_of(interval.length.count(), interval.reserved_part);
     if (number > 0) add_reservation((*before->functions)[number], length_us, tally);
     if (number >= steps.function_us.size() || !check_readable(*before, true)) continue;
     auto shares = shares_of(steps.function_us[number], steps.room_us);

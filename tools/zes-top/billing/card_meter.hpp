@@ -17,7 +17,8 @@ class CardMeter {
     const CardState* before = nullptr;  // null if the card is new
     const CardState& after;
     std::chrono::microseconds length{};
-    double part = 1;  // of it, that no other stream has billed
+    double part = 1;           // of it, that no other stream has billed
+    double reserved_part = 1;  // the same for reservations
   };
 
   void add(const Interval& interval, Billed billed, CardSums& sums);

@@ -113,15 +113,15 @@ void choose_grouping(std::string_view words, GivenOptions& given) {
 }
 
 // As a vector, CLI11 would split "[a,b]".
-CLI::Option* add_files(CLI::App& command, GivenOptions& given, const char* help) {
+CLI::Option* add_file(CLI::App& command, GivenOptions& given, const char* help) {
   command.allow_extras(false);
   return add_value(command, "FILE", " ", help,
                    [&given](const std::string& file) { given.files.push_back(file); })
       ->trigger_on_parse();
 }
 
-CLI::Option* take_many(CLI::Option* files) {
-  return files->expected(1, -1)->allow_extra_args()->take_all();
+CLI::Option* add_files(CLI::App& command, GivenOptions& given, const char* help) {
+  return command.allow_extras(false)->add_option("FILE", given.files, help)->option_text("...");
 }
 
 void add_reading_options(CLI::App& command, GivenOptions& given) {
@@ -135,7 +135,7 @@ void add_reading_options(CLI::App& command, GivenOptions& given) {
 
 void add_record_command(CLI::App& app, GivenOptions& given) {
   auto& record = *app.add_subcommand("record", "Save snapshots in a file");
-  add_files(record, given, "The file to create, or - for stdout")->required();
+  add_file(record, given, "The file to create, or - for stdout")->required();
   add_device_option(record, given.monitor.device);
   add_owners_option(record, given.monitor);
   add_count_option(record, given.monitor);
@@ -148,7 +148,7 @@ void add_record_command(CLI::App& app, GivenOptions& given) {
 
 void add_replay_command(CLI::App& app, GivenOptions& given) {
   auto& replay = *app.add_subcommand("replay", "Play a recording or a history");
-  add_files(replay, given, "A file, a folder or -; the service's history if none");
+  add_file(replay, given, "A file, a folder or -; the service's history if none");
   add_reading_options(replay, given);
   add_value(replay, "--from", "OFFSET", "Start this far in, as [[HOURS:]MINUTES:]SECONDS",
             [&given](const std::string& text) {
@@ -166,7 +166,7 @@ void add_replay_command(CLI::App& app, GivenOptions& given) {
 
 void add_report_command(CLI::App& app, GivenOptions& given) {
   auto& report = *app.add_subcommand("report", "Sum up recordings and histories by owner");
-  take_many(add_files(report, given, "Files, folders or -; the service's history if none"));
+  add_files(report, given, "Files, folders or -; the service's history if none");
   add_reading_options(report, given);
   add_value(report, "--by", "WHAT", "owner (the default) or client; day or month; or client,day",
             [&given](const std::string& words) { choose_grouping(words, given); })
@@ -178,7 +178,7 @@ void add_report_command(CLI::App& app, GivenOptions& given) {
 
 void add_import_command(CLI::App& app, GivenOptions& given) {
   auto& import = *app.add_subcommand("import", "Take recordings into a history");
-  take_many(add_files(import, given, "Files, folders or -"))->required();
+  add_files(import, given, "Files, folders or -")->required();
   add_history_folder(import, given, "The history, which is created if need be")->required();
   add_value(import, "--host", "NAME", "The host of recordings that name none",
             [&given](const std::string& name) {
@@ -193,7 +193,7 @@ void add_import_command(CLI::App& app, GivenOptions& given) {
 void add_advise_command(CLI::App& app, GivenOptions& given) {
   auto& monitor = given.monitor;
   auto& advise = *app.add_subcommand("advise", "Say who waits for whom, and which quanta cure it");
-  add_files(advise, given, "A recording or a history; without one, watch for 3 s");
+  add_file(advise, given, "A recording or a history; without one, watch for 3 s");
   add_reading_options(advise, given);
   add_max_wait_option(advise, monitor);
   advise.add_flag_callback(

@@ -40,7 +40,6 @@ bool BookReader::read_cached(const Path& file) {
 Result<> BookReader::read_lines(const Path& file) {
   auto recording = open_listed(file);
   if (!recording) return fail(recording.error());
-  books.begin_file();
   while (true) {
     auto read = recording->next();
     if (!read) return fail(read.error());
@@ -66,6 +65,8 @@ Result<> BookReader::read(const std::vector<std::string>& paths, Window window) 
     for (const auto& file : *listed) files[{start_of(file), file}] |= file == path;
   }
   for (const auto& [place, was_named] : files) {
+    const auto name = HistoryName::parse(place.second);
+    name ? books.begin_file(std::chrono::microseconds{name->elapsed_us}) : books.begin_file();
     if (read_cached(place.second)) continue;
     auto done = read_lines(place.second);
     if (done) continue;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -49,7 +50,7 @@ class Importer {
     if (const auto count = recording->skipped(); count > 0) {
       report(passed_over(recording->name(), count, recording->damage()));
     }
-    return chunk_.seal(stage_);
+    return std::exchange(chunk_, {}).seal(stage_);
   }
 
   std::string outcome() const {
@@ -86,7 +87,10 @@ class Importer {
     // The files of a stream must not overlap.
     const auto& last = chunk_.contents().last();
     const bool skips = last && later != held.begin() && std::prev(later)->second != last->elapsed;
-    if (skips || !chunk_.fits(snapshot)) {
+    // Nor may one span a gap that a later line could fill.
+    const bool has_gap = last && !are_adjacent(*last, snapshot) &&
+                         snapshot.elapsed - last->elapsed > std::chrono::minutes{1};
+    if (skips || has_gap || !chunk_.fits(snapshot)) {
       if (auto sealed = chunk_.seal(stage_); !sealed) return sealed;
     }
     ++(is_known ? known_ : taken_);

@@ -19,7 +19,7 @@ WallTime end_of(const std::vector<std::string>& paths, WallTime now) {
         !std::filesystem::is_directory(path, ignored))
       return now;
     if (auto tape = Tape::open(path)) {
-      const auto last = tape->span().map(&Recording::Span::last).value_or(now);
+      const auto last = tape->span() ? tape->latest() : now;
       end = std::max(last, end.value_or(last));
     }
   }
@@ -65,8 +65,12 @@ Result<Window> prepare_reading(const RecordingChoice& choice) {
     window.since = *since;
   }
   if (choice.until) {
-    // The first after --since, or else the nearest to the end.
-    anchor = choice.since ? window.since + std::chrono::days{1} : anchor + std::chrono::hours{12};
+    // The first after --since. A day may have 23 or 25 hours.
+    if (choice.since) {
+      anchor = window.since + std::chrono::hours{22};
+      if (parse_time(*choice.until, now, anchor).value_or(anchor) <= window.since)
+        anchor += std::chrono::hours{3};
+    }
     const auto until = read_time("--until", *choice.until, now, anchor);
     if (!until) return fail(until.error());
     window.until = *until;

@@ -10,7 +10,7 @@ class Chunk {
  public:
   bool is_empty() const { return !digester_.first(); }
   const Digester& contents() const { return digester_; }
-  std::string name() const { return HistoryName::of(*digester_.first()).str(); }
+  std::string name() const;
 
   // A seek unpacks a file from its start, so none holds much.
   bool fits(const Snapshot& snapshot) const {
@@ -29,6 +29,7 @@ class Chunk {
  private:
   Digester digester_;
   Compressor packer_;
+  SharedSnapshot sealed_;  // the last of the file before
   std::size_t text_bytes_ = 0;
 };
 

@@ -19,9 +19,9 @@ inline constexpr const char* service_history = "/var/lib/zes-top";
 
 // What the name of one of its files tells: 2026-03-01T03-00-00Z_STREAM_ELAPSED.jsonl.zst.
 struct HistoryName {
-  WallTime first;      // to the second
-  std::string stream;  // a hash of its host and its id
-  std::uint64_t elapsed_us = 0;
+  WallTime first;                // to the second
+  std::string stream;            // a hash of its host and its id
+  std::uint64_t elapsed_us = 0;  // from which on it holds all that was taken of the stream
 
   static HistoryName of(const Snapshot& first);
   static std::optional<HistoryName> parse(const Path& file);

@@ -130,6 +130,7 @@ Result<> Tape::index() {
     first = overlaps ? end : times.first;
     offset = first - times.first;
     end = times.last + offset;
+    latest_ = std::max(latest_, times.last);
   }
   span_ = {parts_.front().first, end};
   return {};
@@ -139,6 +140,7 @@ Result<Recording::Span> Tape::span() {
   Result<Recording::Span> whole = span_.value_or(Recording::Span{});
   if (file_ && is_steady()) {
     whole = file_->span();
+    if (whole) latest_ = whole->last;
   } else if (!span_) {
     whole = index().map([&] { return span_.value_or(Recording::Span{}); });
   }

@@ -26,6 +26,9 @@ class Tape {
   // The first and the last position. A history's are estimates.
   Result<Recording::Span> span();
 
+  // The latest clock time in it, once `span` has been asked for.
+  WallTime latest() const { return latest_; }
+
   // Makes `next` give the last snapshot at or before `position`, or else the first.
   Result<> seek(WallTime position);
 
@@ -67,6 +70,7 @@ class Tape {
   WallTime::duration offset_{};
   WallTime target_ = WallTime::min();
   WallTime given_;
+  WallTime latest_;
   bool follows_on_ = true;
   std::uint64_t skipped_ = 0;
   std::string damage_;
