@@ -52,9 +52,8 @@ Result<> parse(std::string& text, BoundedDocument& json) {
   if (text.starts_with(byte_order_mark)) input.src_ += byte_order_mark.size();
   bool is_whole = false;
   auto read = [&](rapidjson::Document& /*json*/) {
-    constexpr auto flags = rapidjson::kParseInsituFlag | rapidjson::kParseValidateEncodingFlag;
-    is_whole =
-        !rapidjson::Reader{}.Parse<flags>(input, json).IsError() && input.Tell() == text.size();
+    is_whole = !rapidjson::Reader{}.Parse<rapidjson::kParseInsituFlag>(input, json).IsError() &&
+               input.Tell() == text.size();
     return is_whole;
   };
   json.Populate(read);
@@ -80,7 +79,9 @@ class Node {
   Node operator[](std::string_view key) const {
     require(is_object(), "is not an object");
     for (const auto& member : json_->GetObject()) {
-      if (view_of(member.name) == key) return {&member.value, key};
+      const auto name = view_of(member.name);
+      if (name.size() == key.size() && name.front() == key.front() && name == key)
+        return {&member.value, key};
     }
     return {nullptr, key};
   }

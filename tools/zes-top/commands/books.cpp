@@ -2,8 +2,12 @@
 
 #include <sys/stat.h>
 
+#include <deque>
+#include <functional>
+#include <future>
 #include <map>
 
+#include "snapshot/codec.hpp"
 #include "zes-top/history/digests.hpp"
 #include "zes-top/os/console.hpp"
 
@@ -17,6 +21,55 @@ WallTime start_of(const Path& file) {
   auto recording = open_listed(file);
   const auto first = recording ? recording->next().value_or(std::nullopt) : std::nullopt;
   return first ? first->time : WallTime::min();
+}
+
+struct DecodedLine {
+  std::string text;
+  Result<Snapshot> snapshot;
+};
+
+using Batch = std::vector<DecodedLine>;
+
+Result<Batch> read_batch(Recording& recording) {
+  constexpr std::size_t most_bytes = 1 << 19;
+  constexpr std::size_t most_lines = 256;
+  Batch batch;
+  for (std::size_t bytes = 0;
+       bytes < most_bytes && batch.size() < most_lines && !recording.ended();) {
+    auto line = recording.next_line();
+    if (!line) return fail(line.error());
+    if (*line) bytes += batch.emplace_back(DecodedLine{std::move(**line)}).text.size();
+  }
+  return batch;
+}
+
+Batch decode_all(Batch batch) {
+  for (auto& [text, snapshot] : batch) snapshot = decode(text);
+  return batch;
+}
+
+// Decoding takes most of a report's time, so a few batches of lines are decoded side by side.
+Result<> for_each_snapshot(Recording& recording, const std::function<void(Snapshot)>& take) {
+  constexpr std::size_t most_batches = 3;
+  const auto take_any = [&](std::optional<Snapshot>&& snapshot) {
+    if (snapshot) take(std::move(*snapshot));
+  };
+  // The first tells whether it is a recording at all.
+  auto done = recording.next().map(take_any);
+  std::deque<std::future<Batch>> batches;
+  while (done && !(recording.ended() && batches.empty())) {
+    auto batch = read_batch(recording);
+    if (!batch) return fail(batch.error());
+    if (!batch->empty()) batches.push_back(std::async(decode_all, std::move(*batch)));
+    if (batches.empty() || (batches.size() < most_batches && !recording.ended())) continue;
+    for (auto& [text, snapshot] : batches.front().get()) {
+      if (!done) break;
+      done = snapshot ? snapshot.map([&](Snapshot& whole) { take(std::move(whole)); })
+                      : recording.accept(text).map(take_any);
+    }
+    batches.pop_front();
+  }
+  return done;
 }
 
 }  // namespace
@@ -40,15 +93,12 @@ bool BookReader::read_cached(const Path& file) {
 Result<> BookReader::read_lines(const Path& file) {
   auto recording = open_listed(file);
   if (!recording) return fail(recording.error());
-  while (true) {
-    auto read = recording->next();
-    if (!read) return fail(read.error());
-    auto& snapshot = *read;
-    if (!snapshot) break;
-    if (owners != nullptr) owners->apply(*snapshot);
-    filter.look_at(*snapshot);
-    books.add(std::make_shared<const Snapshot>(std::move(*snapshot)));
-  }
+  auto read = for_each_snapshot(*recording, [&](Snapshot snapshot) {
+    if (owners != nullptr) owners->apply(snapshot);
+    filter.look_at(snapshot);
+    books.add(std::make_shared<const Snapshot>(std::move(snapshot)));
+  });
+  if (!read) return read;
   if (const auto count = recording->skipped(); count > 0) {
     report(passed_over(recording->name(), count, recording->damage()));
   }
