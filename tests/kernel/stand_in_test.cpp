@@ -67,7 +67,7 @@ TEST_F(XeStandIn, LooksLikeAnIntelGpuWhoseVfsAreUnbound) {
   for (const auto& device : {card.sysfs(), card.sysfs() / "virtfn1"}) {
     EXPECT_EQ(read_file(device / "vendor"), "0x8086\n");
     EXPECT_EQ(read_file(device / "device"), "0xe211\n");
-    EXPECT_EQ(read_file(device / "class"), "0x030000\n");
+    EXPECT_EQ(read_file(device / "class"), device == card.sysfs() ? "0x030000\n" : "0x038000\n");
   }
   EXPECT_EQ(fs::read_symlink(card.sysfs() / "driver").filename(), "xe");
   EXPECT_FALSE(fs::exists(card.sysfs() / "virtfn1/driver"));

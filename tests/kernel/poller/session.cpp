@@ -158,7 +158,7 @@ void Session::check_descriptors(Watch& watch) {
   if (!no_calls) return;
   std::size_t needed = 0;
   for (const auto& [name, card] : cards_) {
-    needed += card.counters * (card.kinds + (card.may_check_rate() ? 1 : 0));
+    needed += card.counters * card.kinds + card.spare_descriptors();
   }
   const auto held = count_descriptors() - descriptors_at_start_;
   if (held > needed) watch.add_fault(fmt::format("a leak: {} descriptors for {}", held, needed));

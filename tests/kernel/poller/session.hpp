@@ -29,9 +29,12 @@ class Session {
   struct Card {
     Card(zes_device_handle_t device, zes_pci_address_t place) : address{place}, watch{device} {}
 
-    // Between its first reads, the library holds some more to check the tick rate.
-    bool may_check_rate() const {
-      return std::chrono::steady_clock::now() < opened.load() + std::chrono::milliseconds{500};
+    // Between its first reads, the library holds some more to check the tick rate. While the
+    // firmware is late, it keeps those of one engine of each GT for up to 5 s.
+    std::size_t spare_descriptors() const {
+      const auto since = std::chrono::steady_clock::now() - opened.load();
+      if (since < std::chrono::milliseconds{500}) return counters;
+      return since < std::chrono::seconds{6} ? counters / 4 : 0;
     }
 
     zes_pci_address_t address;
