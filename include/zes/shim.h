@@ -206,6 +206,7 @@ typedef enum zes_shim_topic_t {
   ZES_SHIM_TOPIC_VRAM_USE = 12,
   ZES_SHIM_TOPIC_OWNER = 13,
   ZES_SHIM_TOPIC_FUNCTION_ACTIVITY = 14, /* as VF_ACTIVITY, and why its timestamp stands still */
+  ZES_SHIM_TOPIC_FAN = 15,               /* `index` as for temperatures */
   ZES_SHIM_TOPIC_FORCE_UINT32 = 0x7fffffff
 } zes_shim_topic_t;
 

@@ -1,6 +1,7 @@
 // The Sysman calls of a card's sensors. All are read-only.
 
 #include <algorithm>
+#include <cmath>
 
 #include "icd/abi.hpp"
 #include "icd/chain.hpp"
@@ -16,9 +17,11 @@ template <> struct ObjectOf<zes_freq_handle_t> { using Type = const DeviceSensor
 template <> struct ObjectOf<zes_mem_handle_t> { using Type = const DeviceSensor<MemorySensor>; };
 template <> struct ObjectOf<zes_pwr_handle_t> { using Type = EnergyMeter; };
 template <> struct ObjectOf<zes_temp_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
+template <> struct ObjectOf<zes_fan_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
 // clang-format on
 
 static_assert(temperature_kind.topic == ZES_SHIM_TOPIC_TEMPERATURE);
+static_assert(fan_kind.topic == ZES_SHIM_TOPIC_FAN);
 
 namespace {
 
@@ -130,6 +133,24 @@ Result<> get_temperature(const DeviceSensor<PlainSensor>& sensor, double& celsiu
   return sensor.read().map([&](double value) { celsius = value; });
 }
 
+Result<> get_fan_properties(const DeviceSensor<PlainSensor>& fan,
+                            zes_fan_properties_t& properties) {
+  set_place(fan, properties);
+  properties.canControl = false;
+  properties.supportedModes = 1U << ZES_FAN_SPEED_MODE_DEFAULT;
+  properties.supportedUnits = 1U << ZES_FAN_SPEED_UNITS_RPM;
+  properties.maxRPM = properties.maxPoints = -1;
+  return {};
+}
+
+Result<> get_fan_speed(const DeviceSensor<PlainSensor>& fan, zes_fan_speed_units_t units,
+                       int32_t& speed) {
+  if (units != ZES_FAN_SPEED_UNITS_RPM) {
+    return fail(Cause::unsupported, "a fan's top speed is unknown, so its speed comes in RPM only");
+  }
+  return fan.read().map([&](double rpm) { speed = static_cast<int32_t>(std::lround(rpm)); });
+}
+
 }  // namespace
 
 void fill_sensor_lists(zes_device_dditable_t& table) {
@@ -137,7 +158,7 @@ void fill_sensor_lists(zes_device_dditable_t& table) {
   table.pfnEnumMemoryModules = Entry<enum_sensors<memory_kind, zes_mem_handle_t>>::call;
   table.pfnEnumPowerDomains = Entry<enum_sensors<energy_kind, zes_pwr_handle_t>>::call;
   table.pfnEnumTemperatureSensors = Entry<enum_sensors<temperature_kind, zes_temp_handle_t>>::call;
-  enumerates_none(table.pfnEnumFans);
+  table.pfnEnumFans = Entry<enum_sensors<fan_kind, zes_fan_handle_t>>::call;
 }
 
 void fill_table(zes_frequency_dditable_t& table, Version /*version*/) {
@@ -172,8 +193,10 @@ void fill_table(zes_temperature_dditable_t& table, Version /*version*/) {
 }
 
 void fill_table(zes_fan_dditable_t& table, Version /*version*/) {
-  unsupported(table.pfnGetProperties, table.pfnGetConfig, table.pfnSetDefaultMode,
-              table.pfnSetFixedSpeedMode, table.pfnSetSpeedTableMode, table.pfnGetState);
+  table.pfnGetProperties = Entry<get_fan_properties>::call;
+  table.pfnGetState = Entry<get_fan_speed>::call;
+  unsupported(table.pfnGetConfig, table.pfnSetDefaultMode, table.pfnSetFixedSpeedMode,
+              table.pfnSetSpeedTableMode);
 }
 
 }  // namespace zes::icd

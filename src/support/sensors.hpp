@@ -117,7 +117,8 @@ struct PlainKind {
   struct {
     std::string_view name;
     std::string_view help;
-  } metric;  // the highest value of each site
+    std::string_view index_label;  // if empty, a series is the highest value of a site
+  } metric;
   struct {
     std::string_view title;
     std::string_view unit;
@@ -135,8 +136,19 @@ inline constexpr PlainKind temperature_kind{
     .metric = {.name = "zes_temperature_celsius", .help = "The hottest sensor of the site."},
     .screen = {.title = "temp", .unit = "°C", .graph_top = 100}};
 
+inline constexpr PlainKind fan_kind{.name = "fan",
+                                    .topic = 15,
+                                    .snapshot_key = "fans",
+                                    .hwmon = {.prefix = "fan", .counts_per_unit = 1},
+                                    .scenario = {.keys = {"fan_rpm"}, .least = 0, .most = 30'000},
+                                    .json = {.list_key = "fans", .value_key = "rpm"},
+                                    .metric = {.name = "zes_fan_rpm",
+                                               .help = "Turns of the fan in a minute.",
+                                               .index_label = "fan"},
+                                    .screen = {.title = "fan", .unit = " rpm", .graph_top = 3000}};
+
 // Every output shows them in this order.
-inline constexpr std::array plain_kinds{temperature_kind};
+inline constexpr std::array plain_kinds{temperature_kind, fan_kind};
 
 // A `T` for each plain kind.
 template <typename T>

@@ -29,6 +29,7 @@ memory_mib = 8
 memory_used_mib = 3
 power_w = 120
 temperature_c = 61
+fan_rpm = 1450
 )";
 
 // The published schema lets later versions add keys. This copy lets nothing by.
@@ -107,6 +108,7 @@ TEST_F(JsonOutput, GivesTheProgrammedSensors) {
   EXPECT_EQ(card.at("memories").at(0).at("used_bytes"), 3U << 20U);
   EXPECT_NEAR(card.at("powers").at(0).at("watts").get<double>(), 120, 0.1);
   EXPECT_EQ(card.at("temperatures").at(0).at("celsius"), 61);
+  EXPECT_EQ(card.at("fans").at(0).at("rpm"), 1450);
 }
 
 TEST_F(JsonOutput, GivesEachTemperatureItsTile) {

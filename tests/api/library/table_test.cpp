@@ -152,11 +152,13 @@ class Entries : public testing::Test {
     const auto memory = fetch_table<zes_memory_dditable_t>("zesGetMemoryProcAddrTable");
     const auto power = fetch_table<zes_power_dditable_t>("zesGetPowerProcAddrTable");
     const auto heat = fetch_table<zes_temperature_dditable_t>("zesGetTemperatureProcAddrTable");
+    const auto fan = fetch_table<zes_fan_dditable_t>("zesGetFanProcAddrTable");
     const auto& d = tables.device;
     return is_among(entry, d.pfnEnumFrequencyDomains, d.pfnEnumMemoryModules, d.pfnEnumPowerDomains,
                     d.pfnEnumTemperatureSensors, clock.pfnGetProperties, clock.pfnGetState,
                     memory.pfnGetProperties, memory.pfnGetState, power.pfnGetProperties,
-                    power.pfnGetEnergyCounter, heat.pfnGetProperties, heat.pfnGetState);
+                    power.pfnGetEnergyCounter, heat.pfnGetProperties, heat.pfnGetState,
+                    d.pfnEnumFans, fan.pfnGetProperties, fan.pfnGetState);
   }
 
   bool is_implemented(Entry entry) const {
@@ -177,10 +179,10 @@ class Entries : public testing::Test {
 
   bool enumerates_what_we_lack(Entry entry) const {
     const auto& d = tables.device;
-    return is_among(entry, d.pfnEnumDiagnosticTestSuites, d.pfnEnumFabricPorts, d.pfnEnumFans,
-                    d.pfnEnumFirmwares, d.pfnEnumLeds, d.pfnEnumOverclockDomains,
-                    d.pfnEnumPerformanceFactorDomains, d.pfnEnumPsus, d.pfnEnumRasErrorSets,
-                    d.pfnEnumSchedulers, d.pfnEnumStandbyDomains, device_exp.pfnEnumActiveVFExp);
+    return is_among(entry, d.pfnEnumDiagnosticTestSuites, d.pfnEnumFabricPorts, d.pfnEnumFirmwares,
+                    d.pfnEnumLeds, d.pfnEnumOverclockDomains, d.pfnEnumPerformanceFactorDomains,
+                    d.pfnEnumPsus, d.pfnEnumRasErrorSets, d.pfnEnumSchedulers,
+                    d.pfnEnumStandbyDomains, device_exp.pfnEnumActiveVFExp);
   }
 
   DriverTables tables;

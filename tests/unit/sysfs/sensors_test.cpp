@@ -179,6 +179,16 @@ TEST_F(SensorFiles, I915HasAnEnergyMeterForEachTile) {
   EXPECT_EQ(under("i915")->plain[temperature_kind]().value().at(0).read(), 41.0);
 }
 
+TEST_F(SensorFiles, EachFanIsASensorAndMayStandStill) {
+  write("hwmon/hwmon2/", {{"name", "xe\n"}, {"fan1_input", "1450\n"}, {"fan3_input", "0\n"}});
+  write("hwmon/hwmon3/", {{"name", "i915\n"}, {"fan1_input", "900\n"}});
+  const auto fans = under("xe")->plain[fan_kind]().value();
+  ASSERT_EQ(fans.size(), 2);
+  EXPECT_EQ(fans[0].read(), 1450.0);
+  EXPECT_EQ(fans[1].read(), 0.0);
+  EXPECT_EQ(under("i915")->plain[fan_kind]().value().at(0).read(), 900.0);
+}
+
 TEST_F(SensorFiles, ALackOfDescriptorsIsNotALackOfSensors) {
   const auto sensors = under("xe");
   EXPECT_TRUE(fails(sensors->clocks(), Cause::unsupported, "no clocks"));

@@ -281,8 +281,11 @@ void add_sensors(Families& out, const Labels& device, const SensorSamples& senso
   for (const auto& kind : plain_kinds) {
     if (!sensors[kind]) continue;
     const Metric metric{kind.metric.name, kind.metric.help};
-    for (const auto& [tile, site, value] : *sensors[kind]) {
-      if (value) merged.highest(metric, {{"site", std::string{site_name(site)}}}, *value);
+    const std::string index_label{kind.metric.index_label};
+    for (std::size_t index = 0; const auto& [tile, site, value] : *sensors[kind]) {
+      const auto labels = index_label.empty() ? Labels{{"site", std::string{site_name(site)}}}
+                                              : Labels{{index_label, std::to_string(index++)}};
+      if (value) merged.highest(metric, labels, *value);
     }
   }
   merged.add_to(out, device);

@@ -83,6 +83,20 @@ ze_result_t read_value(const zes_dditable_t& api, zes_temp_handle_t handle,
   return api.Temperature.pfnGetState(handle, &*celsius);
 }
 
+ze_result_t read_facts(const zes_dditable_t& api, zes_fan_handle_t handle, auto& out) {
+  zes_fan_properties_t facts{.stype = ZES_STRUCTURE_TYPE_FAN_PROPERTIES};
+  const auto result = api.Fan.pfnGetProperties(handle, &facts);
+  out = {tile_of(facts), Site::gpu};
+  return result;
+}
+
+ze_result_t read_value(const zes_dditable_t& api, zes_fan_handle_t handle, Result<double>& rpm) {
+  std::int32_t speed = 0;
+  const auto result = api.Fan.pfnGetState(handle, ZES_FAN_SPEED_UNITS_RPM, &speed);
+  rpm = speed;
+  return result;
+}
+
 template <typename Handle>
 using ListCall = ze_result_t (*)(zes_device_handle_t, std::uint32_t*, Handle*);
 
@@ -135,6 +149,7 @@ SensorStates SensorReader::read(DeviceLink& link) {
   read_kind(memory_kind, ZES_SHIM_TOPIC_MEMORY, device.pfnEnumMemoryModules);
   read_kind(energy_kind, ZES_SHIM_TOPIC_ENERGY, device.pfnEnumPowerDomains);
   read_kind(temperature_kind, ZES_SHIM_TOPIC_TEMPERATURE, device.pfnEnumTemperatureSensors);
+  read_kind(fan_kind, ZES_SHIM_TOPIC_FAN, device.pfnEnumFans);
   return states;
 }
 

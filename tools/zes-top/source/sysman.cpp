@@ -55,6 +55,9 @@ bool take_functions(void* loader, zes_dditable_t& api) {
          take("zesPowerGetEnergyCounter", api.Power.pfnGetEnergyCounter) &&
          take("zesTemperatureGetProperties", api.Temperature.pfnGetProperties) &&
          take("zesTemperatureGetState", api.Temperature.pfnGetState) &&
+         take("zesDeviceEnumFans", api.Device.pfnEnumFans) &&
+         take("zesFanGetProperties", api.Fan.pfnGetProperties) &&
+         take("zesFanGetState", api.Fan.pfnGetState) &&
          take("zesVFManagementGetVFCapabilitiesExp2", api.VFManagementExp.pfnGetVFCapabilitiesExp2);
 }
 
@@ -68,7 +71,7 @@ bool take_tables(void* library, zes_dditable_t& api) {
          take("zesGetDriverProcAddrTable", api.Driver) &&
          take("zesGetDeviceProcAddrTable", api.Device) &&
          take("zesGetDeviceExpProcAddrTable", api.DeviceExp) &&
-         take("zesGetEngineProcAddrTable", api.Engine) &&
+         take("zesGetEngineProcAddrTable", api.Engine) && take("zesGetFanProcAddrTable", api.Fan) &&
          take("zesGetFrequencyProcAddrTable", api.Frequency) &&
          take("zesGetMemoryProcAddrTable", api.Memory) &&
          take("zesGetPowerProcAddrTable", api.Power) &&

@@ -86,11 +86,12 @@ Result<std::vector<MemoryRegion>> query_i915_regions(const Host& host,
 }  // namespace
 
 SensorLayout i915_sensor_layout(const CardInfo& card) {
-  SensorLayout layout{.find_gts = find_i915_gts,
-                      .clock_files = &i915_clock_files,
-                      .query_regions = query_i915_regions,
-                      .energy_channels = {{"i915", "energy1_input", EnergyScope::package}},
-                      .plain_channels = {{"i915", "temp1_input", Site::gpu}}};
+  SensorLayout layout{
+      .find_gts = find_i915_gts,
+      .clock_files = &i915_clock_files,
+      .query_regions = query_i915_regions,
+      .energy_channels = {{"i915", "energy1_input", EnergyScope::package}},
+      .plain_channels = {{"i915", "temp1_input", Site::gpu}, {"i915", "fan1_input", Site::gpu}}};
   for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
     layout.energy_channels.push_back(
         {fmt::format("i915_gt{}", tile), "energy1_input", EnergyScope::tile, tile});

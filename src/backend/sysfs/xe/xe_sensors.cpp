@@ -40,7 +40,10 @@ SensorLayout xe_sensor_layout() {
           .energy_channels = {{"xe", "energy1_input", EnergyScope::card},
                               {"xe", "energy2_input", EnergyScope::package}},
           .plain_channels = {{"xe", "temp2_input", Site::gpu},  // xe has no temp1
-                             {"xe", "temp3_input", Site::memory}}};
+                             {"xe", "temp3_input", Site::memory},
+                             {"xe", "fan1_input", Site::gpu},
+                             {"xe", "fan2_input", Site::gpu},
+                             {"xe", "fan3_input", Site::gpu}}};
 }
 
 }  // namespace zes::sysfs
