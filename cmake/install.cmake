@@ -14,7 +14,8 @@ install(DIRECTORY docs TYPE DOC PATTERN "*.1" EXCLUDE)
 # Programs read these, and slim images leave out share/doc.
 set(datadir "${CMAKE_INSTALL_DATADIR}/zes-shim")
 install(FILES docs/zes-top.schema.json DESTINATION "${datadir}")
-install(DIRECTORY tools/deploy DESTINATION "${datadir}" REGEX "service$|socket$|sysusers$|tmpfiles$" EXCLUDE)
+install(DIRECTORY tools/deploy DESTINATION "${datadir}" USE_SOURCE_PERMISSIONS
+  REGEX "service$|socket$|sysusers$|tmpfiles$" EXCLUDE)
 
 # zes_install_system_files(PATTERN FOLDER): installs what matches in tools/deploy, with
 # /usr/bin/zes-top replaced by the path under the prefix, which is known only when installing.

@@ -65,6 +65,8 @@ typedef enum zes_mock_fault_t {
   /* These last too, and are for a device with no VFs. Its sensors are NOT_AVAILABLE. */
   ZES_MOCK_FAULT_ASLEEP = 10,     /* suspended: it does no work */
   ZES_MOCK_FAULT_UNOBSERVED = 11, /* awake, but neither activeTime nor timestamp advances */
+  /* This lasts too, and shows only in zesDeviceGetState. */
+  ZES_MOCK_FAULT_WEDGED = 12,
   ZES_MOCK_FAULT_FORCE_UINT32 = 0x7fffffff
 } zes_mock_fault_t;
 

@@ -178,6 +178,7 @@ typedef struct zes_shim_process_t {
   char owner_kind[ZES_SHIM_WORD_SIZE]; /* these three as in zes_shim_owner_t */
   char owner_name[ZES_SHIM_NAME_SIZE];
   char owner_title[ZES_SHIM_NAME_SIZE];
+  uint64_t resident_bytes; /* the part of memory_bytes that is in place now; all, if none is told */
 } zes_shim_process_t;
 
 /*
@@ -206,7 +207,14 @@ typedef enum zes_shim_topic_t {
   ZES_SHIM_TOPIC_VRAM_USE = 12,
   ZES_SHIM_TOPIC_OWNER = 13,
   ZES_SHIM_TOPIC_FUNCTION_ACTIVITY = 14, /* as VF_ACTIVITY, and why its timestamp stands still */
-  ZES_SHIM_TOPIC_FAN = 15,               /* `index` as for temperatures */
+  /* For these, `index` is again a place among handles, or among the BARs. */
+  ZES_SHIM_TOPIC_FAN = 15,
+  ZES_SHIM_TOPIC_POWER_LIMITS = 16,
+  ZES_SHIM_TOPIC_FREQUENCY_RANGE = 17,
+  ZES_SHIM_TOPIC_SCHEDULER = 18,
+  ZES_SHIM_TOPIC_PCI_BARS = 19,
+  ZES_SHIM_TOPIC_PCI_STATE = 20,
+  ZES_SHIM_TOPIC_DEVICE_STATE = 21,
   ZES_SHIM_TOPIC_FORCE_UINT32 = 0x7fffffff
 } zes_shim_topic_t;
 

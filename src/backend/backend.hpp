@@ -55,7 +55,7 @@ struct FunctionInfo {
 // What a card can be asked for, to name the source of each.
 enum class Quantity : std::uint8_t {
   activity,  // entitlement too
-  profile,   // quantum, priority and quota
+  profile,   // quantum, priority, quota and the card's settings
   processes,
   clock,
   memory,

@@ -46,6 +46,12 @@ Result<std::unique_ptr<Backend>> open_chosen_backend() {
                 "use exact or sleep");
   }
 
+  if (const auto video = setting("ZES_SHIM_VIDEO", "codec");
+      video != "codec" && video != "decode") {
+    return fail(Cause::invalid, fmt::format("ZES_SHIM_VIDEO: unknown type '{}'", video),
+                "use codec or decode");
+  }
+
   const auto spec = setting("ZES_SHIM_BACKEND", "auto");
   const auto colon = spec.find(':');
   const bool has_argument = colon != std::string::npos;

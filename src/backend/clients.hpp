@@ -28,7 +28,8 @@ struct RawClient {
   std::optional<std::uint64_t> memory_bytes;
   std::optional<std::uint64_t> shared_bytes;
   std::uint32_t function = 0;
-  Owner owner;  // of the process; without a kind if it is unknown
+  Owner owner;                                  // of the process; without a kind if it is unknown
+  std::optional<std::uint64_t> resident_bytes;  // of `memory_bytes`; none: take it for all
 };
 
 }  // namespace zes

@@ -32,7 +32,7 @@ Result<EnergyCount> EnergyTally::post(std::uint64_t raw_microjoules, std::uint64
   if (!last_move_) {
     step_start_ = raw;
     has_moved_ = false;
-  } else if (!find_limits_) {
+  } else if (!find_bounds_) {
     settle(raw, raw.microjoules < step_start_.microjoules ? Verdict::unsound : Verdict::sound);
   } else if (raw.microjoules == last_move_->microjoules) {
     still_us_ = now_us - last_move_->timestamp_us;
@@ -61,9 +61,9 @@ bool EnergyTally::ends_a_stall(std::uint64_t now_us) const {
 
 EnergyTally::Verdict EnergyTally::judge(double microjoules, double elapsed_us) {
   const double watts = microjoules / std::max(elapsed_us, 1.0);
-  if (watts > limits_.likely_watts) limits_ = find_limits_();  // they can be raised at any time
-  const bool likely = watts <= limits_.likely_watts;
-  if (!likely && microjoules <= limits_.likely_watts * (elapsed_us + meter_lag_us) &&
+  if (watts > bounds_.likely_watts) bounds_ = find_bounds_();  // they can be raised at any time
+  const bool likely = watts <= bounds_.likely_watts;
+  if (!likely && microjoules <= bounds_.likely_watts * (elapsed_us + meter_lag_us) &&
       !is_steady(watts, last_watts_)) {
     return Verdict::too_early;
   }
@@ -71,7 +71,7 @@ EnergyTally::Verdict EnergyTally::judge(double microjoules, double elapsed_us) {
     return Verdict::too_early;
   }
   const double last_watts = std::exchange(last_watts_, watts);
-  if (watts < least_watts || watts > limits_.most_watts || is_collapse(watts, last_watts)) {
+  if (watts < least_watts || watts > bounds_.most_watts || is_collapse(watts, last_watts)) {
     return Verdict::unsound;
   }
   return likely || is_steady(watts, last_watts) ? Verdict::sound : Verdict::unsound;

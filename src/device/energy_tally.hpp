@@ -11,8 +11,8 @@ namespace zes {
 // Adds up those steps of a raw energy meter that can be true, and the time that they took.
 class EnergyTally {
  public:
-  // Without `limits` the meter is taken to be exact.
-  explicit EnergyTally(std::function<PowerLimits()> limits) : find_limits_{std::move(limits)} {}
+  // Without `bounds` the meter is taken to be exact.
+  explicit EnergyTally(std::function<PowerBounds()> bounds) : find_bounds_{std::move(bounds)} {}
 
   // Fails while the meter is dead.
   Result<EnergyCount> post(std::uint64_t raw_microjoules, std::uint64_t now_us);
@@ -27,8 +27,8 @@ class EnergyTally {
   Verdict judge(double microjoules, double elapsed_us);
   void settle(const EnergyCount& raw, Verdict verdict);
 
-  std::function<PowerLimits()> find_limits_;
-  PowerLimits limits_;
+  std::function<PowerBounds()> find_bounds_;
+  PowerBounds bounds_;
   std::optional<EnergyCount> sum_;
   EnergyCount step_start_;                // a raw reading
   std::optional<EnergyCount> last_move_;  // the first raw reading that had today's count

@@ -48,6 +48,8 @@ void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
     process.function = std::min(process.function, client.function);
     add_bytes(process.memory_bytes, client.memory_bytes);
     add_bytes(process.shared_bytes, client.shared_bytes);
+    add_bytes(process.resident_bytes,
+              client.resident_bytes ? client.resident_bytes : client.memory_bytes);
 
     // A client that has passed to a new process brings none of its work along.
     const auto known = process.since_us == now_us ? clients_.end() : clients_.find(client.id);

@@ -27,6 +27,7 @@ struct Process {
   PerClass<std::uint32_t> engines{};
   std::uint32_t function = 0;  // the lowest of its clients'
   Owner owner;
+  std::optional<std::uint64_t> resident_bytes;
 };
 
 struct ProcessList {

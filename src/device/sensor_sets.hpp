@@ -12,12 +12,17 @@
 
 namespace zes {
 
+class SensorSets;
+
 // What a sensor handle stands for.
 template <typename Raw>
 class DeviceSensor {
  public:
-  DeviceSensor(Binding& binding, Raw raw) : binding_{&binding}, raw_{std::move(raw)} {}
+  DeviceSensor(Binding& binding, SensorSets& sets, std::uint32_t index, Raw raw)
+      : binding_{&binding}, sets_{&sets}, index_{index}, raw_{std::move(raw)} {}
 
+  SensorSets& sets() const { return *sets_; }
+  std::uint32_t index() const { return index_; }  // among those of its kind
   const auto& facts() const { return raw_.facts; }
   const CardInfo& card() const { return binding_->card().info(); }
   bool on_subdevice() const { return raw_.tile && card().tiles > 1; }
@@ -42,6 +47,8 @@ class DeviceSensor {
 
  private:
   Binding* binding_;
+  SensorSets* sets_;
+  std::uint32_t index_;
   Raw raw_;
 };
 
@@ -52,7 +59,7 @@ class EnergyMeter : public DeviceSensor<EnergySensor> {
   Result<EnergyCount> read();
 
  private:
-  EnergyTally tally_{raw().limits};
+  EnergyTally tally_{raw().bounds};
 };
 
 template <typename Kind>
@@ -79,9 +86,27 @@ class SensorSets {
     if (sensors == nullptr) return fail(Cause::unsupported, "this backend has no sensors");
     auto found = (*sensors)[kind]();
     if (!found) return fail(binding_.unless_lost(*turn, std::move(found.error())));
-    for (auto& sensor : *found) set.handles.emplace_back(binding_, std::move(sensor));
+    for (std::uint32_t index = 0; auto& sensor : *found) {
+      set.handles.emplace_back(binding_, *this, index++, std::move(sensor));
+    }
     set.filled = true;
     return set.handles;
+  }
+
+  // Once its kind is found, this works for a lost card too.
+  template <typename Kind>
+  Result<SensorHandle<Kind>*> at(const Kind& kind, std::uint32_t index) {
+    auto& set = sets_[kind];
+    if (!set.filled) {
+      if (auto found = list(kind); !found) return fail(std::move(found.error()));
+    }
+    if (index < set.handles.size()) return &set.handles[index];
+    return fail(Cause::unsupported, "the card has no such setting");
+  }
+
+  template <typename Kind>
+  Result<typename Kind::Value> read(const Kind& kind, std::uint32_t index = 0) {
+    return at(kind, index).and_then([](auto* sensor) { return sensor->read(); });
   }
 
  private:

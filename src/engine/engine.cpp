@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "support/setting.hpp"
+
 namespace zes {
 namespace {
 
@@ -82,9 +84,13 @@ EngineSet::EngineSet(Binding& binding, Meter& meter, std::vector<EngineId> ids)
     if (!members.empty()) engines_.emplace_back(binding, meter, type, tile, std::move(members));
   };
 
+  const bool as_decode = setting("ZES_SHIM_VIDEO") == "decode";
   std::set<std::uint32_t> tiles;
   for (std::uint32_t index = 0; index < ids_.size(); ++index) {
-    add(types_of(ids_[index].engine_class).single, ids_[index].tile, {index});
+    const auto engine_class = ids_[index].engine_class;
+    add(as_decode && engine_class == EngineClass::video ? ZES_ENGINE_GROUP_MEDIA_DECODE_SINGLE
+                                                        : types_of(engine_class).single,
+        ids_[index].tile, {index});
     tiles.insert(ids_[index].tile);
   }
   for (auto tile : tiles) {

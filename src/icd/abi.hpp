@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
 #include <level_zero/zes_api.h>
 
+#include "support/engine_id.hpp"
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
 
@@ -36,6 +38,13 @@ Result<> none_if_unsupported(Error error, std::uint32_t& count);
 
 // Fills all of `out` with terminated, printable text, cut to fit.
 void copy_text(std::span<char> out, std::string_view text);
+
+inline zes_engine_type_flags_t type_flags(EngineClass engine_class) {
+  constexpr std::array<zes_engine_type_flags_t, engine_classes.size()> flags{
+      ZES_ENGINE_TYPE_FLAG_RENDER | ZES_ENGINE_TYPE_FLAG_3D, ZES_ENGINE_TYPE_FLAG_DMA,
+      ZES_ENGINE_TYPE_FLAG_MEDIA, ZES_ENGINE_TYPE_FLAG_MEDIA, ZES_ENGINE_TYPE_FLAG_COMPUTE};
+  return flags.at(static_cast<std::size_t>(engine_class));
+}
 
 inline zes_pci_address_t to_api(const PciAddress& address) {
   return {address.domain, address.bus, address.device, address.function};

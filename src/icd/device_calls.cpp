@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "device/identity.hpp"
 #include "device/pci_names.hpp"
@@ -66,15 +65,51 @@ Result<> get_subdevices(Device& device, uint32_t& count, zes_subdevice_exp_prope
                        });
 }
 
-Result<> get_pci_properties(Device& device, zes_pci_properties_t& properties) {
-  const auto& card = device.info();
+Result<> get_device_state(Device& device, zes_device_state_t& state) {
+  return device.sensors().read(health_kind).map([&](const Health& health) {
+    state.reset = health.wedged ? ZES_RESET_REASON_FLAG_WEDGED : 0;
+    state.repaired = ZES_REPAIR_STATUS_UNSUPPORTED;
+  });
+}
+
+zes_pci_speed_t pci_speed(PciLink link) {
   const auto or_unknown = [](uint32_t value) {
     return value == 0 ? -1 : static_cast<int32_t>(value);
   };
-  properties.address = to_api(card.address);
-  properties.maxSpeed = {.gen = or_unknown(card.link.generation),
-                         .width = or_unknown(card.link.width),
-                         .maxBandwidth = bytes_per_second(card.link).value_or(-1)};
+  return {or_unknown(link.generation), or_unknown(link.width), bytes_per_second(link).value_or(-1)};
+}
+
+Result<> get_pci_state(Device& device, zes_pci_state_t& state) {
+  return device.sensors().read(link_kind).map([&](PciLink link) {
+    state.status = ZES_PCI_LINK_STATUS_UNKNOWN;  // the speed says nothing of the link's errors
+    state.qualityIssues = state.stabilityIssues = 0;
+    state.speed = pci_speed(link);
+  });
+}
+
+zes_pci_bar_type_t bar_type(uint32_t index) {
+  if (index == rom_bar) return ZES_PCI_BAR_TYPE_ROM;
+  return index == memory_bar ? ZES_PCI_BAR_TYPE_MEM : ZES_PCI_BAR_TYPE_MMIO;
+}
+
+Result<> get_bars(Device& device, uint32_t& count, zes_pci_bar_properties_t* out) {
+  auto bars = device.sensors().list(bar_kind);
+  if (!bars) return fail(std::move(bars.error()));
+  Result<> outcome;
+  count_or_fill(count, out, bars->size(), [&](auto& bar, uint32_t index) {
+    outcome = outcome.and_then([&] { return (*bars)[index].read(); }).map([&](BarWindow window) {
+      bar.index = (*bars)[index].facts().index;
+      bar.type = bar_type(bar.index);
+      bar.base = window.base;
+      bar.size = window.size_bytes;
+    });
+  });
+  return outcome;
+}
+
+Result<> get_pci_properties(Device& device, zes_pci_properties_t& properties) {
+  properties.address = to_api(device.info().address);
+  properties.maxSpeed = pci_speed(device.info().link);
   properties.haveBandwidthCounters = false;
   properties.havePacketCounters = false;
   properties.haveReplayCounters = false;
@@ -98,12 +133,9 @@ Result<> enum_enabled_vfs(Device& device, uint32_t& count, zes_vf_handle_t* hand
 }
 
 zes_engine_type_flags_t engines_used_by(const Process& process) {
-  constexpr std::array<zes_engine_type_flags_t, engine_classes.size()> flags{
-      ZES_ENGINE_TYPE_FLAG_RENDER | ZES_ENGINE_TYPE_FLAG_3D, ZES_ENGINE_TYPE_FLAG_DMA,
-      ZES_ENGINE_TYPE_FLAG_MEDIA, ZES_ENGINE_TYPE_FLAG_MEDIA, ZES_ENGINE_TYPE_FLAG_COMPUTE};
   zes_engine_type_flags_t used = 0;
-  for (std::size_t index = 0; index < flags.size(); ++index) {
-    if (process.has_used[index]) used |= flags[index];
+  for (std::size_t index = 0; index < engine_classes.size(); ++index) {
+    if (process.has_used[index]) used |= type_flags(engine_classes[index]);
   }
   return used;
 }
@@ -128,18 +160,20 @@ Result<> get_processes(Device& device, uint32_t& count, zes_process_state_t* out
 void fill_table(zes_device_dditable_t& table, Version version) {
   table.pfnGetProperties = Entry<get_device_properties>::call;
   table.pfnPciGetProperties = Entry<get_pci_properties>::call;
+  table.pfnGetState = Entry<get_device_state>::call;
+  table.pfnPciGetState = Entry<get_pci_state>::call;
+  table.pfnPciGetBars = Entry<get_bars>::call;
   table.pfnEnumEngineGroups = Entry<enum_engines>::call;
   table.pfnProcessesGetState = Entry<get_processes>::call;
   fill_sensor_lists(table);
   enumerates_none(table.pfnEnumDiagnosticTestSuites, table.pfnEnumFabricPorts,
                   table.pfnEnumFirmwares, table.pfnEnumLeds, table.pfnEnumPerformanceFactorDomains,
-                  table.pfnEnumPsus, table.pfnEnumRasErrorSets, table.pfnEnumSchedulers,
-                  table.pfnEnumStandbyDomains);
-  unsupported(table.pfnGetState, table.pfnReset, table.pfnPciGetState, table.pfnPciGetBars,
-              table.pfnPciGetStats, table.pfnEventRegister);
+                  table.pfnEnumPsus, table.pfnEnumRasErrorSets, table.pfnEnumStandbyDomains);
+  unsupported(table.pfnReset, table.pfnPciGetStats, table.pfnEventRegister);
   if (version < ZE_API_VERSION_1_4) return;
-  unsupported(table.pfnGetCardPowerDomain, table.pfnEccAvailable, table.pfnEccConfigurable,
-              table.pfnGetEccState, table.pfnSetEccState);
+  fill_card_power(table);
+  unsupported(table.pfnEccAvailable, table.pfnEccConfigurable, table.pfnGetEccState,
+              table.pfnSetEccState);
   if (version < ZE_API_VERSION_1_5) return;
   table.pfnGet = Entry<get_devices>::call;
   enumerates_none(table.pfnEnumOverclockDomains);

@@ -74,6 +74,11 @@ Result<Explanation> explain(Device& device, zes_shim_topic_t topic, std::uint32_
   for (const auto& kind : plain_kinds) {
     if (kind.topic == topic) return from(Quantity::plain_sensor, try_sensor(device, kind, index));
   }
+  std::optional<Explanation> of_setting;
+  for_each_setting_kind([&](const auto& kind) {
+    if (kind.topic == topic) of_setting = from(Quantity::profile, try_sensor(device, kind, index));
+  });
+  if (of_setting) return *of_setting;
   switch (topic) {
     case ZES_SHIM_TOPIC_ENGINE_ACTIVITY:
       return from(Quantity::activity, try_counters(device, [&] { return meter.read(); }));

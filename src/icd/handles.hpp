@@ -8,7 +8,6 @@
 // object is ever moved or freed.
 namespace zes::icd {
 
-// The sensors' are in sensor_calls.cpp.
 template <typename H>
 struct ObjectOf;
 
@@ -17,6 +16,12 @@ template <> struct ObjectOf<zes_driver_handle_t> { using Type = Driver; };
 template <> struct ObjectOf<zes_device_handle_t> { using Type = Device; };
 template <> struct ObjectOf<zes_engine_handle_t> { using Type = const Engine; };
 template <> struct ObjectOf<zes_vf_handle_t> { using Type = const DeviceFunction; };
+template <> struct ObjectOf<zes_freq_handle_t> { using Type = const DeviceSensor<ClockSensor>; };
+template <> struct ObjectOf<zes_mem_handle_t> { using Type = const DeviceSensor<MemorySensor>; };
+template <> struct ObjectOf<zes_pwr_handle_t> { using Type = EnergyMeter; };
+template <> struct ObjectOf<zes_temp_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
+template <> struct ObjectOf<zes_fan_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
+template <> struct ObjectOf<zes_sched_handle_t> { using Type = const DeviceSensor<Sensor<SchedulerKind>>; };
 // clang-format on
 
 template <typename H>

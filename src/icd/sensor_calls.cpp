@@ -1,10 +1,10 @@
-// The Sysman calls of a card's sensors. All are read-only.
+// The Sysman calls of clocks, memories, thermometers and fans. All are read-only.
+
+#include "icd/sensor_calls.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "icd/abi.hpp"
-#include "icd/chain.hpp"
 #include "icd/entry.hpp"
 #include "icd/stubs.hpp"
 #include "icd/tables.hpp"
@@ -12,35 +12,18 @@
 
 namespace zes::icd {
 
-// clang-format off
-template <> struct ObjectOf<zes_freq_handle_t> { using Type = const DeviceSensor<ClockSensor>; };
-template <> struct ObjectOf<zes_mem_handle_t> { using Type = const DeviceSensor<MemorySensor>; };
-template <> struct ObjectOf<zes_pwr_handle_t> { using Type = EnergyMeter; };
-template <> struct ObjectOf<zes_temp_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
-template <> struct ObjectOf<zes_fan_handle_t> { using Type = const DeviceSensor<PlainSensor>; };
-// clang-format on
-
 static_assert(temperature_kind.topic == ZES_SHIM_TOPIC_TEMPERATURE);
 static_assert(fan_kind.topic == ZES_SHIM_TOPIC_FAN);
+static_assert(limit_kind.topic == ZES_SHIM_TOPIC_POWER_LIMITS);
+static_assert(range_kind.topic == ZES_SHIM_TOPIC_FREQUENCY_RANGE);
+static_assert(scheduler_kind.topic == ZES_SHIM_TOPIC_SCHEDULER);
+static_assert(bar_kind.topic == ZES_SHIM_TOPIC_PCI_BARS);
+static_assert(link_kind.topic == ZES_SHIM_TOPIC_PCI_STATE);
+static_assert(health_kind.topic == ZES_SHIM_TOPIC_DEVICE_STATE);
 
 namespace {
 
 constexpr double unknown_value = -1;
-
-template <const auto& Kind, typename ApiHandle>
-Result<> enum_sensors(Device& device, uint32_t& count, ApiHandle* handles) {
-  auto sensors = device.sensors().list(Kind);
-  if (!sensors) return none_if_unsupported(std::move(sensors.error()), count);
-  return count_or_fill(count, handles, sensors->size(), [&](auto& handle, uint32_t index) {
-    set_handle(handle, (*sensors)[index]);
-  });
-}
-
-template <typename Sensor, typename Properties>
-void set_place(const Sensor& sensor, Properties& properties) {
-  properties.onSubdevice = sensor.on_subdevice();
-  properties.subdeviceId = sensor.tile();
-}
 
 Result<> get_clock_properties(const DeviceSensor<ClockSensor>& clock,
                               zes_freq_properties_t& properties) {
@@ -51,6 +34,29 @@ Result<> get_clock_properties(const DeviceSensor<ClockSensor>& clock,
   properties.min = clock.facts().min_mhz.value_or(unknown_value);
   properties.max = clock.facts().max_mhz.value_or(unknown_value);
   return {};
+}
+
+// Every generation can run at each multiple of 50 MHz, and counts its limits in those.
+Result<> get_available_clocks(const DeviceSensor<ClockSensor>& clock, uint32_t& count,
+                              double* out) {
+  constexpr double step_mhz = 50;
+  constexpr double most_mhz = 65535;
+  const double lowest = clock.facts().min_mhz.value_or(-1);
+  const double highest = clock.facts().max_mhz.value_or(-1);
+  if (lowest < 0 || highest < lowest || highest > most_mhz) {
+    return fail(Cause::unsupported, "the clock's lowest and highest rate are unknown");
+  }
+  const auto steps = static_cast<std::size_t>(std::ceil((highest - lowest) / step_mhz));
+  return count_or_fill(count, out, steps + 1, [&](double& mhz, uint32_t index) {
+    mhz = std::min(lowest + step_mhz * index, highest);
+  });
+}
+
+Result<> get_clock_range(const DeviceSensor<ClockSensor>& clock, zes_freq_range_t& out) {
+  return clock.sets().read(range_kind, clock.index()).map([&](const ClockRange& range) {
+    out = {range.min_mhz ? *range.min_mhz : unknown_value,
+           range.max_mhz ? *range.max_mhz : unknown_value};
+  });
 }
 
 zes_freq_throttle_reason_flags_t throttle_flags(const Throttle& throttle) {
@@ -88,33 +94,6 @@ Result<> get_memory_state(const DeviceSensor<MemorySensor>& memory, zes_mem_stat
     state.health = ZES_MEM_HEALTH_UNKNOWN;
     state.size = memory.facts().size_bytes;
     state.free = state.size - std::min(used_bytes, state.size);
-  });
-}
-
-zes_power_domain_t power_domain(EnergyScope scope) {
-  switch (scope) {
-    case EnergyScope::card: return ZES_POWER_DOMAIN_CARD;
-    case EnergyScope::package: return ZES_POWER_DOMAIN_PACKAGE;
-    case EnergyScope::tile: break;
-  }
-  return ZES_POWER_DOMAIN_STACK;
-}
-
-Result<> get_power_properties(EnergyMeter& meter, zes_power_properties_t& properties) {
-  return find_in_chain<zes_power_ext_properties_t>(properties, ZES_STRUCTURE_TYPE_POWER_PROPERTIES,
-                                                   ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)
-      .map([&](zes_power_ext_properties_t* link) {
-        set_place(meter, properties);
-        properties.canControl = false;
-        properties.isEnergyThresholdSupported = false;
-        properties.defaultLimit = properties.minLimit = properties.maxLimit = -1;
-        if (link != nullptr) link->domain = power_domain(meter.facts());
-      });
-}
-
-Result<> get_energy(EnergyMeter& meter, zes_power_energy_counter_t& counter) {
-  return meter.read().map([&](const EnergyCount& energy) {
-    counter = {.energy = energy.microjoules, .timestamp = energy.timestamp_us};
   });
 }
 
@@ -158,32 +137,26 @@ void fill_sensor_lists(zes_device_dditable_t& table) {
   table.pfnEnumMemoryModules = Entry<enum_sensors<memory_kind, zes_mem_handle_t>>::call;
   table.pfnEnumPowerDomains = Entry<enum_sensors<energy_kind, zes_pwr_handle_t>>::call;
   table.pfnEnumTemperatureSensors = Entry<enum_sensors<temperature_kind, zes_temp_handle_t>>::call;
+  table.pfnEnumSchedulers = Entry<enum_sensors<scheduler_kind, zes_sched_handle_t>>::call;
   table.pfnEnumFans = Entry<enum_sensors<fan_kind, zes_fan_handle_t>>::call;
 }
 
 void fill_table(zes_frequency_dditable_t& table, Version /*version*/) {
   table.pfnGetProperties = Entry<get_clock_properties>::call;
   table.pfnGetState = Entry<get_clock_state>::call;
-  unsupported(table.pfnGetAvailableClocks, table.pfnGetRange, table.pfnSetRange,
-              table.pfnGetThrottleTime, table.pfnOcGetCapabilities, table.pfnOcGetFrequencyTarget,
-              table.pfnOcSetFrequencyTarget, table.pfnOcGetVoltageTarget,
-              table.pfnOcSetVoltageTarget, table.pfnOcSetMode, table.pfnOcGetMode,
-              table.pfnOcGetIccMax, table.pfnOcSetIccMax, table.pfnOcGetTjMax, table.pfnOcSetTjMax);
+  table.pfnGetAvailableClocks = Entry<get_available_clocks>::call;
+  table.pfnGetRange = Entry<get_clock_range>::call;
+  unsupported(table.pfnSetRange, table.pfnGetThrottleTime, table.pfnOcGetCapabilities,
+              table.pfnOcGetFrequencyTarget, table.pfnOcSetFrequencyTarget,
+              table.pfnOcGetVoltageTarget, table.pfnOcSetVoltageTarget, table.pfnOcSetMode,
+              table.pfnOcGetMode, table.pfnOcGetIccMax, table.pfnOcSetIccMax, table.pfnOcGetTjMax,
+              table.pfnOcSetTjMax);
 }
 
 void fill_table(zes_memory_dditable_t& table, Version /*version*/) {
   table.pfnGetProperties = Entry<get_memory_properties>::call;
   table.pfnGetState = Entry<get_memory_state>::call;
   unsupported(table.pfnGetBandwidth);
-}
-
-void fill_table(zes_power_dditable_t& table, Version version) {
-  table.pfnGetProperties = Entry<get_power_properties>::call;
-  table.pfnGetEnergyCounter = Entry<get_energy>::call;
-  unsupported(table.pfnGetLimits, table.pfnSetLimits, table.pfnGetEnergyThreshold,
-              table.pfnSetEnergyThreshold);
-  if (version < ZE_API_VERSION_1_4) return;
-  unsupported(table.pfnGetLimitsExt, table.pfnSetLimitsExt);
 }
 
 void fill_table(zes_temperature_dditable_t& table, Version /*version*/) {

@@ -171,7 +171,8 @@ zes_shim_process_t shim_process(const Process& process, uint64_t timestamp_us) {
                          .memory_bytes = process.memory_bytes.value_or(ZES_SHIM_UNKNOWN),
                          .since_us = process.since_us,
                          .timestamp_us = timestamp_us,
-                         .function = process.function};
+                         .function = process.function,
+                         .resident_bytes = process.resident_bytes.value_or(ZES_SHIM_UNKNOWN)};
   copy_text(out.name, process.name);
   copy_text(out.owner_kind, process.owner.kind);
   copy_text(out.owner_name, process.owner.name);

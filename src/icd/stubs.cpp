@@ -59,13 +59,6 @@ void fill_table(zes_ras_exp_dditable_t& table, Version version) {
   unsupported(table.pfnGetStateExp, table.pfnClearStateExp);
 }
 
-void fill_table(zes_scheduler_dditable_t& table, Version /*version*/) {
-  unsupported(table.pfnGetProperties, table.pfnGetCurrentMode, table.pfnGetTimeoutModeProperties,
-              table.pfnGetTimesliceModeProperties, table.pfnSetTimeoutMode,
-              table.pfnSetTimesliceMode, table.pfnSetExclusiveMode,
-              table.pfnSetComputeUnitDebugMode);
-}
-
 void fill_table(zes_standby_dditable_t& table, Version /*version*/) {
   unsupported(table.pfnGetProperties, table.pfnGetMode, table.pfnSetMode);
 }

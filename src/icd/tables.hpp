@@ -31,11 +31,17 @@ void fill_table(zes_vf_management_exp_dditable_t& table, Version version);
 // sensor_calls.cpp
 void fill_table(zes_frequency_dditable_t& table, Version version);
 void fill_table(zes_memory_dditable_t& table, Version version);
-void fill_table(zes_power_dditable_t& table, Version version);
 void fill_table(zes_temperature_dditable_t& table, Version version);
 void fill_table(zes_fan_dditable_t& table, Version version);
 // The device table's entries that list sensors.
 void fill_sensor_lists(zes_device_dditable_t& table);
+
+// power_calls.cpp
+void fill_table(zes_power_dditable_t& table, Version version);
+void fill_card_power(zes_device_dditable_t& table);
+
+// scheduler_calls.cpp
+void fill_table(zes_scheduler_dditable_t& table, Version version);
 
 // stubs.cpp
 void fill_table(zes_diagnostics_dditable_t& table, Version version);
@@ -48,7 +54,6 @@ void fill_table(zes_performance_factor_dditable_t& table, Version version);
 void fill_table(zes_psu_dditable_t& table, Version version);
 void fill_table(zes_ras_dditable_t& table, Version version);
 void fill_table(zes_ras_exp_dditable_t& table, Version version);
-void fill_table(zes_scheduler_dditable_t& table, Version version);
 void fill_table(zes_standby_dditable_t& table, Version version);
 
 }  // namespace zes::icd

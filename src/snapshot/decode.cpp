@@ -242,6 +242,37 @@ Site decode_facts(const PlainKind& /*kind*/, Node sensor) {
 
 double decode_value(const PlainKind& /*kind*/, Node value) { return value.real(); }
 
+template <typename T>
+void decode_into(T& value, Node node) {
+  if constexpr (HasListedMembers<T>) {
+    for_each_member(value, [&](auto key, auto& member) { decode_into(member, node[key]); });
+  } else if constexpr (std::same_as<T, bool>) {
+    value = node.flag();
+  } else if constexpr (std::unsigned_integral<T>) {
+    value = node.whole<T>();
+  } else if constexpr (std::same_as<T, EngineClass>) {
+    const auto* found = std::ranges::find(engine_classes, node.text(), class_name);
+    node.require(found != engine_classes.end(), "is an unknown word");
+    value = *found;
+  } else if (!node.is_null()) {
+    decode_into(value.emplace(), node);
+  }
+}
+
+template <typename Facts, typename Value>
+Facts decode_facts(const SettingKind<Facts, Value>& /*kind*/, Node setting) {
+  Facts facts;
+  decode_into(facts, setting);
+  return facts;
+}
+
+template <typename Facts, typename Value>
+Value decode_value(const SettingKind<Facts, Value>& /*kind*/, Node node) {
+  Value value;
+  decode_into(value, node);
+  return value;
+}
+
 Owner decode_owner(Node node) {
   return {node["kind"].text(), node["name"].text(), node["title"].text()};
 }
@@ -253,7 +284,9 @@ ProcessState decode_process(Node node) {
                        .since_us = node["since_us"].count(),
                        .timestamp_us = node["timestamp_us"].count(),
                        .function = node["function"].whole_or_zero<std::uint32_t>(max_functions - 1),
-                       .owner = node["owner"].maybe(decode_owner)};
+                       .owner = node["owner"].maybe(decode_owner),
+                       .resident_bytes = node["resident_bytes"].maybe(any_whole)};
+  if (!process.resident_bytes) process.resident_bytes = process.memory_bytes;
   const auto busy_us =
       node["busy_us"].list(max_engines, [](Node busy) { return busy.maybe(&Node::count); });
   std::copy_n(busy_us.begin(), std::min(busy_us.size(), process.busy_us.size()),
@@ -313,7 +346,7 @@ class Decoder {
 
   template <typename Read>
   auto result(Node node, Read read) -> Result<std::invoke_result_t<Read, Node>> {
-    if (node.is_null()) return fail(Cause::unsupported, "not recorded");
+    if (node.is_null()) return fail(not_recorded());
     if (node.has("error")) return fail(error(node));
     return std::invoke(read, node);
   }
@@ -340,6 +373,11 @@ class Decoder {
     });
     card.totals = result(node["totals"], [&](Node value) { return totals(value, card); });
     for_each_kind([&](const auto& kind) { card.sensors[kind] = sensors(kind, node, card.info); });
+    if (card.info.integrated && card.sensors.energy_meters) {
+      for (auto& meter : *card.sensors.energy_meters) {
+        if (meter.facts == EnergyScope::tile) meter.facts = EnergyScope::gpu;
+      }
+    }
     card.processes = result(node["processes"], [](Node list) {
       return list.sorted_list(max_processes, decode_process, &ProcessState::pid);
     });

@@ -63,6 +63,7 @@ class Encoder {
   void write(const PciAddress& address) { write(address.str()); }
 
   void write(const EngineId& id) { write(id.label()); }
+  void write(EngineClass engine_class) { json_.value(class_name(engine_class)); }
 
   template <typename T>
   void write(const std::optional<T>& maybe) {
@@ -111,7 +112,9 @@ class Encoder {
       put("engines", card.engines);
       put("functions", card.functions);
       put("totals", card.totals);
-      for_each_kind([&](const auto& kind) { this->put(kind.snapshot_key, card.sensors[kind]); });
+      for_each_kind([&](const auto& kind) {
+        if (is_recorded(card.sensors[kind])) this->put(kind.snapshot_key, card.sensors[kind]);
+      });
       put("processes", card.processes);
     });
   }
@@ -188,8 +191,20 @@ class Encoder {
     put("size_bytes", facts.size_bytes);
   }
 
-  void put_members(EnergyScope scope) { put_word("scope", scope_words, scope); }
+  // Version 1 has no word for `gpu`, which is the one tile of an integrated GPU.
+  void put_members(EnergyScope scope) {
+    put_word("scope", scope_words, std::min(scope, EnergyScope::tile));
+  }
+
   void put_members(Site site) { put_word("site", site_words, site); }
+
+  void put_members(const HasListedMembers auto& value) {
+    for_each_member(value, [this](auto key, const auto& member) { this->put(key, member); });
+  }
+
+  void write(const HasListedMembers auto& value) {
+    json_.object([&] { put_members(value); });
+  }
 
   void write(const ClockState& state) {
     json_.object([&] {
@@ -215,6 +230,8 @@ class Encoder {
       put("pid", process.pid);
       put("name", process.name);
       put("memory_bytes", process.memory_bytes);
+      if (process.resident_bytes != process.memory_bytes)
+        put("resident_bytes", process.resident_bytes);
       put("since_us", process.since_us);
       put("timestamp_us", process.timestamp_us);
       json_.key("busy_us").array(process.busy_us, [&](const auto& busy) { json_.value(busy); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -56,6 +57,13 @@ void for_each_list(auto& states, auto visit) {
   for_each_kind([&](const auto& kind) { visit(states[kind]); });
 }
 
+// Stands for a key that a line lacks.
+inline Error not_recorded() { return {Cause::unsupported, "not recorded", {}, ENODATA}; }
+
+inline bool is_recorded(const auto& result) {
+  return result || result.error().error_number != ENODATA;
+}
+
 // Every kind is missing, for one reason.
 inline SensorStates no_sensors(const Error& why) {
   SensorStates states;
@@ -74,6 +82,7 @@ struct ProcessState {
   std::array<std::uint32_t, engine_classes.size()> engines{};  // 0: as many as the card lists
   std::uint32_t function = 0;
   std::optional<Owner> owner;
+  std::optional<std::uint64_t> resident_bytes;
 };
 
 struct CardState {

@@ -15,7 +15,7 @@
 // What backends, snapshots and zes-top all say of a card and its functions.
 namespace zes {
 
-// The fastest that the link can run; 0 is unknown.
+// 0 is unknown.
 struct PciLink {
   std::uint32_t generation = 0;
   std::uint32_t width = 0;
@@ -31,7 +31,7 @@ struct CardInfo {
   std::string name;    // empty: look it up by the ids
   bool integrated = false;
   std::uint32_t tiles = 1;
-  PciLink link;
+  PciLink link;  // the fastest that it can run
 };
 
 // "card1" or "renderD128", as in /dev/dri and in a function's drm/ folder.

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/card_settings.hpp"
 #include "support/error.hpp"
 
 // The kinds of read-only sensor that a card can have, and how a backend describes them.
@@ -18,7 +19,7 @@ inline constexpr double least_watts = 0.1;
 inline constexpr double most_card_watts = 950;
 
 // What a card can draw, bursts included.
-struct PowerLimits {
+struct PowerBounds {
   double likely_watts = 0;  // more is believed only if it lasts
   double most_watts = most_card_watts;
 };
@@ -51,9 +52,11 @@ struct MemoryFacts {
   std::uint64_t size_bytes = 0;
 };
 
-enum class EnergyScope : std::uint8_t { card, package, tile };  // from wide to narrow
+// From wide to narrow. `gpu` is the graphics of a processor.
+enum class EnergyScope : std::uint8_t { card, package, tile, gpu };
 
-inline constexpr auto scope_words = std::to_array<std::string_view>({"card", "package", "tile"});
+inline constexpr auto scope_words =
+    std::to_array<std::string_view>({"card", "package", "tile", "gpu"});
 
 constexpr std::string_view scope_name(EnergyScope scope) {
   return scope_words.at(static_cast<std::size_t>(scope));
@@ -123,7 +126,8 @@ struct PlainKind {
     std::string_view title;
     std::string_view unit;
     double graph_top;
-  } screen;  // the highest value of the card
+    bool is_rare = false;  // a card that lacks it shows nothing in its place
+  } screen;                // the highest value of the card
 };
 
 inline constexpr PlainKind temperature_kind{
@@ -136,16 +140,17 @@ inline constexpr PlainKind temperature_kind{
     .metric = {.name = "zes_temperature_celsius", .help = "The hottest sensor of the site."},
     .screen = {.title = "temp", .unit = "°C", .graph_top = 100}};
 
-inline constexpr PlainKind fan_kind{.name = "fan",
-                                    .topic = 15,
-                                    .snapshot_key = "fans",
-                                    .hwmon = {.prefix = "fan", .counts_per_unit = 1},
-                                    .scenario = {.keys = {"fan_rpm"}, .least = 0, .most = 30'000},
-                                    .json = {.list_key = "fans", .value_key = "rpm"},
-                                    .metric = {.name = "zes_fan_rpm",
-                                               .help = "Turns of the fan in a minute.",
-                                               .index_label = "fan"},
-                                    .screen = {.title = "fan", .unit = " rpm", .graph_top = 3000}};
+inline constexpr PlainKind fan_kind{
+    .name = "fan",
+    .topic = 15,
+    .snapshot_key = "fan_meters",
+    .hwmon = {.prefix = "fan", .counts_per_unit = 1},
+    .scenario = {.keys = {"fan_rpm"}, .least = 0, .most = 30'000},
+    .json = {.list_key = "fans", .value_key = "rpm"},
+    .metric = {.name = "zes_fan_rpm",
+               .help = "Turns of the fan in a minute.",
+               .index_label = "fan"},
+    .screen = {.title = "fan", .unit = " rpm", .graph_top = 3000, .is_rare = true}};
 
 // Every output shows them in this order.
 inline constexpr std::array plain_kinds{temperature_kind, fan_kind};
@@ -165,13 +170,14 @@ class PerPlainKind {
   std::array<T, plain_kinds.size()> items_{};
 };
 
-// An `Item<Kind>` for each kind, rich or plain. `[kind]` picks one.
+// An `Item<Kind>` for each kind: rich, plain or a setting. `[kind]` picks one.
 template <template <typename Kind> typename Item>
 struct PerKind {
   Item<ClockKind> clocks;
   Item<MemoryKind> memories;
   Item<EnergyKind> energy_meters;
   PerPlainKind<Item<PlainKind>> plain;
+  PerSettingKind<Item> settings;
 
   auto& operator[](const auto& kind) { return pick(*this, kind); }
   const auto& operator[](const auto& kind) const { return pick(*this, kind); }
@@ -181,6 +187,10 @@ struct PerKind {
   static auto& pick(auto& all, const MemoryKind& /*kind*/) { return all.memories; }
   static auto& pick(auto& all, const EnergyKind& /*kind*/) { return all.energy_meters; }
   static auto& pick(auto& all, const PlainKind& kind) { return all.plain[kind]; }
+  template <typename Facts, typename Value>
+  static auto& pick(auto& all, const SettingKind<Facts, Value>& /*kind*/) {
+    return std::get<Item<SettingKind<Facts, Value>>>(all.settings);
+  }
 };
 
 // Calls `visit` with each kind, to which it may keep a reference.
@@ -189,6 +199,7 @@ void for_each_kind(auto visit) {
   visit(memory_kind);
   visit(energy_kind);
   for (const auto& kind : plain_kinds) visit(kind);
+  for_each_setting_kind(visit);
 }
 
 template <typename Kind>
@@ -197,6 +208,7 @@ struct Sensor {
   typename Kind::Facts facts;         // NOLINT(readability-redundant-typename): clang 15 needs it
   // Called in turn with the card's other calls. It keeps working after a rebind.
   std::function<Result<typename Kind::Value>()> read;
+  bool wakes = true;  // whether `read` can wake the card
 };
 
 // A meter gives a raw count of microjoules, which may be reset. src/device makes an EnergyCount.
@@ -208,7 +220,8 @@ struct Sensor<EnergyKind> {
   // Only for a count that is already sound: the timestamp of what `read` just gave.
   std::function<std::uint64_t()> timestamp_us;
   // Only for a count from hardware, which can stall and jump. Called right after `read`.
-  std::function<PowerLimits()> limits;
+  std::function<PowerBounds()> bounds;
+  bool wakes = true;
 };
 
 using ClockSensor = Sensor<ClockKind>;
@@ -219,6 +232,12 @@ using PlainSensor = Sensor<PlainKind>;
 // A card that has none is `unsupported`, with the reason.
 template <typename Kind>
 using SensorList = Result<std::vector<Sensor<Kind>>>;
+
+// The list of a kind that a card has one of.
+template <typename Kind>
+SensorList<Kind> the_one(const Kind& /*kind*/, auto read, bool wakes = true) {
+  return std::vector<Sensor<Kind>>{{.read = read, .wakes = wakes}};
+}
 
 // After a success it is not called again.
 template <typename Kind>

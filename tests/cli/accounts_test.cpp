@@ -200,7 +200,7 @@ TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
 }
 
 TEST_F(Billing, SensorsWithTheSameLabelsMakeOneSeries) {
-  auto& [clocks, memories, meters, plain] = card.sensors;
+  auto& [clocks, memories, meters, plain, settings] = card.sensors;
   clocks = {{{.value = ClockState{900}}, {.value = ClockState{1200}}}};
   memories = {{{.facts = {.size_bytes = 30}, .value = fail(Cause::permission, "hidden")},
                {.facts = {.size_bytes = 12}, .value = 5}}};

@@ -171,7 +171,8 @@ TEST_F(IntelGpuTop, BeszelFindsItsHeadersAndThreeColumnsForEachClass) {
   const auto values = fields_of(lines[3]);
   ASSERT_EQ(values.size(), labels.size());
   const auto engines_at = labels.size() - std::size_t{3} * 5;
-  EXPECT_THAT(std::span(labels).first(engines_at), ElementsAre("req", "act", "gpu"));
+  EXPECT_THAT(std::span(labels).first(engines_at), ElementsAre("req", "act", "gpu", "pkg"));
+  EXPECT_EQ(values[3], "0.00");
   EXPECT_THAT(std::stod(values[2]), near(150));
   std::vector<double> loads;
   for (auto at = engines_at; at < values.size(); at += 3) loads.push_back(std::stod(values[at]));
@@ -188,13 +189,44 @@ TEST_F(IntelGpuTop, UnraidTakesAllAfterTheLastCommaAsTheSecondSample) {
 }
 
 TEST_F(IntelGpuTop, FrigateGetsAMeasuredFirstSampleInAsciiWithoutWaitingForTheInterval) {
-  auto out = stopped({"-p", "-J", "-o", "-", "-s", "3600000"}, SIGTERM, "\n}", 1).out;
+  program = SOURCE_DIR "/tools/deploy/intel_gpu_top-1.27";
+  environment["PATH"] = std::filesystem::path{ZES_TOP}.parent_path();
+  auto out = stopped({"-J", "-o", "-", "-s", "3600000"}, SIGTERM, "\n}", 1).out;
   EXPECT_TRUE(std::ranges::all_of(out, [](unsigned char byte) { return byte < 0x80; }));
-  ASSERT_THAT(out, StartsWith("[\n"));
-  // The wrapper of docs/watch.md drops the first line, and Frigate adds the brackets.
-  const auto samples = json::parse('[' + out.substr(2) + ']');
+  const auto samples = json::parse('[' + out + ']');  // it adds the brackets
   EXPECT_THAT(busy(samples.at(0), "Render/3D/0"), near(30));
   EXPECT_THAT(busy(samples.at(0), "Video/0"), near(60));
+}
+
+TEST_F(IntelGpuTop, AScriptGetsOneSampleWithAnIntervalOf0) {
+  const auto samples = json::parse(top({"-s", "0", "-n", "1", "-m", "-J"}).out);
+  ASSERT_EQ(samples.size(), 1);
+  EXPECT_THAT(busy(samples[0], "Compute"), near(45));
+}
+
+TEST_F(IntelGpuTop, AClientsMemoryIsInItsRegion) {
+  for (const std::string region : {"local", "system"}) {
+    use_scenario(std::string{"[[device]]\nintegrated = "} +
+                 (region == "system" ? "true" : "false") +
+                 "\nprocess = [{ pid = 7, name = 'a', memory_mib = 3 }]");
+    EXPECT_EQ(first_sample().at("clients").at("7").at("memory"),
+              json({{region, {{"total", "3145728"}, {"resident", "3145728"}}}}));
+  }
+}
+
+TEST_F(IntelGpuTop, ProcessesStandInForCountersThatTheKernelLacks) {
+  const std::string old_xe = R"([[device]]
+engines = ["rcs0", "vcs0", "vcs1"]
+load = [{ engine = "vcs0", percent = 60 }]
+fault = [{ kind = "no-counters" }]
+sensors = { clock_mhz = 900 }
+)";
+  use_scenario(old_xe + "process = [{ pid = 8, name = 'a', load_percent = { vcs0 = 100 } }]");
+  EXPECT_THAT(busy(first_sample(), "Video"), near(30));
+  EXPECT_THAT(busy(first_sample({"-p"}), "Video/1"), near(30));
+  EXPECT_THAT(top({"-n1"}).err, HasSubstr("the sum of the visible processes"));
+  use_scenario(old_xe);
+  EXPECT_EQ(busy(first_sample(), "Render/3D"), 0);
 }
 
 TEST_F(IntelGpuTop, CsvHasOnlyMeasuredColumnsAndTheLastFormatWins) {
@@ -279,7 +311,7 @@ TEST_F(IntelGpuTop, WrongUsageNamesTheMistake) {
            {"--json", "no long options"},
            {"card0", "not understood: card0"},
            {"-s", "-s needs a value"},
-           {"-s0", "'0' is not a whole number"},
+           {"-s-1", "'-1' is not a whole number"},
            {"-n-1", "'-1' is not a whole number"},
            {"-dcard0", "begins with drm:"},
            {"-ddrm:card0", "must begin with /"},

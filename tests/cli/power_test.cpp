@@ -49,11 +49,11 @@ TEST(UnknownPower, LeavesTheMetricOutSoThatItsRateIsNotZero) {
 }
 
 TEST(UnknownPower, IsADashInIntelGpuTopsTextAndKeepsItsColumn) {
-  top::igt::Formatter formatter{top::igt::Style::text, false};
+  top::igt::Formatter formatter{top::igt::Style::text, false, false};
   top::igt::Record record{.has_gpu_meter = true};
-  EXPECT_THAT(formatter.next(record), testing::EndsWith(" - \n"));
+  EXPECT_THAT(formatter.next(record), testing::EndsWith(" -    0.00 \n"));
   record.gpu_watts = 58;
-  EXPECT_THAT(formatter.next(record), testing::EndsWith(" 58.00 \n"));
+  EXPECT_THAT(formatter.next(record), testing::EndsWith(" 58.00    0.00 \n"));
 }
 
 }  // namespace

@@ -114,7 +114,8 @@ TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {
             R"({"function":2,"address":"0000:03:00.2","owner":null,"engines":[{"name":"ccs0",)"
             R"("tile":0,"busy":null,"reason":"the VF appeared during the interval"}],)"
             R"("mark":null,"quantum_ms":8,"priority":"low","vram_quota_bytes":64}],)"
-            R"("processes":[],"clocks":[],"memories":[],"powers":[],"temperatures":[]}]})"
+            R"("processes":[],"clocks":[],"memories":[],"powers":[],"temperatures":[],)"
+            R"("fans":[],"link":null,"link_reason":"the card has no such sensor"}]})"
             "\n");
 }
 

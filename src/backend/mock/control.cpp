@@ -9,7 +9,7 @@
 namespace zes::mock {
 namespace {
 
-static_assert(ZES_MOCK_FAULT_UNOBSERVED == static_cast<int>(Fault::unobserved));
+static_assert(ZES_MOCK_FAULT_WEDGED == static_cast<int>(Fault::wedged));
 
 // The machine that the C functions act on.
 struct ControlTarget {

@@ -31,7 +31,7 @@ MockCard::MockCard(DeviceSpec spec, std::size_t index, std::shared_ptr<const Moc
     : spec_{std::move(spec)},
       index_{index},
       clock_{std::move(clock)},
-      sensors_{make_sensors(spec_.info, spec_.sensors, [this](auto tile) { return usage(tile); })},
+      sensors_{make_sensors(spec_, [this](auto tile) { return usage(tile); })},
       pending_{spec_.events},
       conflicts_{spec_},
       workload_{spec_.engines.size(), spec_.vfs},
@@ -227,7 +227,7 @@ Result<Usage> MockCard::usage(std::optional<std::uint32_t> tile) {
         busy_ns += workload_.busy_ns(engine, function, locked.now);
       }
     }
-    return Usage{percent / engines / 100, busy_ns / engines, locked.now};
+    return Usage{percent / engines / 100, busy_ns / engines, locked.now, has(Fault::wedged)};
   });
 }
 

@@ -1,8 +1,10 @@
 #include "backend/mock/mock_sensors.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <iterator>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -29,6 +31,12 @@ std::optional<Level> read_level(const TomlValue& value, double least, double mos
     value.reject(fmt::format("{} is [idle, full], so it may not fall", in_quotes(value.key())));
   }
   return level;
+}
+
+std::optional<std::uint32_t> read_milliwatts(const TomlValue& value) {
+  const auto watts = value.number(0, most_watts);
+  return watts ? std::optional{static_cast<std::uint32_t>(std::lround(*watts * 1000))}
+               : std::nullopt;
 }
 
 Throttle read_throttle(const TomlValue& list) {
@@ -123,17 +131,80 @@ struct MockSensors {
     return found;
   }
 
-  const CardInfo& card;
-  const SensorSpec& spec;
+  // The `read` of a setting, which never changes.
+  auto steady(auto value) const {
+    return reader(std::nullopt, [value](const Usage& /*usage*/) { return value; });
+  }
+
+  SensorList<LimitKind> find(const LimitKind& /*kind*/) const {
+    if (!spec.limits.any()) return missing_key("power_limit_w");
+    return std::vector<Sensor<LimitKind>>{{{}, {spec.limits.sustained_mw}, steady(spec.limits)}};
+  }
+
+  SensorList<RangeKind> find(const RangeKind& /*kind*/) const {
+    return find(clock_kind).map([&](const std::vector<ClockSensor>& clocks) {
+      std::vector<Sensor<RangeKind>> found;
+      for (const auto& [tile, facts, read, wakes] : clocks) {
+        const Level whole{facts.min_mhz.value_or(0), facts.max_mhz.value_or(0)};
+        const auto mhz = facts.media ? whole : spec.clock_range_mhz.value_or(whole);
+        found.push_back(
+            {tile, {}, steady(ClockRange{std::lround(mhz.idle), std::lround(mhz.full)})});
+      }
+      return found;
+    });
+  }
+
+  SensorList<SchedulerKind> find(const SchedulerKind& /*kind*/) const {
+    constexpr Timeslicing of_xe{1000, 640'000, 5'000'000};
+    std::set<std::pair<std::uint32_t, EngineClass>> classes;
+    for (const auto& engine : device.engines) classes.emplace(engine.tile, engine.engine_class);
+    std::vector<Sensor<SchedulerKind>> found;
+    found.reserve(classes.size());
+    for (const auto& [tile, engine_class] : classes) {
+      found.push_back({tile, {engine_class}, steady(SchedulerState{of_xe, of_xe})});
+    }
+    return found;
+  }
+
+  // Each window starts at a multiple of its size, in a room of its own.
+  SensorList<BarKind> find(const BarKind& /*kind*/) const {
+    constexpr std::uint64_t register_bytes = 16 << 20;
+    constexpr std::uint64_t small_bytes = 256 << 20;
+    const auto vram_bytes = card.integrated ? 0 : spec.memory_bytes.value_or(0) * card.tiles;
+    const auto bytes = spec.bar_bytes.value_or(std::bit_ceil(std::max(vram_bytes, small_bytes)));
+    const auto room = std::uint64_t{card.address.bus + 1} << 41U;
+    const auto bar = [](std::uint32_t index, BarWindow window) {
+      return Sensor<BarKind>{.facts = {index}, .read = [window] { return window; }};
+    };
+    return std::vector{bar(0, {room, register_bytes}),
+                       bar(memory_bar, {room + (1ULL << 40U), bytes})};
+  }
+
+  SensorList<LinkKind> find(const LinkKind& kind) const {
+    const auto at_most = [](std::uint32_t now, std::uint32_t most) {
+      return now == 0 ? most : std::min(now, most);
+    };
+    return the_one(kind, steady(PciLink{at_most(spec.link.generation, card.link.generation),
+                                        at_most(spec.link.width, card.link.width)}));
+  }
+
+  SensorList<HealthKind> find(const HealthKind& kind) const {
+    return the_one(kind, reader({}, [](const Usage& usage) { return Health{usage.wedged}; }));
+  }
+
+  const DeviceSpec& device;
   UsageProbe probe;
+  const CardInfo& card = device.info;
+  const SensorSpec& spec = device.sensors;
 };
 
 }  // namespace
 
 SensorSpec read_sensors(const TomlValue& table) {
-  std::vector<std::string_view> keys{"clock_mhz",        "media_clock_mhz", "throttle",
-                                     "throttle_percent", "memory_mib",      "memory_used_mib",
-                                     "power_w"};
+  std::vector<std::string_view> keys{
+      "clock_mhz",       "media_clock_mhz", "throttle",      "throttle_percent", "memory_mib",
+      "memory_used_mib", "power_w",         "power_limit_w", "burst_limit_w",    "peak_limit_w",
+      "clock_range_mhz", "link_generation", "link_width",    "bar_mib"};
   for (const auto& kind : plain_kinds) {
     std::ranges::remove_copy(kind.scenario.keys, std::back_inserter(keys), std::string_view{});
   }
@@ -141,15 +212,28 @@ SensorSpec read_sensors(const TomlValue& table) {
   check_needs(table["throttle"], table["clock_mhz"]);
   check_needs(table["throttle_percent"], table["throttle"]);
   check_needs(table["memory_used_mib"], table["memory_mib"]);
+  check_needs(table["clock_range_mhz"], table["clock_mhz"]);
+  for (const auto* limit : {"power_limit_w", "burst_limit_w", "peak_limit_w"}) {
+    check_needs(table[limit], table["power_w"]);
+  }
   const auto memory_bytes = read_mib(table["memory_mib"]);
   const auto memory_mib = static_cast<double>(memory_bytes.value_or(0) >> 20);
-  SensorSpec spec{.clock_mhz = read_level(table["clock_mhz"], 0, most_mhz),
-                  .media_clock_mhz = read_level(table["media_clock_mhz"], 0, most_mhz),
-                  .throttle = read_throttle(table["throttle"]),
-                  .throttle_load = table["throttle_percent"].number(0, 100).value_or(0) / 100,
-                  .memory_bytes = memory_bytes,
-                  .memory_used_mib = read_level(table["memory_used_mib"], 0, memory_mib),
-                  .power_w = read_level(table["power_w"], 0, most_watts)};
+  SensorSpec spec{
+      .clock_mhz = read_level(table["clock_mhz"], 0, most_mhz),
+      .media_clock_mhz = read_level(table["media_clock_mhz"], 0, most_mhz),
+      .throttle = read_throttle(table["throttle"]),
+      .throttle_load = table["throttle_percent"].number(0, 100).value_or(0) / 100,
+      .memory_bytes = memory_bytes,
+      .memory_used_mib = read_level(table["memory_used_mib"], 0, memory_mib),
+      .power_w = read_level(table["power_w"], 0, most_watts),
+      .limits = {.sustained_mw = read_milliwatts(table["power_limit_w"]),
+                 .burst_mw = read_milliwatts(table["burst_limit_w"]),
+                 .peak_mw = read_milliwatts(table["peak_limit_w"])},
+      .clock_range_mhz = read_level(table["clock_range_mhz"], 0, most_mhz),
+      .link = {static_cast<std::uint32_t>(table["link_generation"].integer(1, 5).value_or(0)),
+               static_cast<std::uint32_t>(table["link_width"].integer(1, 8).value_or(0))},
+      .bar_bytes = read_mib(table["bar_mib"])};
+  if (spec.limits.sustained_mw) spec.limits.sustained_ms = 1000;
   for (const auto& kind : plain_kinds) {
     const auto& [site_keys, least, most] = kind.scenario;
     for (std::size_t site = 0; site < site_keys.size(); ++site) {
@@ -159,8 +243,8 @@ SensorSpec read_sensors(const TomlValue& table) {
   return spec;
 }
 
-Sensors make_sensors(const CardInfo& card, const SensorSpec& spec, UsageProbe probe) {
-  const MockSensors all{card, spec, std::move(probe)};
+Sensors make_sensors(const DeviceSpec& device, UsageProbe probe) {
+  const MockSensors all{device, std::move(probe)};
   Sensors sensors;
   for_each_kind([&](const auto& kind) { sensors[kind] = [all, &kind] { return all.find(kind); }; });
   return sensors;

@@ -31,6 +31,10 @@ struct SensorSpec {
   std::optional<std::uint64_t> memory_bytes;
   std::optional<Level> memory_used_mib;
   std::optional<Level> power_w;
+  PowerLimits limits;
+  std::optional<Level> clock_range_mhz;
+  PciLink link;  // 0: as fast as the card can
+  std::optional<std::uint64_t> bar_bytes;
   PerPlainKind<std::array<std::optional<Level>, site_words.size()>> plain;  // by site
 };
 
@@ -42,12 +46,15 @@ struct Usage {
   double load = 0;          // now, from 0 to 1
   long double busy_ns = 0;  // since the scenario began
   Clock::duration elapsed{};
+  bool wedged = false;
 };
 
 // Gives the usage of a tile or of the whole card, or why sensors cannot be read now.
 using UsageProbe = std::function<Result<Usage>(std::optional<std::uint32_t> tile)>;
 
-// `card` and `spec` must outlive them.
-Sensors make_sensors(const CardInfo& card, const SensorSpec& spec, UsageProbe probe);
+struct DeviceSpec;
+
+// `device` must outlive them.
+Sensors make_sensors(const DeviceSpec& device, UsageProbe probe);
 
 }  // namespace zes::mock

@@ -38,12 +38,13 @@ enum class Fault : std::uint8_t {
   out_of_descriptors,
   asleep,
   unobserved,
+  wedged,
 };
 
-inline constexpr std::array<std::string_view, 12> fault_names{
-    "step-back", "jump",      "reset",          "wrap",        "lumps",
-    "lost",      "denied",    "no-vf-counters", "no-counters", "out-of-descriptors",
-    "asleep",    "unobserved"};
+inline constexpr std::array<std::string_view, 13> fault_names{
+    "step-back", "jump",       "reset",          "wrap",        "lumps",
+    "lost",      "denied",     "no-vf-counters", "no-counters", "out-of-descriptors",
+    "asleep",    "unobserved", "wedged"};
 
 std::string_view fault_name(Fault fault);
 

@@ -27,7 +27,8 @@ RawClient client_of(const ProcessState& process, const CardState& card, std::uin
                    .name = process.name,
                    .memory_bytes = process.memory_bytes,
                    .function = process.function,
-                   .owner = process.owner.value_or(Owner{})};
+                   .owner = process.owner.value_or(Owner{}),
+                   .resident_bytes = process.resident_bytes};
   for (const auto engine_class : engine_classes) {
     const auto index = static_cast<std::size_t>(engine_class);
     const auto engines = engines_behind(process, engine_class, card);

@@ -17,11 +17,13 @@ std::optional<std::uint32_t> parse_link_generation(std::string_view text) {
   return static_cast<std::uint32_t>(found - whole_gigatransfers.begin() + 1);
 }
 
-Result<PciLink> read_link(const Dir& dir) {
+// `which` is "max" or "current".
+Result<PciLink> read_link(const Dir& dir, const std::string& which) {
   constexpr std::uint32_t widest = 32;  // a function without a link says 255
-  const auto generation = unless_unreadable(dir.read("max_link_speed", parse_link_generation), 0);
+  const auto generation =
+      unless_unreadable(dir.read(which + "_link_speed", parse_link_generation), 0);
   if (!generation) return fail(generation.error());
-  const auto width = unless_unreadable(dir.read_number<std::uint32_t>("max_link_width"), 0);
+  const auto width = unless_unreadable(dir.read_number<std::uint32_t>(which + "_link_width"), 0);
   if (!width) return fail(width.error());
   return PciLink{.generation = *generation, .width = *width <= widest ? *width : 0};
 }
@@ -49,16 +51,43 @@ Result<std::vector<PciFunction>> PciFunction::list(const Dir& root) {
   return functions;
 }
 
-Result<PciLink> PciFunction::link() const {
-  auto own = read_link(dir_);
-  if (!own || own->generation != 1 || own->width != 1) return own;
-
-  // Arc cards carry a PCIe switch, behind which the GPU claims one lane of the first generation.
-  // The slot's link ends at the switch's upstream port, two levels up.
+// Arc cards carry a PCIe switch, behind which the GPU claims one lane of the first generation.
+// The slot's link ends at the switch's upstream port, two levels up, where Intel's driver reads it
+// too (getPciCardBusDirectoryPath in compute-runtime).
+Result<Dir> PciFunction::link_end() const {
+  const auto own = read_link(dir_, "max");
+  if (!own) return fail(own.error());
+  if (own->generation != 1 || own->width != 1) return dir_;
   const auto port = dir_ / "../..";
-  const auto vendor = unless_unreadable(port.read_number<std::uint16_t>("vendor"), 0);
-  if (!vendor) return fail(vendor.error());
-  return *vendor == intel_vendor_id ? read_link(port) : own;
+  return unless_unreadable(port.read_number<std::uint16_t>("vendor"), 0).map([&](auto vendor) {
+    return vendor == intel_vendor_id ? port : dir_;
+  });
+}
+
+Result<PciLink> PciFunction::link() const {
+  return link_end().and_then([](const Dir& end) { return read_link(end, "max"); });
+}
+
+Result<PciLink> PciFunction::current_link() const {
+  return link_end().and_then([](const Dir& end) { return read_link(end, "current"); });
+}
+
+// A line is "first last flags", and all zeros for one that is not there.
+Result<std::map<std::uint32_t, BarWindow>> PciFunction::bars() const {
+  constexpr std::uint64_t memory_flag = 0x200;  // IORESOURCE_MEM
+  return dir_.read_text("resource").map([](std::string_view text) {
+    std::map<std::uint32_t, BarWindow> bars;
+    for (std::uint32_t index = 0; index <= rom_bar; ++index) {
+      auto line = take_field(text, '\n');
+      const auto next = [&] {
+        return parse_kernel_number<std::uint64_t>(take_field(line, ' ')).value_or(0);
+      };
+      const auto first = next();
+      const auto last = next();
+      if (last > first && (next() & memory_flag) != 0) bars[index] = {first, last - first + 1};
+    }
+    return bars;
+  });
 }
 
 bool PciFunction::reserves(const PciAddress& other) const {

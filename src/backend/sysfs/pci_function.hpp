@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,7 +31,12 @@ class PciFunction {
   // Empty if none is bound.
   std::string driver() const { return dir_.link_name("driver").value_or(""); }
 
+  // Of the slot: the fastest that the card can do, and what it does now. Both can wake the card.
   Result<PciLink> link() const;
+  Result<PciLink> current_link() const;
+
+  // The windows of memory, by their index.
+  Result<std::map<std::uint32_t, BarWindow>> bars() const;
 
   // False for a VF that was passed into this machine, whose PF is out of sight.
   bool has_parent_function() const { return dir_.has("physfn"); }
@@ -50,6 +56,8 @@ class PciFunction {
 
  private:
   PciFunction(PciAddress address, Dir dir) : address_{address}, dir_{std::move(dir)} {}
+
+  Result<Dir> link_end() const;
 
   PciAddress address_;
   Dir dir_;

@@ -83,7 +83,7 @@ std::string_view SysfsCard::source(Quantity quantity) {
     case Quantity::profile:
     case Quantity::clock: return "sysfs";
     case Quantity::memory: return "drm-query";
-    case Quantity::energy:
+    case Quantity::energy: return info_.integrated ? "rapl-pmu" : "hwmon";
     case Quantity::plain_sensor: return "hwmon";
     case Quantity::owner: break;
   }

@@ -17,7 +17,7 @@ inline constexpr std::array view_types{ZES_ENGINE_GROUP_MEDIA_DECODE_SINGLE,
 template <typename Visit>
 void for_each_view(const EngineSet& engines, Visit visit) {
   for (std::uint32_t index = 0; index < engines.ids().size(); ++index) {
-    if (engines.ids()[index].engine_class != EngineClass::video) continue;
+    if (engines.physical()[index].type() != ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE) continue;
     for (auto type : view_types) visit(index, type);
   }
 }

@@ -161,8 +161,20 @@ class Entries : public testing::Test {
                     d.pfnEnumFans, fan.pfnGetProperties, fan.pfnGetState);
   }
 
+  bool reads_a_setting(Entry entry) const {
+    const auto clock = fetch_table<zes_frequency_dditable_t>("zesGetFrequencyProcAddrTable");
+    const auto power = fetch_table<zes_power_dditable_t>("zesGetPowerProcAddrTable");
+    const auto turns = fetch_table<zes_scheduler_dditable_t>("zesGetSchedulerProcAddrTable");
+    const auto& d = tables.device;
+    return is_among(entry, d.pfnGetState, d.pfnPciGetState, d.pfnPciGetBars, d.pfnEnumSchedulers,
+                    d.pfnGetCardPowerDomain, clock.pfnGetRange, clock.pfnGetAvailableClocks,
+                    power.pfnGetLimits, power.pfnGetLimitsExt, turns.pfnGetProperties,
+                    turns.pfnGetCurrentMode, turns.pfnGetTimesliceModeProperties,
+                    turns.pfnGetTimeoutModeProperties);
+  }
+
   bool is_implemented(Entry entry) const {
-    if (reads_a_sensor(entry)) return true;
+    if (reads_a_sensor(entry) || reads_a_setting(entry)) return true;
     const auto driver_exp = fetch_table<zes_driver_exp_dditable_t>("zesGetDriverExpProcAddrTable");
     const auto vf =
         fetch_table<zes_vf_management_exp_dditable_t>("zesGetVFManagementExpProcAddrTable");
@@ -181,8 +193,8 @@ class Entries : public testing::Test {
     const auto& d = tables.device;
     return is_among(entry, d.pfnEnumDiagnosticTestSuites, d.pfnEnumFabricPorts, d.pfnEnumFirmwares,
                     d.pfnEnumLeds, d.pfnEnumOverclockDomains, d.pfnEnumPerformanceFactorDomains,
-                    d.pfnEnumPsus, d.pfnEnumRasErrorSets, d.pfnEnumSchedulers,
-                    d.pfnEnumStandbyDomains, device_exp.pfnEnumActiveVFExp);
+                    d.pfnEnumPsus, d.pfnEnumRasErrorSets, d.pfnEnumStandbyDomains,
+                    device_exp.pfnEnumActiveVFExp);
   }
 
   DriverTables tables;

@@ -117,7 +117,7 @@ TEST_F(Sensors, PowerPropertiesFillTheChainedDomainPastAnUnknownLink) {
   EXPECT_EQ(properties->onSubdevice | properties->canControl, 0);
   EXPECT_EQ(properties->isEnergyThresholdSupported, 0);
   EXPECT_THAT((std::array{properties->defaultLimit, properties->minLimit, properties->maxLimit}),
-              testing::Each(-1));
+              testing::ElementsAre(190'500, -1, -1));
 
   Chained<zes_power_properties_t> alone{ZES_STRUCTURE_TYPE_POWER_PROPERTIES};
   EXPECT_OK(zesPowerGetProperties(meter, alone.get()));

@@ -17,8 +17,11 @@ class EnergyTest : public testing::Test {
   std::shared_ptr<FakeCard> card = std::make_shared<FakeCard>(std::vector<EngineId>(1), 0);
   Binding binding{card};
   Result<std::uint64_t> raw;
+  SensorSets sets{binding};
   EnergyMeter meter{binding,
-                    {.read = [this] { return raw; }, .limits = [] { return PowerLimits{400}; }}};
+                    sets,
+                    0,
+                    {.read = [this] { return raw; }, .bounds = [] { return PowerBounds{400}; }}};
 };
 
 TEST_F(EnergyTest, PassesOverAResetAndAJump) {
@@ -48,7 +51,7 @@ class HeldUpEnergyTest : public EnergyTest {
   }
 
   void expect_120_watts_despite(int times_held_up) {
-    EnergyMeter held{binding, {.read = [this] { return count(); }}};
+    EnergyMeter held{binding, sets, 0, {.read = [this] { return count(); }}};
     const auto before = held.read().value();
     card->time += std::chrono::seconds{1};
     hold_ups = times_held_up;

@@ -95,7 +95,7 @@ TEST(MockControl, NamesEachWrongArgument) {
   refused(rig.set_load(address, 0, "vcs0", 1), "no engine 'vcs0'; it has rcs0, ccs0");
   refused(rig.set_load(address, 64, "ccs0", 1), "from 0 to 63, not 64");
   refused(rig.set_load(address, 0, "ccs0", NAN), "from 0 to 100, not nan");
-  refused(rig.inject(address, static_cast<zes_mock_fault_t>(12), 0), "there is no fault 12");
+  refused(rig.inject(address, static_cast<zes_mock_fault_t>(13), 0), "there is no fault 13");
   refused(rig.inject(address, ZES_MOCK_FAULT_LUMPS, 0), "needs an 'ms'");
   refused(rig.clear(address, ZES_MOCK_FAULT_RESET), "cannot be cleared");
   EXPECT_EQ(rig.backend->find_function("zesMockOther"), nullptr);

@@ -55,6 +55,7 @@ TEST(ParseFdinfo, SumsTheCardsOwnMemoryInMixedUnits) {
       "drm-total-vram1:\t4 KiB\ndrm-shared-vram0:\t1 MiB\ndrm-resident-vram0:\t2 MiB\n";
   EXPECT_EQ(usage_of(xe).memory_bytes, (3U << 20U) + 4096);
   EXPECT_EQ(usage_of(xe).shared_bytes, 1U << 20U);
+  EXPECT_EQ(usage_of(xe).resident_bytes, 2U << 20U);
   EXPECT_EQ(usage_of(xe, true).memory_bytes, 2053);
   EXPECT_EQ(usage_of("drm-total-system0: 1\ndrm-total-stolen-system0: 2\n", true).memory_bytes, 3);
   EXPECT_EQ(usage_of("drm-total-system0: 1\ndrm-total-local0: 2\ndrm-total-stolen-local0: 4\n")

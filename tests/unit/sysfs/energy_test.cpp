@@ -20,7 +20,7 @@ class HwmonMeter : public Machine {
     tree.write(hwmon + "/energy1_input", "0\n");
     for (const auto& [name, watts] : limits) set_limit(name, watts);
     card = checked_card();
-    tally.emplace(card->sensors()->energy_meters().value().at(0).limits);
+    tally.emplace(card->sensors()->energy_meters().value().at(0).bounds);
     last = tally->post(microjoules, now_us).value();
   }
 

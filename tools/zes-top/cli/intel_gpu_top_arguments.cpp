@@ -35,9 +35,15 @@ Result<> take_flag(Arguments& arguments, int flag) {
     case 'l': arguments.style = Style::text; return {};
     case 'o': arguments.output = optarg; return {};
     case 'd': return parse_filter(optarg).map([&](const Filter& to) { arguments.filter = to; });
+    case 'm': return {};  // it splits memory only on the original's full screen
+    case 'B': arguments.bare = true; return {};
     case 'n':
       return number_up_to('n', optarg, most_samples).map([&](auto n) { arguments.count = n; });
     case 's':
+      if (parse_number<unsigned>(optarg) == 0U) {
+        arguments.interval = first_interval;
+        return {};
+      }
       return number_up_to('s', optarg, longest_interval_ms).map([&](auto ms) {
         arguments.interval = std::chrono::milliseconds{ms};
       });
@@ -53,7 +59,7 @@ Result<> take_flag(Arguments& arguments, int flag) {
 Result<Arguments> parse_arguments(std::span<char*> words) {
   Arguments arguments;
   const int count = static_cast<int>(words.size());
-  for (int flag = 0; (flag = ::getopt(count, words.data(), ":hLpJclo:d:n:s:")) != -1;) {
+  for (int flag = 0; (flag = ::getopt(count, words.data(), ":hLpmBJclo:d:n:s:")) != -1;) {
     if (auto taken = take_flag(arguments, flag); !taken) return fail(taken.error());
   }
   if (optind < count) return misuse(fmt::format("not understood: {}", words[optind]));
@@ -70,7 +76,9 @@ Options:
   -J          Write JSON
   -c          Write CSV
   -p          Show each engine, not each class
-  -s MS       Milliseconds in a sample (default: 1000)
+  -B          Leave out the brackets around JSON, as release 1.27 does
+  -m          Accepted, and changes nothing
+  -s MS       Milliseconds in a sample (default: 1000); 0 is taken for 100
   -n COUNT    Stop after this many samples
   -o FILE     Write to this file; - is standard output
   -d FILTER   Show this GPU (default: the first discrete one, or else the first)

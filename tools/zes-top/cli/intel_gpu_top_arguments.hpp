@@ -13,10 +13,14 @@
 
 namespace zes::top::igt {
 
+// Frigate ends the program after 0.5 s, and Unraid wants the second sample of 1 s within 1.5 s.
+inline constexpr std::chrono::milliseconds first_interval{100};
+
 struct Arguments {
   bool help = false;
   bool list = false;
   bool physical = false;
+  bool bare = false;
   Style style = Style::text;
   std::chrono::milliseconds interval{1000};
   std::optional<std::uint64_t> count;  // none: until stopped

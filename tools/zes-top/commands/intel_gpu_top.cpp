@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <utility>
@@ -14,9 +13,6 @@
 
 namespace zes::top::igt {
 namespace {
-
-// Frigate ends the program after 0.5 s, and Unraid wants the second sample of 1 s within 1.5 s.
-constexpr std::chrono::milliseconds first_interval{100};
 
 Result<> send_output_to(const std::string& path) {
   if (path == "-") return check_stdout_is_open();
@@ -31,18 +27,18 @@ Result<> send_output_to(const std::string& path) {
 
 // An interval that cannot be measured is left out, since these shapes have no place for a reason.
 // It is no failure unless the cause lasts, or no interval was measured.
-Result<> write_records(Source& source, Formatter& formatter, const Arguments& arguments,
-                       std::span<const Gpu> gpus) {
+Result<> write_records(Source& source, Formatter& formatter, const Arguments& arguments) {
   std::uint64_t done = 0;
   bool any_written = false;
   bool in_gap = false;
   const auto write = [&](const Sample& sample) -> Result<bool> {
-    const auto gpu = std::ranges::find(gpus, sample.devices.at(0).identity.address, &Gpu::address);
-    const bool integrated = gpu != gpus.end() && gpu->integrated;
-    const auto record =
-        make_record(sample, {.physical = arguments.physical, .integrated = integrated});
+    const auto record = make_record(sample.devices.at(0), sample.interval, arguments.physical);
     const bool was_in_gap = std::exchange(in_gap, !record);
     if (record) {
+      if (const auto& partial = sample.devices.at(0).partial; partial && !any_written) {
+        report({.reason = "showing the sum of the visible processes: " + partial->cause.reason,
+                .remedy = partial->cause.remedy});
+      }
       if (auto written = write_out(formatter.next(*record)); !written) return fail(written.error());
       any_written = true;
     } else if (const auto& error = record.error(); error.cause != Cause::unavailable) {
@@ -64,8 +60,8 @@ Result<> show_gpu(const Sysman& sysman, std::span<const Gpu> gpus, const Argumen
                     {.device = *choice, .extras = {.profiles = false, .entitlement = false}}};
   if (auto started = source.start(); !started) return started;
 
-  Formatter formatter{arguments.style, ::isatty(STDOUT_FILENO) != 0};
-  const auto outcome = write_records(source, formatter, arguments, gpus);
+  Formatter formatter{arguments.style, arguments.bare, ::isatty(STDOUT_FILENO) != 0};
+  const auto outcome = write_records(source, formatter, arguments);
   const auto ended = write_out(formatter.end());
   return outcome ? ended : outcome;
 }

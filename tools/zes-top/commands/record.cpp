@@ -67,7 +67,7 @@ Result<> run(const RecordCommand& command) {
   std::signal(SIGXFSZ, SIG_IGN);
   const auto source =
       LiveSource::open(sampling.backend, sampling.owners, IdleCards::awake_unless_set,
-                       {sampling.device, sampling.interval});
+                       {sampling.device, sampling.interval, {.all_settings = true}});
   if (!source) return fail(source.error());
   catch_stop_signals();
   if (auto started = (*source)->start(); !started) return started;

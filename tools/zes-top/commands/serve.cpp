@@ -67,11 +67,16 @@ Result<std::vector<Publication>> parse_publications(const ServeCommand& command,
 
 // The stream of a VF has little but its activity.
 Extras extras_for(const ServeCommand& command, const std::vector<Publication>& publications) {
-  if (std::ranges::any_of(publications, &Publication::is_of_whole_host)) return {.holders = true};
+  if (std::ranges::any_of(publications, &Publication::is_of_whole_host))
+    return {.holders = true, .all_settings = true};
   const bool metrics = command.listen || command.history;
   const bool holders =
       std::ranges::count(publications, Medium::owner_socket, &Publication::medium) != 0;
-  return {.sensors = metrics, .entitlement = metrics, .processes = metrics, .holders = holders};
+  return {.sensors = metrics,
+          .entitlement = metrics,
+          .processes = metrics,
+          .holders = holders,
+          .all_settings = command.history.has_value()};
 }
 
 }  // namespace

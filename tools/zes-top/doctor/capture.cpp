@@ -15,11 +15,12 @@ namespace {
 
 // What a function has under any driver, written as `DriverKind::captured_files` is.
 constexpr std::array function_patterns{
-    "@(vendor|device|class|revision|max_link_speed|max_link_width)",
+    "@(vendor|device|class|revision|resource)",
+    "@(max|current)_link_@(speed|width)",
     "sriov_@(numvfs|totalvfs|offset|stride)",
     "power/@(control|runtime_status|runtime_suspended_time|autosuspend_delay_ms)",
-    "hwmon/hwmon*/@(name|energy*_input|temp*_input)",
-    "hwmon/hwmon*/power[12]_@(max|rated_max|cap|crit)",
+    "hwmon/hwmon*/@(name|energy*_input|temp*_input|fan*_input|curr[12]_crit)",
+    "hwmon/hwmon*/power[12]_@(max|rated_max|cap|crit|*_interval)",
     "vfio-dev/vfio*/",
     "vfio-dev/vfio*/dev",
     "drm/@(card|renderD)*/",
@@ -111,7 +112,8 @@ void capture_machine(Tar& tar, const sysfs::Host& host, std::span<const Gpu> car
     for (const auto& function : functions_of(host.root, card))
       capture_function(tar, function, port + "/slot");
     if (card.pci)
-      copy_matches(tar, card.pci->dir() / "../..", "sys/" + port, "@(vendor|max_link_*)");
+      copy_matches(tar, card.pci->dir() / "../..", "sys/" + port,
+                   "@(vendor|max_link_*|current_link_*)");
     answers += list_answers(host, card);
   }
   tar.add_file("answers.txt", answers);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
+#include "zes-top/output/words.hpp"
 
 namespace zes::top::doctor {
 namespace {
@@ -77,6 +78,32 @@ Check check_unlimited_quanta(const LibraryAnswers& answers) {
   return check;
 }
 
+void check_slot(const LibraryAnswers& answers, std::vector<Check>& checks) {
+  const auto link = current_link(answers.sensors);
+  const auto most = answers.identity.fastest_link;
+  if (link && (link->generation < most.generation || link->width < most.width)) {
+    checks.push_back(
+        {Verdict::note, "link",
+         fmt::format("runs at {}, and the card can do {}", link_words(*link), link_words(most)),
+         "an idle link may slow down by itself; if it stays so under load, see to the slot, a "
+         "riser and the firmware's settings"});
+  }
+
+  const auto memory = total_memory(answers.sensors);
+  const auto& bars = answers.sensors[bar_kind];
+  // Without the size of the memory, only the window of firmware that cannot resize is small.
+  constexpr std::uint64_t legacy_bytes = 256 << 20;
+  const auto needed = memory ? memory->facts.size_bytes : legacy_bytes + 1;
+  if (answers.identity.integrated || !bars) return;
+  for (const auto& [tile, facts, window] : *bars) {
+    if (facts.index != memory_bar || !window || window->size_bytes >= needed) continue;
+    checks.push_back({Verdict::note, "BAR",
+                      fmt::format("is small: the processor reaches only {} of the card's memory",
+                                  bytes_text(window->size_bytes)),
+                      "turn on Resizable BAR and Above 4G Decoding in the firmware's settings"});
+  }
+}
+
 std::string origin(const Sysman& sysman) {
   return sysman.is_simulated() ? " (simulated)" : fmt::format(" (by {})", sysman.info().backend);
 }
@@ -108,6 +135,13 @@ Section check_card(const Sysman& sysman, const sysfs::Host& host, const Gpu& car
     const auto functions = answers.vf_activity ? answers.vfs() + 1 : 1;
     std::ranges::move(driver->check_counters(functions), back_inserter(checks));
   }
+
+  if (const auto& health = answers.sensors[health_kind];
+      health && !health->empty() && health->front().value.value_or(Health{}).wedged) {
+    checks.push_back({Verdict::note, "state", "the driver has declared the card wedged",
+                      "unbind and rebind the driver; the kernel log has the cause"});
+  }
+  check_slot(answers, checks);
 
   const auto upgrades = find_upgrades(host.root);
   for (auto& check : checks) {

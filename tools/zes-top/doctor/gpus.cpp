@@ -75,7 +75,7 @@ std::vector<Error> watch_shares(DeviceReader& reader, CardState before) {
 }
 
 LibraryAnswers ask(const Sysman& sysman, const Candidate& card) {
-  DeviceReader reader{sysman, {card.handle, card.address}};
+  DeviceReader reader{sysman, {card.handle, card.address}, {.all_settings = true}};
   const auto reading = reader.read();
   auto lost = card.pci && reading.totals ? watch_shares(reader, reading) : std::vector<Error>{};
   const auto sample = sample_between(nullptr, reading);
@@ -90,7 +90,8 @@ LibraryAnswers ask(const Sysman& sysman, const Candidate& card) {
           ask_for_source(sysman, card, ZES_SHIM_TOPIC_ENGINE_ACTIVITY),
           ask_for_source(sysman, card, ZES_SHIM_TOPIC_VF_ACTIVITY),
           std::move(lost),
-          std::move(unlimited)};
+          std::move(unlimited),
+          sample.sensors};
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ struct LibraryAnswers {
   Result<std::string> vf_activity;
   std::vector<Error> lost_shares;        // why some are missing, although the counters can be read
   std::vector<std::uint32_t> unlimited;  // the functions whose quantum is
+  SensorSamples sensors;
 
   std::uint32_t vfs() const { return static_cast<std::uint32_t>(functions.size()) - 1; }
 };

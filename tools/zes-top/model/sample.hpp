@@ -41,6 +41,8 @@ struct DeviceIdentity {
   std::string name;
   std::string driver;
   std::vector<EngineId> engines;  // the physical ones, sorted
+  PciLink fastest_link;
+  bool integrated = false;
 };
 
 // What a function has been given.
@@ -90,6 +92,7 @@ struct ProcessSample {
   ClassShares busy;
   std::uint32_t function = 0;
   std::optional<Owner> owner;
+  std::optional<std::uint64_t> resident_bytes;
 };
 
 // Stands in for engine counters that cannot be read: a lower bound, from the visible processes.

@@ -127,7 +127,8 @@ ProcessSample process_between(const CardState* before, const ProcessState& after
       same = &*found;
     }
   }
-  ProcessSample sample{after.pid, after.name, after.memory_bytes, {}, after.function, after.owner};
+  ProcessSample sample{after.pid,      after.name,  after.memory_bytes,  {},
+                       after.function, after.owner, after.resident_bytes};
   for (const auto engine_class : engine_classes) {
     const auto index = static_cast<std::size_t>(engine_class);
     if (!after.busy_us[index]) continue;
@@ -191,7 +192,7 @@ DeviceSample sample_between(const CardState* before, const CardState& after, boo
   const auto& info = after.info;
   DeviceSample sample{
       .identity = {info.address, info.name, info.driver,
-                   after.engines.value_or(std::vector<EngineId>{})},
+                   after.engines.value_or(std::vector<EngineId>{}), info.link, info.integrated},
       .sensors =
           sensors_between(before != nullptr ? &before->sensors : nullptr, after.sensors, simulated),
       .source = after.source,

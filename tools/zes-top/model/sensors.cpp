@@ -9,7 +9,7 @@ namespace zes::top {
 namespace {
 
 Result<double> watts_between(const SensorStates* before, std::size_t meter, const EnergyCount& end,
-                             bool simulated) {
+                             bool is_exact) {
   constexpr auto unsound_meter = "the energy meter stood still, jumped or started again";
   if (before == nullptr || !before->energy_meters || meter >= before->energy_meters->size() ||
       !(*before->energy_meters)[meter].value) {
@@ -22,7 +22,7 @@ Result<double> watts_between(const SensorStates* before, std::size_t meter, cons
   const double watts = static_cast<double>(end.microjoules - start.microjoules) /
                        static_cast<double>(end.timestamp_us - start.timestamp_us);  // µJ per µs
   // The driver lets no such step through, but an older recording may hold one.
-  if (!simulated && (watts < least_watts || watts > most_card_watts)) {
+  if (!is_exact && (watts < least_watts || watts > most_card_watts)) {
     return fail(Cause::unavailable, unsound_meter);
   }
   return elapsed_between(start.timestamp_us, end.timestamp_us).map([&](double /*us*/) {
@@ -43,11 +43,16 @@ SensorSamples sensors_between(const SensorStates* before, const SensorStates& af
                               bool simulated) {
   const auto& meters = after.energy_meters;
   if (!meters) return {after, fail(meters.error())};
+  const auto& limits = after[limit_kind];
   std::vector<PowerSample> powers;
   for (const auto& [tile, scope, count] : *meters) {
+    const auto meter = powers.size();
+    const bool is_exact = simulated || scope == EnergyScope::gpu;  // which reads 0 W when idle
     powers.push_back(
         {tile.value_or(0), scope,
-         count ? watts_between(before, powers.size(), *count, simulated) : fail(count.error())});
+         count ? watts_between(before, meter, *count, is_exact) : fail(count.error())});
+    if (limits && meter < limits->size())
+      powers.back().limits = (*limits)[meter].value.value_or(PowerLimits{});
   }
   std::ranges::stable_sort(powers, {}, &PowerSample::scope);
   return {after, std::move(powers)};
@@ -98,6 +103,21 @@ Result<double> total_watts(const SensorSamples& sensors) {
     watts += *power.watts;
   }
   return watts;
+}
+
+std::optional<double> limit_watts(const PowerSample& power) {
+  for (const auto milliwatts : {power.limits.sustained_mw, power.limits.burst_mw}) {
+    if (milliwatts > 0U) return *milliwatts / 1e3;
+  }
+  return std::nullopt;
+}
+
+Result<PciLink> current_link(const SensorStates& sensors) {
+  if (const auto error = absence(sensors[link_kind])) return fail(*error);
+  return sensors[link_kind]->front().value.and_then([](PciLink link) -> Result<PciLink> {
+    if (link.generation != 0 && link.width != 0) return link;
+    return fail(Cause::unsupported, "the GPU has no PCIe link that tells its speed");
+  });
 }
 
 Result<double> highest_value(const StateList<PlainKind>& sensors) {

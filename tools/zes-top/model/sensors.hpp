@@ -12,6 +12,7 @@ struct PowerSample {
   std::uint32_t tile = 0;
   EnergyScope scope = EnergyScope::card;
   Result<double> watts;  // the mean over the interval
+  PowerLimits limits;    // those that are known
 };
 
 // The states at the end of an interval, and what its energy meters came to.
@@ -34,6 +35,8 @@ std::vector<std::string_view> throttle_names(const SensorState<ClockKind>& clock
 Result<SensorState<ClockKind>> main_clock(const SensorSamples& sensors);  // the fastest GPU clock
 Result<SensorState<MemoryKind>> total_memory(const SensorSamples& sensors);  // over all tiles
 Result<double> total_watts(const SensorSamples& sensors);                    // of the widest scope
+std::optional<double> limit_watts(const PowerSample& power);  // the sustained one, else for bursts
+Result<PciLink> current_link(const SensorStates& sensors);
 Result<double> highest_value(const StateList<PlainKind>& sensors);
 
 }  // namespace zes::top

@@ -20,6 +20,9 @@ struct Client {
   std::uint32_t pid = 0;
   std::string name;
   std::vector<Load> classes;  // each the sum over its engines, so it may pass 100
+  const char* region = "";    // of its memory
+  std::optional<std::uint64_t> total_bytes;
+  std::optional<std::uint64_t> resident_bytes;
 };
 
 // A sample in intel_gpu_top's names and units. What is empty was not measured.
@@ -35,20 +38,19 @@ struct Record {
   std::optional<std::vector<Client>> clients;
 };
 
-struct RecordOptions {
-  bool physical = false;    // each engine, not each class
-  bool integrated = false;  // its package is the processor's, not the GPU's
-};
-
-// For the sample's one device. Fails unless every engine's load is known (N9).
-Result<Record> make_record(const Sample& sample, RecordOptions options);
+// `physical` is for each engine, not each class. Fails unless every engine's load is known (N9),
+// or the kernel has no counters and its processes stand in.
+Result<Record> make_record(const DeviceSample& device, std::chrono::microseconds interval,
+                           bool physical);
 
 enum class Style : std::uint8_t { text, csv, json };
 
 // Turns a run of records into one of intel_gpu_top's three outputs, all of it ASCII.
 class Formatter {
  public:
-  Formatter(Style style, bool to_terminal) : style_{style}, to_terminal_{to_terminal} {}
+  // `bare` JSON has no brackets.
+  Formatter(Style style, bool bare, bool to_terminal)
+      : style_{style}, bare_{bare}, to_terminal_{to_terminal} {}
 
   // The record, after the header or separator that is due.
   std::string next(const Record& record);
@@ -58,6 +60,7 @@ class Formatter {
 
  private:
   Style style_;
+  bool bare_;
   bool to_terminal_;
   std::optional<Record> first_;  // it fixes the columns
   std::uint64_t written_ = 0;

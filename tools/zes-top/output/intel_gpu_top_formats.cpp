@@ -55,6 +55,11 @@ void add_figures(Members& to, std::string_view key, Figures figures, const char*
 std::string client_member(const Client& client) {
   const auto pid = std::to_string(client.pid);
   Members members{text_member("name", client.name), text_member("pid", pid)};
+  if (client.total_bytes && client.resident_bytes) {
+    const Members sizes{text_member("total", std::to_string(*client.total_bytes)),
+                        text_member("resident", std::to_string(*client.resident_bytes))};
+    members.push_back(object_member("memory", {object_member(client.region, sizes)}));
+  }
   Members classes;
   for (const auto& load : client.classes) {
     classes.push_back(object_member(
@@ -103,8 +108,8 @@ struct CellGroup {
   std::vector<Cell> cells;
 };
 
-// Beszel knows the header by "Freq" and "req", and takes three columns for each engine. So text
-// keeps those columns, measured or not.
+// Beszel knows the header by "Freq" and "req", takes the column after "gpu" for the package, and
+// three for each engine. So text keeps those columns, measured or not.
 std::vector<CellGroup> cell_groups(const Record& record, const Record& first) {
   const auto cell = [&](const char* label, std::size_t width, int decimals, auto figure) {
     return Cell{label, width, decimals, record.*figure, (first.*figure).has_value()};
@@ -114,9 +119,12 @@ std::vector<CellGroup> cell_groups(const Record& record, const Record& first) {
        {cell("req", 4, 0, &Record::requested_mhz), cell("act", 4, 0, &Record::actual_mhz)}}};
 
   // Wider than intel_gpu_top's, which end at 99.99 W.
-  std::vector power{Cell{"gpu", 7, 2, record.gpu_watts, first.has_gpu_meter, "-"},
-                    Cell{"pkg", 7, 2, record.package_watts, first.has_package_meter, "-"}};
-  std::erase_if(power, [](const Cell& meter) { return !meter.measured; });
+  std::vector<Cell> power;
+  if (first.has_gpu_meter) power.push_back({"gpu", 7, 2, record.gpu_watts, true, "-"});
+  if (first.has_gpu_meter || first.has_package_meter) {
+    power.push_back({"pkg", 7, 2, record.package_watts, first.has_package_meter,
+                     first.has_package_meter ? "-" : nullptr});
+  }
   if (!power.empty()) groups.push_back({"Power W", power});
 
   for (const auto& column : first.engines) {
@@ -164,7 +172,9 @@ std::string Formatter::next(const Record& record) {
   if (!first_) first_ = record;
   const auto index = written_++;
   switch (style_) {
-    case Style::json: return (index == 0 ? "[\n\n" : ",\n") + json_record(record);
+    case Style::json:
+      if (index > 0) return ",\n" + json_record(record);
+      return (bare_ ? "\n" : "[\n\n") + json_record(record);
     case Style::csv: return csv_lines(cell_groups(record, *first_), index == 0);
     case Style::text:
       return text_lines(cell_groups(record, *first_),
@@ -175,7 +185,7 @@ std::string Formatter::next(const Record& record) {
 
 std::string Formatter::end() const {
   if (style_ != Style::json || written_ == 0) return {};
-  return "\n]\n";
+  return bare_ ? "\n" : "\n]\n";
 }
 
 }  // namespace zes::top::igt

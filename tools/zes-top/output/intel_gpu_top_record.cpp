@@ -16,22 +16,24 @@ Load class_load(EngineClass engine_class, double share) {
   return {keys.at(index), headings.at(index), 100 * share};
 }
 
-std::vector<Load> class_loads(const DeviceSample& device) {
+std::vector<Load> class_loads(const std::vector<EngineId>& engines,
+                              const std::vector<Share>& busy) {
   std::vector<Load> loads;
-  for (const auto& [engine_class, mean] : by_class(device.identity.engines, device.busy)) {
+  for (const auto& [engine_class, mean] : by_class(engines, busy)) {
     loads.push_back(class_load(engine_class, *mean));
   }
   return loads;
 }
 
 // intel_gpu_top knows no tiles: it numbers the engines of a class across the card.
-std::vector<Load> engine_loads(const DeviceSample& device) {
+std::vector<Load> engine_loads(const std::vector<EngineId>& engines,
+                               const std::vector<Share>& busy) {
   std::vector<Load> loads;
   for (const auto engine_class : engine_classes) {
     unsigned number = 0;
-    for (std::size_t index = 0; index < device.busy.size(); ++index) {
-      if (device.identity.engines[index].engine_class != engine_class) continue;
-      auto& load = loads.emplace_back(class_load(engine_class, *device.busy[index]));
+    for (std::size_t index = 0; index < busy.size(); ++index) {
+      if (engines[index].engine_class != engine_class) continue;
+      auto& load = loads.emplace_back(class_load(engine_class, *busy[index]));
       const auto suffix = fmt::format("/{}", number++);
       load.key += suffix;
       load.heading += suffix;
@@ -43,7 +45,12 @@ std::vector<Load> engine_loads(const DeviceSample& device) {
 std::vector<Client> clients_of(const DeviceSample& device) {
   std::vector<Client> clients;
   for (const auto& process : *device.processes) {
-    auto& client = clients.emplace_back(Client{.pid = process.pid, .name = process.name});
+    auto& client =
+        clients.emplace_back(Client{.pid = process.pid,
+                                    .name = process.name,
+                                    .region = device.identity.integrated ? "system" : "local",
+                                    .total_bytes = process.memory_bytes,
+                                    .resident_bytes = process.resident_bytes});
     for (const auto& [engine_class, mean] : process.busy) {
       if (!mean) continue;
       const auto engines =
@@ -73,11 +80,34 @@ std::optional<double> watts_in(const std::vector<PowerSample>& powers, EnergySco
 
 void add_watts(Record& record, const std::vector<PowerSample>& powers, bool integrated) {
   if (powers.empty()) return;
-  record.has_gpu_meter = !integrated;
-  record.has_package_meter =
-      std::ranges::count(powers, EnergyScope::package, &PowerSample::scope) != 0;
-  if (!integrated) record.gpu_watts = watts_in(powers, powers.front().scope);
+  // An integrated GPU's package is the processor's.
+  const auto own = integrated ? EnergyScope::gpu : powers.front().scope;
+  const auto has = [&](EnergyScope scope) {
+    return std::ranges::count(powers, scope, &PowerSample::scope) != 0;
+  };
+  record.has_gpu_meter = has(own);
+  record.has_package_meter = has(EnergyScope::package);
+  record.gpu_watts = watts_in(powers, own);
   record.package_watts = watts_in(powers, EnergyScope::package);
+}
+
+// A VF in a guest has neither counters nor clocks, and its processes tell no time.
+bool can_sum_processes(const DeviceSample& device) {
+  if (!device.partial || device.partial->cause.cause != Cause::unsupported ||
+      device.identity.engines.empty())
+    return false;
+  return device.processes->empty() ? device.sensors.clocks && !device.sensors.clocks->empty()
+                                   : !device.partial->busy.empty();
+}
+
+// Each engine gets the mean of its class.
+std::vector<Share> shares_from_processes(const DeviceSample& device) {
+  auto sums = device.partial->busy;
+  std::vector<Share> busy;
+  busy.reserve(device.identity.engines.size());
+  for (const auto& engine : device.identity.engines)
+    busy.emplace_back(sums[engine.engine_class].value_or(0));
+  return busy;
 }
 
 std::optional<Error> missing_load(const DeviceSample& device) {
@@ -97,14 +127,17 @@ std::optional<Error> missing_load(const DeviceSample& device) {
 
 }  // namespace
 
-Result<Record> make_record(const Sample& sample, RecordOptions options) {
-  const auto& device = sample.devices.at(0);
-  if (const auto error = missing_load(device)) return fail(*error);
+Result<Record> make_record(const DeviceSample& device, std::chrono::microseconds interval,
+                           bool physical) {
+  const auto error = missing_load(device);
+  if (error && !can_sum_processes(device)) return fail(*error);
 
-  Record record{.period_ms = std::chrono::duration<double, std::milli>{sample.interval}.count(),
-                .engines = options.physical ? engine_loads(device) : class_loads(device)};
+  const auto& engines = device.identity.engines;
+  const auto busy = error ? shares_from_processes(device) : device.busy;
+  Record record{.period_ms = std::chrono::duration<double, std::milli>{interval}.count(),
+                .engines = physical ? engine_loads(engines, busy) : class_loads(engines, busy)};
   if (device.sensors.clocks) add_main_clock(record, *device.sensors.clocks);
-  if (device.sensors.powers) add_watts(record, *device.sensors.powers, options.integrated);
+  if (device.sensors.powers) add_watts(record, *device.sensors.powers, device.identity.integrated);
   if (device.processes) record.clients = clients_of(device);
   return record;
 }

@@ -66,6 +66,7 @@ void add_power(JsonWriter& json, const PowerSample& power) {
   json.key("tile").value(power.tile);
   json.key("domain").value(scope_name(power.scope));
   add_result(json, "watts", power.watts.map(to_thousandths));
+  if (const auto limit = limit_watts(power)) json.key("limit_watts").value(*limit);
 }
 
 void add_sensors(JsonWriter& json, const SensorSamples& sensors) {
@@ -79,6 +80,21 @@ void add_sensors(JsonWriter& json, const SensorSamples& sensors) {
       add_result(out, kind.json.value_key, sensor.value.map(to_thousandths));
     });
   }
+}
+
+void add_link(JsonWriter& json, const DeviceSample& device) {
+  const auto link = current_link(device.sensors);
+  if (!link) {
+    json.key("link").null();
+    return add_reason(json, link.error(), "link_");
+  }
+  json.key("link").object([&] {
+    const auto [generation, width] = device.identity.fastest_link;
+    json.key("generation").value(link->generation);
+    json.key("width").value(link->width);
+    if (generation != 0) json.key("max_generation").value(generation);
+    if (width != 0) json.key("max_width").value(width);
+  });
 }
 
 void add_classes(JsonWriter& json, const ClassShares& shares) {
@@ -200,6 +216,7 @@ void add_device(JsonWriter& json, const DeviceSample& device) {
     });
   }
   add_sensors(json, device.sensors);
+  add_link(json, device);
 }
 
 void add_listed_device(JsonWriter& json, const DeviceSample& device) {

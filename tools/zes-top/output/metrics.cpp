@@ -59,6 +59,12 @@ constexpr Metric clock_throttled{"zes_clock_throttled", "A limit that holds the 
 constexpr Metric memory_size{"zes_memory_size_bytes", "Size of the memory."};
 constexpr Metric memory_used{"zes_memory_used_bytes", "Memory in use."};
 constexpr Metric energy{"zes_energy_joules_total", "Energy used."};
+constexpr Metric power_limit{"zes_power_limit_watts", "A limit on the power that is in force."};
+constexpr Metric link_generation{"zes_link_generation", "Generation that the PCIe link runs at."};
+constexpr Metric link_width{"zes_link_lanes", "Lanes of the PCIe link in use."};
+constexpr Metric link_max_generation{"zes_link_max_generation",
+                                     "The highest that the card can do."};
+constexpr Metric link_max_width{"zes_link_max_lanes", "The most that the card can use."};
 constexpr Metric exporter_info{"zes_exporter_info", "The exporter's version and source of data."};
 constexpr Metric last_sample{"zes_last_sample_timestamp_seconds",
                              "When the values on this page were read, in Unix time."};
@@ -288,12 +294,33 @@ void add_sensors(Families& out, const Labels& device, const SensorSamples& senso
       if (value) merged.highest(metric, labels, *value);
     }
   }
+  for (const auto& power : sensors.powers.value_or(std::vector<PowerSample>{})) {
+    const auto meter =
+        tile_label(power.tile) + Labels{{"domain", std::string{scope_name(power.scope)}}};
+    for (const auto& [level, milliwatts] : {std::pair{"sustained", power.limits.sustained_mw},
+                                            {"burst", power.limits.burst_mw},
+                                            {"peak", power.limits.peak_mw}}) {
+      if (milliwatts > 0U)
+        merged.highest(power_limit, meter + Labels{{"level", level}}, *milliwatts / 1e3);
+    }
+  }
   merged.add_to(out, device);
   for (const auto& [meter, used_uj] : totals.energy_uj) {
     out.add(energy,
             device + tile_label(meter.first) +
                 Labels{{"domain", std::string{scope_name(meter.second)}}},
             from_micro(used_uj));
+  }
+}
+
+void add_link(Families& out, const Labels& device, const DeviceSample& sample) {
+  const auto now = current_link(sample.sensors).value_or(PciLink{});
+  const auto most = sample.identity.fastest_link;
+  for (const auto& [metric, value] : {std::pair{link_generation, now.generation},
+                                      {link_width, now.width},
+                                      {link_max_generation, most.generation},
+                                      {link_max_width, most.width}}) {
+    if (value != 0) out.add(metric, device, value);
   }
 }
 
@@ -325,6 +352,7 @@ std::string metrics_page(const Sample& sample, std::span<const DeviceTotals> dev
     add_bills(out, device, totals);
     for (const auto& function : card.functions) add_function(out, device, function);
     add_sensors(out, device, card.sensors, totals);
+    add_link(out, device, card);
   }
   add_titles(out, sample);
   return out.text();

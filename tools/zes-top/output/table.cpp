@@ -249,7 +249,9 @@ std::string summary_text(const DeviceSample& device, std::size_t width) {
   for (const auto& function : device.functions) {
     if (function.mark) text += page_lines(mark_words(device, function, *function.mark), width);
   }
-  return text + page_lines(sensor_words(device.sensors), width);
+  text += page_lines(sensor_words(device.sensors), width);
+  const auto link = current_link(device.sensors);
+  return link ? text + page_lines("link " + link_words(*link), width) : text;
 }
 
 std::string device_text(const DeviceSample& device, std::size_t width) {

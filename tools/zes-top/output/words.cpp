@@ -63,14 +63,25 @@ std::vector<Reading> sensor_readings(const SensorSamples& sensors) {
   const auto used_of_size = [](const SensorState<MemoryKind>& memory) {
     return memory.value.map(bytes_text).value_or("?") + '/' + bytes_text(memory.facts.size_bytes);
   };
+  const auto drawn_of_limit = [&](double watts) {
+    // An integrated GPU often draws less than a watt.
+    const auto drawn =
+        fmt::format("{:.{}f}", watts, sensors.powers->front().scope == EnergyScope::gpu ? 1 : 0);
+    const auto limit = limit_watts(sensors.powers->front());
+    return drawn + (limit ? fmt::format("/{:.0f} W", *limit) : " W");
+  };
   std::vector<Reading> readings{{"clock", main_clock(sensors).and_then(actual_mhz).map(in(" MHz"))},
                                 {"memory", total_memory(sensors).map(used_of_size)},
-                                {"power", total_watts(sensors).map(in(" W"))}};
+                                {"power", total_watts(sensors).map(drawn_of_limit)}};
   for (const auto& kind : plain_kinds) {
     readings.push_back(
         {std::string{kind.screen.title}, highest_value(sensors[kind]).map(in(kind.screen.unit))});
   }
   return readings;
+}
+
+std::string link_words(PciLink link) {
+  return fmt::format("PCIe {}.0 x{}", link.generation, link.width);
 }
 
 std::string throttle_text(const SensorSamples& sensors) {

@@ -33,6 +33,9 @@ std::string titled(const Owner& owner, std::size_t widest = std::string::npos);
 // "n/a: REASON", and the remedy below it.
 std::string note_lines(const Error& error, std::string_view indent = {});
 
+// "PCIe 4.0 x8"
+std::string link_words(PciLink link);
+
 struct Reading {
   std::string title;
   Result<std::string> value;

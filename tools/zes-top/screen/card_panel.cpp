@@ -10,12 +10,17 @@
 namespace zes::top::screen {
 namespace {
 
-Line sensor_line(const Model& model) {
+// Where room is short, the last readings give way to the reasons for throttling.
+Line sensor_line(const Model& model, int width) {
+  const Line throttled{{throttle_text(model.device()->sensors), {Ink::warning}}};
   Line line;
   for (const auto& gauge : sensor_gauges(model)) {
-    line.insert(line.end(), {{gauge.title + ' ', faint}, gauge.value, {"  "}});
+    const Line reading{{gauge.title + ' ', faint}, gauge.value, {"  "}};
+    const int needed = width_of(line) + width_of(reading) + width_of(throttled);
+    if (line.empty() || needed <= width + (width_of(throttled) == 0 ? 2 : 0))
+      line.insert(line.end(), reading.begin(), reading.end());
   }
-  line.push_back({throttle_text(model.device()->sensors), {Ink::warning}});
+  line.push_back(throttled.front());
   return line;
 }
 
@@ -46,8 +51,12 @@ void draw_card_heading(Area& area, const Model& model) {
   const auto& identity = device.identity;
   draw_rule(area.take_top(1), {{identity.name, {Ink::accent, true}},
                                {fmt::format("  {}  {}  ", identity.address.str(), identity.driver)},
-                               condition_text(device)});
-  draw_line(area.take_top(1), sensor_line(model));
+                               condition_text(device),
+                               {current_link(device.sensors)
+                                    .map([](PciLink link) { return "  " + link_words(link); })
+                                    .value_or(""),
+                                faint}});
+  draw_line(area.take_top(1), sensor_line(model, area.width()));
   if (const auto problem = load_problem(device)) {
     draw_note(area, {"reason", {Ink::warning, true}}, problem->reason);
     draw_note(area, {"remedy", {Ink::good, true}}, problem->remedy);

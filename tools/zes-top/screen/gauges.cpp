@@ -97,9 +97,12 @@ Band sensor_gauges(const Model& model) {
             sensor_gauge(model, readings[1], &PastSample::memory_bytes,
                          memory ? static_cast<double>(memory->facts.size_bytes) : 0),
             sensor_gauge(model, readings[2], &PastSample::watts, 0)};
-  for (const auto& kind : plain_kinds) {
+  for (auto next = band.size(); const auto& kind : plain_kinds) {
+    const auto& reading = readings[next++];
+    if (kind.screen.is_rare && !reading.value && reading.value.error().cause == Cause::unsupported)
+      continue;
     band.push_back(sensor_gauge(
-        model, readings[band.size()], [&](const PastSample& past) { return past.plain[kind]; },
+        model, reading, [&](const PastSample& past) { return past.plain[kind]; },
         kind.screen.graph_top));
   }
   return band;

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <tuple>
 
+#include "support/card.hpp"
 #include "support/clock.hpp"
 #include "zes-top/source/sysman.hpp"
 
@@ -15,6 +18,15 @@ inline constexpr std::chrono::milliseconds refresh_period{8000};
 
 inline tl::unexpected<Error> not_asked_for(Cause cause = Cause::unsupported) {
   return fail(cause, "not asked for");
+}
+
+std::optional<std::uint32_t> tile_of(const auto& properties) {
+  return properties.onSubdevice != 0 ? std::optional{properties.subdeviceId} : std::nullopt;
+}
+
+inline PciLink to_link(const zes_pci_speed_t& speed) {
+  return {static_cast<std::uint32_t>(std::max(0, speed.gen)),
+          static_cast<std::uint32_t>(std::max(0, speed.width))};
 }
 
 // What the readers of one device share: the way to it, and why its calls fail.

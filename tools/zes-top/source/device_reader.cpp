@@ -47,6 +47,7 @@ CardState DeviceReader::read() {
   if (card.totals || card.processes) {
     card.source = source(card.totals ? ZES_SHIM_TOPIC_ENGINE_ACTIVITY : ZES_SHIM_TOPIC_PROCESSES);
   }
+  if (extras_.sensors) settings_.add_to(card.sensors, link_, extras_.all_settings);
   // Owners can take long to find, so they come after what is timed.
   if (card.functions) functions_.add_owners(link_, *card.functions);
   if (card.functions && extras_.holders) functions_.add_holders(link_, *card.functions);
@@ -100,8 +101,7 @@ void DeviceReader::identify() {
            .name = printable(core.name),
            .integrated = (core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0,
            .tiles = std::max(1U, properties.numSubdevices),
-           .link = {static_cast<std::uint32_t>(std::max(0, pci.maxSpeed.gen)),
-                    static_cast<std::uint32_t>(std::max(0, pci.maxSpeed.width))}};
+           .link = to_link(pci.maxSpeed)};
 }
 
 Result<std::vector<ProcessState>> DeviceReader::read_processes() {
@@ -122,6 +122,7 @@ Result<std::vector<ProcessState>> DeviceReader::read_processes() {
     std::ranges::transform(process.busy_us, state.busy_us.begin(), known);
     std::ranges::copy(process.engines, state.engines.begin());
     state.function = process.function;
+    state.resident_bytes = known(process.resident_bytes);
     if (process.owner_kind[0] != '\0')
       state.owner = {process.owner_kind, process.owner_name, process.owner_title};
   }

@@ -9,6 +9,7 @@
 #include "zes-top/source/device_link.hpp"
 #include "zes-top/source/function_reader.hpp"
 #include "zes-top/source/sensor_reader.hpp"
+#include "zes-top/source/setting_reader.hpp"
 #include "zes-top/source/totals_reader.hpp"
 
 namespace zes::top {
@@ -20,6 +21,7 @@ struct Extras {
   bool entitlement = true;  // and with it the marks; it doubles the descriptors
   bool processes = true;
   bool holders = false;
+  bool all_settings = false;  // also those that no view shows
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.
@@ -59,6 +61,7 @@ class DeviceReader {
   FunctionReader functions_;
   TotalsReader totals_;
   SensorReader sensors_;
+  SettingReader settings_;
   std::map<zes_shim_topic_t, std::string> sources_;
   std::uint32_t process_room_ = 16;
   // The card's number of functions and of discontinuities when those counters were opened.

@@ -8,10 +8,6 @@ namespace {
 // Sysman gives a negative frequency for one that is unknown.
 std::optional<double> known_mhz(double mhz) { return mhz < 0 ? std::nullopt : std::optional{mhz}; }
 
-std::optional<std::uint32_t> tile_of(const auto& properties) {
-  return properties.onSubdevice != 0 ? std::optional{properties.subdeviceId} : std::nullopt;
-}
-
 // For each type of handle, `read_facts` fills in what never changes, and `read_value` the rest.
 
 ze_result_t read_facts(const zes_dditable_t& api, zes_freq_handle_t handle, auto& out) {
@@ -60,6 +56,7 @@ ze_result_t read_facts(const zes_dditable_t& api, zes_pwr_handle_t handle, auto&
   out = {tile_of(facts), EnergyScope::tile};
   if (more.domain == ZES_POWER_DOMAIN_CARD) out.facts = EnergyScope::card;
   if (more.domain == ZES_POWER_DOMAIN_PACKAGE) out.facts = EnergyScope::package;
+  if (more.domain == ZES_POWER_DOMAIN_GPU) out.facts = EnergyScope::gpu;
   return result;
 }
 

@@ -58,6 +58,16 @@ bool take_functions(void* loader, zes_dditable_t& api) {
          take("zesDeviceEnumFans", api.Device.pfnEnumFans) &&
          take("zesFanGetProperties", api.Fan.pfnGetProperties) &&
          take("zesFanGetState", api.Fan.pfnGetState) &&
+         take("zesDeviceGetState", api.Device.pfnGetState) &&
+         take("zesDevicePciGetState", api.Device.pfnPciGetState) &&
+         take("zesDevicePciGetBars", api.Device.pfnPciGetBars) &&
+         take("zesFrequencyGetRange", api.Frequency.pfnGetRange) &&
+         take("zesPowerGetLimitsExt", api.Power.pfnGetLimitsExt) &&
+         take("zesDeviceEnumSchedulers", api.Device.pfnEnumSchedulers) &&
+         take("zesSchedulerGetProperties", api.Scheduler.pfnGetProperties) &&
+         take("zesSchedulerGetTimesliceModeProperties",
+              api.Scheduler.pfnGetTimesliceModeProperties) &&
+         take("zesSchedulerGetTimeoutModeProperties", api.Scheduler.pfnGetTimeoutModeProperties) &&
          take("zesVFManagementGetVFCapabilitiesExp2", api.VFManagementExp.pfnGetVFCapabilitiesExp2);
 }
 
@@ -75,6 +85,7 @@ bool take_tables(void* library, zes_dditable_t& api) {
          take("zesGetFrequencyProcAddrTable", api.Frequency) &&
          take("zesGetMemoryProcAddrTable", api.Memory) &&
          take("zesGetPowerProcAddrTable", api.Power) &&
+         take("zesGetSchedulerProcAddrTable", api.Scheduler) &&
          take("zesGetTemperatureProcAddrTable", api.Temperature) &&
          take("zesGetVFManagementExpProcAddrTable", api.VFManagementExp);
 }

@@ -12,6 +12,7 @@ namespace {
 bool is_physical(zes_engine_group_t type) {
   return type == ZES_ENGINE_GROUP_RENDER_SINGLE || type == ZES_ENGINE_GROUP_COPY_SINGLE ||
          type == ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE ||
+         type == ZES_ENGINE_GROUP_MEDIA_DECODE_SINGLE ||
          type == ZES_ENGINE_GROUP_MEDIA_ENHANCEMENT_SINGLE ||
          type == ZES_ENGINE_GROUP_COMPUTE_SINGLE;
 }

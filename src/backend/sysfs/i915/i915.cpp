@@ -223,6 +223,7 @@ bool is_i915_guest_vf(const Dir& root, const PciFunction& gpu) {
 
 constexpr std::array i915_captured_files{
     "drm/card*/engine/*/",
+    "drm/card*/engine/*/@(timeslice_duration|preempt_timeout|heartbeat_interval)_ms",
     "drm/card*/gt_RP0_freq_mhz",
     "drm/card*/gt/gt*/@(addr_range|rps_*_freq_mhz|throttle_reason_*)",
     "drm/card*/prelim_iov/mode",

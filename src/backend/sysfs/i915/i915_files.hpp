@@ -16,7 +16,8 @@ class I915Files {
   // N can change with a rebind, so the result is good for one binding.
   static Result<I915Files> find(const PciFunction& function);
 
-  Result<std::vector<std::string>> engine_names() const { return (card_ / "engine").list(); }
+  Result<std::vector<std::string>> engine_names() const { return engine_parent().list(); }
+  Dir engine_parent() const { return card_ / "engine"; }
   Dir gt_parent() const { return card_ / "gt"; }
   std::uint32_t tiles() const;
 

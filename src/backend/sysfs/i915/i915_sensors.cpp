@@ -18,8 +18,14 @@ constexpr ClockFiles i915_clock_files{.actual = "rps_act_freq_mhz",
                                       .efficient = "rps_RP1_freq_mhz",
                                       .lowest = "rps_RPn_freq_mhz",
                                       .highest = "rps_RP0_freq_mhz",
+                                      .floor = "rps_min_freq_mhz",
+                                      .ceiling = "rps_max_freq_mhz",
                                       .throttled = "throttle_reason_status",
                                       .reason_prefix = "throttle_reason_"};
+
+constexpr SchedulerFiles i915_scheduler_files{.timeslice = {"timeslice_duration_ms", 1000},
+                                              .preempt_timeout = {"preempt_timeout_ms", 1000},
+                                              .watchdog = {"heartbeat_interval_ms", 1000}};
 
 // The number of the card node can change with a rebind.
 Result<Dir> find_gt_parent(const PciFunction& function) {
@@ -41,6 +47,27 @@ Result<std::vector<GtFolder>> find_i915_gts(const PciFunction& function, const C
     gts.push_back({find, gt < card.tiles ? gt : 0, gt >= card.tiles});
   }
   return gts;
+}
+
+// Each engine has settings of its own. The first of a class stands for it.
+Result<std::vector<SchedulerFolder>> find_i915_schedulers(const PciFunction& function,
+                                                          const CardInfo& /*card*/) {
+  std::vector<SchedulerFolder> folders;
+  for (const auto engine_class : engine_classes) {
+    const auto find = [function, name = EngineId{.engine_class = engine_class}.name()] {
+      return I915Files::find(function).map(
+          [&](const auto& files) { return files.engine_parent() / name; });
+    };
+    folders.push_back({find, std::nullopt, engine_class});
+  }
+  return folders;
+}
+
+// The ioctl waits for the caller's own work, of which a new descriptor has none. By its ABI it
+// fails with EIO if the GPU is wedged (i915_gem_throttle.c).
+bool is_i915_wedged(const RenderNode& node) {
+  const auto done = node.query(DRM_IOCTL_I915_GEM_THROTTLE, nullptr);
+  return !done && done.error().error_number == EIO;
 }
 
 constexpr std::size_t regions_header_bytes = offsetof(drm_i915_query_memory_regions, regions);
@@ -91,7 +118,10 @@ SensorLayout i915_sensor_layout(const CardInfo& card) {
       .clock_files = &i915_clock_files,
       .query_regions = query_i915_regions,
       .energy_channels = {{"i915", "energy1_input", EnergyScope::package}},
-      .plain_channels = {{"i915", "temp1_input", Site::gpu}, {"i915", "fan1_input", Site::gpu}}};
+      .plain_channels = {{"i915", "temp1_input", Site::gpu}, {"i915", "fan1_input", Site::gpu}},
+      .find_schedulers = find_i915_schedulers,
+      .scheduler_files = &i915_scheduler_files,
+      .is_wedged = is_i915_wedged};
   for (std::uint32_t tile = 0; tile < card.tiles; ++tile) {
     layout.energy_channels.push_back(
         {fmt::format("i915_gt{}", tile), "energy1_input", EnergyScope::tile, tile});

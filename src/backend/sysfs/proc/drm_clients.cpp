@@ -127,7 +127,8 @@ std::optional<DrmClient> parse_fdinfo(std::string_view text, bool integrated) {
 
   RawClient usage{.id = *id,
                   .memory_bytes = sum_regions(keys, "drm-total-", integrated),
-                  .shared_bytes = sum_regions(keys, "drm-shared-", integrated)};
+                  .shared_bytes = sum_regions(keys, "drm-shared-", integrated),
+                  .resident_bytes = sum_regions(keys, "drm-resident-", integrated)};
   for (const auto engine_class : engine_classes) {
     usage.classes.at(static_cast<std::size_t>(engine_class)) = class_counter(keys, engine_class);
   }

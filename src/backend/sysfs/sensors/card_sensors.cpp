@@ -54,6 +54,20 @@ SensorList<MemoryKind> find_memories(const Host& host, const PciFunction& functi
               fmt::format("the driver lists no memory for {}", function.address().str()));
 }
 
+SensorList<BarKind> find_bars(const PciFunction& function) {
+  return function.bars().map([&](const auto& found) {
+    std::vector<Sensor<BarKind>> bars;
+    for (const auto& bar : found) {
+      // A rebind can move or resize it.
+      const auto read = [function, index = bar.first] {
+        return function.bars().map([&](auto now) { return now[index]; });
+      };
+      bars.push_back({.facts = {bar.first}, .read = read, .wakes = false});
+    }
+    return bars;
+  });
+}
+
 }  // namespace
 
 Sensors make_sensors(const Host& host, const PciFunction& function, const CardInfo& card,
@@ -69,10 +83,31 @@ Sensors make_sensors(const Host& host, const PciFunction& function, const CardIn
   Sensors sensors;
   sensors.clocks = [=] { return unless_vf(find_clocks(function, card, layout)); };
   sensors.memories = [=] { return find_memories(host, function, layout.query_regions); };
-  sensors.energy_meters = [=] { return unless_vf(find_energy_meters(function, card, layout)); };
+  sensors.energy_meters = [=] {
+    auto found = find_energy_meters(function, card, layout);
+    const bool has_none = !found && found.error().cause == Cause::unsupported;
+    return unless_vf(has_none && card.integrated ? find_graphics_meter(host) : found);
+  };
   for (const auto& kind : plain_kinds) {
     sensors[kind] = [=] { return unless_vf(find_plain_sensors(function, kind, layout)); };
   }
+  sensors[limit_kind] = [=] { return unless_vf(find_power_limits(function, layout)); };
+  sensors[range_kind] = [=] { return unless_vf(find_clock_ranges(function, card, layout)); };
+  sensors[scheduler_kind] = [=] { return find_schedulers(function, card, layout); };
+  sensors[bar_kind] = [=] { return find_bars(function); };
+  sensors[link_kind] = [=] {
+    if (card.integrated)
+      return the_one(
+          link_kind, [] { return PciLink{}; }, /*wakes=*/false);
+    return the_one(link_kind, [=] { return function.current_link(); });
+  };
+  sensors[health_kind] = [=, is_wedged = layout.is_wedged] {
+    return the_one(health_kind, [=] {
+      return open_render_node(host, function).map([&](const auto& node) {
+        return Health{is_wedged(node)};
+      });
+    });
+  };
   return sensors;
 }
 

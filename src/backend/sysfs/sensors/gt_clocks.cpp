@@ -60,33 +60,58 @@ Result<ClockState> read_gt_clock(const Dir& gt, const ClockFiles& files) {
   return state;
 }
 
-}  // namespace
+Result<ClockRange> read_gt_range(const Dir& gt, const ClockFiles& files) {
+  GtReader reader{gt};
+  const ClockRange range{reader.number(files.floor), reader.number(files.ceiling)};
+  // Sysman has no word for an end that is unknown.
+  if (const auto& error = reader.error()) return fail(*error);
+  return range;
+}
 
-SensorList<ClockKind> find_clocks(const PciFunction& function, const CardInfo& card,
-                                  const SensorLayout& layout) {
+// `read_facts(gt, folder)` gives a sensor's facts, and `read(folder, files)` its value.
+template <typename Kind>
+SensorList<Kind> for_each_clock(const PciFunction& function, const CardInfo& card,
+                                const SensorLayout& layout, auto read_facts, auto* read) {
   const auto gts = layout.find_gts(function, card);
   if (!gts) return fail(gts.error());
   const auto& files = *layout.clock_files;
-  std::vector<ClockSensor> clocks;
+  std::vector<Sensor<Kind>> sensors;
   for (const auto& gt : *gts) {
     const auto dir = gt.find();
     if (!dir) return fail(dir.error());
     if (!dir->has(files.actual) && !dir->has(files.requested)) continue;
-    GtReader reader{*dir};
-    const ClockFacts facts{.media = gt.media,
-                           .min_mhz = reader.number(files.lowest),
-                           .max_mhz = reader.number(files.highest)};
-    if (const auto& error = reader.error(); error && error->cause == Cause::exhausted) {
-      return fail(*error);
-    }
-    const auto read = [find = gt.find, &files] {
-      return find().and_then([&](const Dir& found) { return read_gt_clock(found, files); });
-    };
-    clocks.push_back({gt.tile, facts, read});
+    const Result<typename Kind::Facts> facts = read_facts(gt, *dir);
+    if (!facts) return fail(facts.error());
+    sensors.push_back({gt.tile, *facts, [find = gt.find, &files, read] {
+                         return find().and_then(
+                             [&](const Dir& found) { return read(found, files); });
+                       }});
   }
-  if (!clocks.empty()) return clocks;
+  if (!sensors.empty()) return sensors;
   return fail(Cause::unsupported,
               fmt::format("the kernel shows no clocks for {}", function.address().str()));
+}
+
+}  // namespace
+
+SensorList<ClockKind> find_clocks(const PciFunction& function, const CardInfo& card,
+                                  const SensorLayout& layout) {
+  const auto read_facts = [&](const GtFolder& gt, const Dir& dir) -> Result<ClockFacts> {
+    GtReader reader{dir};
+    const ClockFacts facts{.media = gt.media,
+                           .min_mhz = reader.number(layout.clock_files->lowest),
+                           .max_mhz = reader.number(layout.clock_files->highest)};
+    const auto& error = reader.error();
+    if (error && error->cause == Cause::exhausted) return fail(*error);
+    return facts;
+  };
+  return for_each_clock<ClockKind>(function, card, layout, read_facts, read_gt_clock);
+}
+
+SensorList<RangeKind> find_clock_ranges(const PciFunction& function, const CardInfo& card,
+                                        const SensorLayout& layout) {
+  const auto no_facts = [](const GtFolder& /*gt*/, const Dir& /*dir*/) { return NoFacts{}; };
+  return for_each_clock<RangeKind>(function, card, layout, no_facts, read_gt_range);
 }
 
 }  // namespace zes::sysfs

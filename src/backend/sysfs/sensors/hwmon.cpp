@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstdint>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -68,7 +70,7 @@ double highest_watts(const Dir& chip, std::string_view limit) {
 }
 
 // `max` and `rated_max` hold for a mean over seconds, `cap` for bursts, and `crit` at all times.
-PowerLimits read_power_limits(const Result<Dir>& chip, std::uint16_t device_id) {
+PowerBounds read_power_bounds(const Result<Dir>& chip, std::uint16_t device_id) {
   const auto watts = [&](std::string_view limit) { return chip ? highest_watts(*chip, limit) : 0; };
   const double sustained = std::max(watts("max"), watts("rated_max"));
   const double burst = watts("cap");
@@ -81,6 +83,37 @@ PowerLimits read_power_limits(const Result<Dir>& chip, std::uint16_t device_id) 
   return {.likely_watts = std::min(likely, most_card_watts)};
 }
 
+// A file of the limits that belong to a meter: those of "energy2_input" are such as "power2_max".
+// Empty if it is missing or garbage, or if the firmware does not answer.
+Result<std::optional<std::uint32_t>> read_limit(const Dir& chip, std::string_view meter_file,
+                                                std::string_view pattern, std::uint64_t divisor) {
+  const char channel = meter_file.at(std::string_view{"energy"}.size());
+  const auto in_units = [&](std::uint64_t count) {
+    return std::optional{
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(count / divisor, UINT32_MAX))};
+  };
+  const auto name = fmt::format(fmt::runtime(pattern), channel);
+  return unless_unreadable(chip.read_number<std::uint64_t>(name).map(in_units), std::nullopt);
+}
+
+Result<PowerLimits> read_power_limits(const Dir& chip, std::string_view meter_file) {
+  PowerLimits limits;
+  for (const auto& [limit, pattern, divisor] :
+       {std::tuple{&limits.sustained_mw, "power{}_max", 1000},
+        {&limits.sustained_ms, "power{}_max_interval", 1},
+        {&limits.burst_mw, "power{}_cap", 1000},
+        {&limits.burst_ms, "power{}_cap_interval", 1},
+        {&limits.peak_mw, "power{}_crit", 1000},
+        {&limits.peak_ma, "curr{}_crit", 1}}) {
+    const auto value = read_limit(chip, meter_file, pattern, divisor);
+    if (!value) return fail(value.error());
+    *limit = *value;
+  }
+  if (limits.any()) return limits;
+  return fail(Cause::unsupported,
+              fmt::format("hwmon shows no limits for {}", chip.path(meter_file)));
+}
+
 }  // namespace
 
 SensorList<EnergyKind> find_energy_meters(const PciFunction& function, const CardInfo& card,
@@ -89,11 +122,22 @@ SensorList<EnergyKind> find_energy_meters(const PciFunction& function, const Car
                                           std::mem_fn(&Dir::read_number<std::uint64_t>));
   if (!meters) return meters;
   for (auto& meter : *meters) {
-    meter.limits = [chip = HwmonChip{function, card.driver}, id = card.device_id]() mutable {
-      return read_power_limits(chip.dir(), id);
+    meter.bounds = [chip = HwmonChip{function, card.driver}, id = card.device_id]() mutable {
+      return read_power_bounds(chip.dir(), id);
     };
   }
   return meters;
+}
+
+SensorList<LimitKind> find_power_limits(const PciFunction& function, const SensorLayout& layout) {
+  std::vector<HwmonChannel<LimitFacts>> channels;
+  for (const auto& [chip, file, scope, tile] : layout.energy_channels) {
+    const auto dir = HwmonChip{function, chip}.dir();
+    const auto rated = dir ? read_limit(*dir, file, "power{}_rated_max", 1000) : std::nullopt;
+    if (!rated) return fail(rated.error());
+    channels.push_back({chip, file, {*rated > 0U ? *rated : std::nullopt}, tile});
+  }
+  return find_channels<LimitKind>(function, channels, "power limits", read_power_limits);
 }
 
 SensorList<PlainKind> find_plain_sensors(const PciFunction& function, const PlainKind& kind,

@@ -189,6 +189,7 @@ class SleepyCard final : public Card, private SleepWatch::Observer {
     auto sensors = found_[kind];
     if (!sensors) return sensors;
     for (auto& sensor : *sensors) {
+      if (!sensor.wakes) continue;
       sensor.read = [this, read = std::move(sensor.read)] {
         return may_touch() ? read() : fail(left_alone());
       };

@@ -247,7 +247,8 @@ bool is_xe_guest_vf(const Dir& root, const PciFunction& gpu) {
 
 constexpr std::array xe_captured_files{
     "sriov_admin/@(pf|vf*)/profile/@(exec_quantum_ms|preempt_timeout_us|sched_priority|vram_quota)",
-    "tile*/gt*/", "tile*/gt*/freq0/*_freq", "tile*/gt*/freq0/throttle/@(status|reason_*)"};
+    "tile*/gt*/", "tile*/gt*/freq0/*_freq", "tile*/gt*/freq0/throttle/@(status|reason_*)",
+    "tile*/gt*/engines/*/@(timeslice_duration_us|preempt_timeout_us|job_timeout_ms)"};
 
 }  // namespace
 

@@ -94,4 +94,11 @@ Result<std::vector<MemoryRegion>> query_xe_regions(const Host& host, const PciFu
   return regions;
 }
 
+// A wedged xe refuses every ioctl before it looks at it (xe_drm_ioctl).
+bool is_xe_wedged(const RenderNode& node) {
+  drm_xe_device_query size_only{.query = DRM_XE_DEVICE_QUERY_ENGINES};
+  const auto done = node.query(DRM_IOCTL_XE_DEVICE_QUERY, &size_only);
+  return !done && done.error().error_number == ECANCELED;
+}
+
 }  // namespace zes::sysfs

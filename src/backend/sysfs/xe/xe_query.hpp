@@ -26,4 +26,6 @@ Result<std::vector<XeEngine>> query_xe_engines(const Host& host, const PciFuncti
 
 RegionQuery query_xe_regions;
 
+bool is_xe_wedged(const RenderNode& node);
+
 }  // namespace zes::sysfs

@@ -11,8 +11,14 @@ constexpr ClockFiles xe_clock_files{.actual = "freq0/act_freq",
                                     .efficient = "freq0/rpe_freq",
                                     .lowest = "freq0/rpn_freq",
                                     .highest = "freq0/rp0_freq",
+                                    .floor = "freq0/min_freq",
+                                    .ceiling = "freq0/max_freq",
                                     .throttled = "freq0/throttle/status",
                                     .reason_prefix = "freq0/throttle/reason_"};
+
+constexpr SchedulerFiles xe_scheduler_files{.timeslice = {"timeslice_duration_us", 1},
+                                            .preempt_timeout = {"preempt_timeout_us", 1},
+                                            .watchdog = {"job_timeout_ms", 1000}};
 
 Result<std::vector<GtFolder>> find_xe_gts(const PciFunction& function, const CardInfo& /*card*/) {
   const auto tiles = numbered_entries(function.dir(), "tile");
@@ -31,6 +37,23 @@ Result<std::vector<GtFolder>> find_xe_gts(const PciFunction& function, const Car
   return gts;
 }
 
+Result<std::vector<SchedulerFolder>> find_xe_schedulers(const PciFunction& function,
+                                                        const CardInfo& card) {
+  return find_xe_gts(function, card).map([](const std::vector<GtFolder>& gts) {
+    std::vector<SchedulerFolder> folders;
+    for (const auto& gt : gts) {
+      for (const auto engine_class : engine_classes) {
+        const auto find = [gt, engine_class] {
+          return gt.find().map(
+              [&](const Dir& dir) { return dir / "engines" / class_prefix(engine_class); });
+        };
+        folders.push_back({find, gt.tile, engine_class});
+      }
+    }
+    return folders;
+  });
+}
+
 }  // namespace
 
 SensorLayout xe_sensor_layout() {
@@ -43,7 +66,10 @@ SensorLayout xe_sensor_layout() {
                              {"xe", "temp3_input", Site::memory},
                              {"xe", "fan1_input", Site::gpu},
                              {"xe", "fan2_input", Site::gpu},
-                             {"xe", "fan3_input", Site::gpu}}};
+                             {"xe", "fan3_input", Site::gpu}},
+          .find_schedulers = find_xe_schedulers,
+          .scheduler_files = &xe_scheduler_files,
+          .is_wedged = is_xe_wedged};
 }
 
 }  // namespace zes::sysfs
