@@ -35,6 +35,7 @@ Result<> Binding::recheck(Turn& turn) {
 }
 
 Error Binding::unless_lost(Turn& turn, Error error) {
+  if (error.cause == Cause::unavailable) return error;  // no missing file gives that
   auto bound = recheck(turn);
   return std::move(bound ? error : bound.error());
 }

@@ -53,6 +53,10 @@ std::pair<dev_t, ino_t> node_of(int fd) {
 
 [[gnu::hot]] bool forked_in_call() { return call_was_cut; }
 
+OwnFd::OwnFd(UniqueFd fd) : fd_{std::move(fd)}, generation_{forks_behind} {}
+
+int OwnFd::get() const { return generation_ == forks_behind ? fd_.get() : -1; }
+
 void ReadingRight::claim(int fd) {
   record_lock(fd, F_SETLK, F_RDLCK);
   generation_ = forks_behind;

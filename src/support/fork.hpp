@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "support/unique_fd.hpp"
+
 // What a fork means for a library that shares a process with other people's threads. A fork itself
 // never waits, and changes nothing in the parent.
 namespace zes {
@@ -30,6 +32,30 @@ inline constexpr const char* forked_in_call_reason =
     "this process was forked while a call into the driver was under way";
 inline constexpr const char* forked_in_call_remedy =
     "fork while no thread is in a call, or exec in the child";
+
+// A descriptor that only the process that opened it has. A forked child sees none, and never
+// closes that number: it may have put it to another use.
+class OwnFd {
+ public:
+  OwnFd() = default;
+  explicit OwnFd(UniqueFd fd);
+  OwnFd(OwnFd&& other) noexcept = default;
+  OwnFd& operator=(OwnFd other) noexcept {
+    std::swap(fd_, other.fd_);
+    std::swap(generation_, other.generation_);
+    return *this;
+  }
+  ~OwnFd() {
+    if (!*this) fd_.release();
+  }
+
+  int get() const;
+  explicit operator bool() const { return get() >= 0; }
+
+ private:
+  UniqueFd fd_;
+  std::uint64_t generation_ = 0;
+};
 
 // The right to read a socket, port or pipe, whose bytes go to one reader only. It stays with the
 // parent at a fork, and passes to one child when the parent exits or closes the descriptor.

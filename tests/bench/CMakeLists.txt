@@ -25,6 +25,7 @@ add_executable(bench_long_recording EXCLUDE_FROM_ALL long_recording.cpp)
 target_link_libraries(bench_long_recording PRIVATE zes_snapshot)
 
 add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
+add_executable(bench_top_floor EXCLUDE_FROM_ALL top_floor.cpp)
 add_library(bench_least_driver MODULE EXCLUDE_FROM_ALL least_driver.cpp)
 target_link_libraries(bench_least_driver PRIVATE level_zero_headers)
 zes_bench_preload(bench_heap heap.c)

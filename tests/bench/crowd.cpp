@@ -16,12 +16,9 @@
 
 #include <fmt/core.h>
 
-#include "bench/top_trees.hpp"
-
 namespace zes::bench {
 namespace {
 
-constexpr unsigned drm_major = 226;
 constexpr int node_fd = 100;
 
 void make_node(const std::filesystem::path& path, unsigned major, unsigned minor) {
@@ -30,9 +27,11 @@ void make_node(const std::filesystem::path& path, unsigned major, unsigned minor
   checked(::mknod(path.c_str(), S_IFCHR | 0600, makedev(major, minor)), path);
 }
 
-// O_PATH reaches no driver, and looks the same in /proc.
+// Each is /dev/null under another name, so that it can be opened.
+void make_gpu_node(const std::string& path) { make_node(path, 1, 3); }
+
 void hold_node(const std::string& path) {
-  const int fd = ::open(path.c_str(), O_PATH);
+  const int fd = ::open(path.c_str(), O_RDWR);
   ::dup2(fd, node_fd);
   ::close(fd);
 }
@@ -108,7 +107,7 @@ pid_t Crowd::start_process(const std::string& name) const {
 
 void Crowd::start_vm(const std::string& name, unsigned vfio_group) const {
   const auto node = fmt::format("/dev/vfio/{}", vfio_group);
-  make_node(node, vfio_major, vfio_group);
+  make_gpu_node(node);
   const auto program = std::filesystem::path{"/dev"} / vm_program;
   if (!exists(program)) create_symlink(std::filesystem::read_symlink("/proc/self/exe"), program);
   if (checked(::fork(), "fork") != 0) return;
@@ -122,7 +121,7 @@ void Crowd::start_vm(const std::string& name, unsigned vfio_group) const {
 // With no DRM driver here, a small file system covers the process's fdinfo.
 void Crowd::make_client(pid_t process, unsigned card, const std::string& driver,
                         const std::string& address) const {
-  make_node(render_node(card), drm_major, 128 + card);
+  make_gpu_node(render_node(card));
   const auto folder = fmt::format("/proc/{}/fdinfo", process);
   checked(::mount("fdinfo", folder.c_str(), "tmpfs", 0, nullptr), "mount " + folder);
   std::ofstream{fmt::format("{}/{}", folder, node_fd)} << fmt::format(

@@ -29,6 +29,20 @@ build() {
     locked build ninja -C "$build_dir" "$@" >&2
 }
 
+# Sets `release` to a build of the first release, which the targets are relative to. BENCH_RELEASE
+# may name another build's folder.
+build_first_release() {
+  local commit=98e1aa7
+  local source=$repo_dir/build/source-$commit
+  release=${BENCH_RELEASE:-$source/build/release}
+  [[ ! -x $release/bin/zes-top ]] || return 0
+  install_packages prometheus-cpp-dev libcivetweb-dev
+  mkdir -p "$source"
+  git -C "$repo_dir" archive $commit | tar -x -C "$source"
+  ln -sfn "$deps_dir" "$source/.deps"
+  (cd "$source" && cmake --preset release && ninja -C build/release zes-top) >&2
+}
+
 # debian_version PACKAGE: of one that set_up_intel unpacked.
 debian_version() {
   zcat "$intel_dir/usr/share/doc/$1/changelog.Debian.gz" | sed -n '1s/.*(\(.*\)).*/\1/p'

@@ -1,11 +1,16 @@
-// bench_top xe|i915 ZES_TOP STAND_IN: what monitors cost on a crowded host, as rows of a table.
+// bench_top xe|i915 screen|lines|quiet STAND_IN COMMAND...
+//
+// What the commands cost together on a crowded host, as lines of NAME VALUE. The first writes to a
+// terminal, or lines that are searched for new tenants, or nothing. Each is run by sh.
 
 #include <sys/mount.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 #include <map>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -25,29 +30,24 @@ constexpr unsigned xe_vfs = 31;
 constexpr unsigned standing_clients = 8;
 constexpr unsigned arrivals = 6;  // of each kind in each run
 constexpr auto start_up = 3500ms;
-constexpr unsigned measured_seconds = 20;
-
-struct Monitor {
-  std::string title;
-  std::vector<std::string> argv;
-  bool on_terminal = false;
-};
+constexpr unsigned arriving_seconds = 13;
+constexpr unsigned steady_seconds = 30;
 
 // The host, and what happens on it during a run. All that arrives does so on the first card.
 class Scene {
  public:
-  Scene(std::string driver, unsigned runs) : driver_{std::move(driver)} {
+  explicit Scene(std::string driver) : driver_{std::move(driver)} {
     const unsigned cards = has_vfs() ? xe_cards : 1;
-    unsigned others = 2 + standing_clients + runs * arrivals;
+    unsigned others = 2 + standing_clients + arrivals;
     has_vfs() ? add_xe_cards(tree_, cards, xe_vfs) : add_i915_card(tree_);
-    if (has_vfs()) others += start_vms(runs * arrivals);
+    if (has_vfs()) others += start_vms(arrivals);
     for (unsigned i = 0; i < standing_clients; ++i) {
       crowd_.make_client(crowd_.start_process("ffmpeg"), i % cards, driver_,
                          card_address(i % cards));
     }
     // Those that will open a node are spread over the pids, as a scan goes by pid.
-    for (unsigned i = 0; i < runs * arrivals; ++i) {
-      crowd_.grow((host_processes - others + i) / (runs * arrivals));
+    for (unsigned i = 0; i < arrivals; ++i) {
+      crowd_.grow((host_processes - others + i) / arrivals);
       sleepers_.push_back(crowd_.start_process(fmt::format("old-{:02}", i)));
     }
     if (!has_vfs()) {  // intel_gpu_top has no movable root
@@ -108,7 +108,7 @@ class Delays {
   std::string longest(const std::string& kind) const {
     const auto is_kind = [&](const auto& entry) { return entry.first.starts_with(kind); };
     if (std::ranges::any_of(awaited_, is_kind)) return "never";
-    return longest_s_.contains(kind) ? fmt::format("{:.1f} s", longest_s_.at(kind)) : "";
+    return longest_s_.contains(kind) ? fmt::format("{:.1f}", longest_s_.at(kind)) : "-";
   }
 
  private:
@@ -116,42 +116,50 @@ class Delays {
   std::map<std::string, double> longest_s_;
 };
 
-void measure(Scene& scene, const Monitor& monitor, const test::Environment& environment) {
-  const Watched watched{monitor.argv, environment, monitor.on_terminal};
-  auto deadline = Steady::now() + start_up;
-  watched.read_until(deadline);
-  const double start_up_ms = watched.cpu_ms();
-
-  Delays delays;
-  for (unsigned tenth = 0; tenth < 10 * measured_seconds; ++tenth) {
-    if (tenth % 5 == 0) scene.churn();
-    // Each at another point between two samples. A screen is sent in pieces, and is not searched.
-    if (tenth % 12 == 0 && tenth / 12 < arrivals) {
-      for (const auto& name : scene.arrive()) {
-        if (!monitor.on_terminal) delays.await(name);
-      }
-    }
-    delays.look_at(watched.read_until(deadline += 100ms));
-  }
-  fmt::print("| {} | {:.2f}% | {:.1f} MiB | {:.0f} ms | {} | {} | {} |\n", monitor.title,
-             (watched.cpu_ms() - start_up_ms) / measured_seconds / 10, watched.peak_mib(),
-             start_up_ms, delays.longest("vm"), delays.longest("new"), delays.longest("old"));
-  std::fflush(stdout);
-}
-
-void measure_all(const std::string& driver, const std::string& top, const std::string& stand_in) {
-  std::vector<Monitor> monitors{{driver + ": zes-top", {top}, true},
-                                {driver + ": zes-top --json", {top, "--json"}}};
-  if (driver == "i915") {
-    monitors.push_back({"i915: intel_gpu_top", {"intel_gpu_top"}, true});
-    monitors.push_back({"i915: intel_gpu_top -J", {"stdbuf", "-oL", "intel_gpu_top", "-J"}});
-  }
-  Scene scene{driver, static_cast<unsigned>(monitors.size())};
+void measure(const std::string& driver, std::string_view output, const std::string& stand_in,
+             std::span<char*> commands) {
+  Scene scene{driver};
   const test::Environment environment{
       {"LD_PRELOAD", stand_in},        {"STAND_IN_VFS", std::to_string(xe_vfs)},
       {"ZES_SHIM_ROOT", scene.root()}, {"SYSTEMD_DEVICE_VERIFY_SYSFS", "0"},
       {"TERM", "xterm-256color"},      {"LC_ALL", "C.UTF-8"}};
-  for (const auto& monitor : monitors) measure(scene, monitor, environment);
+  std::deque<Watched> programs;
+  for (const std::string command : commands) {
+    programs.emplace_back(std::vector<std::string>{"sh", "-c", "exec " + command}, environment,
+                          output == "screen");
+  }
+  const auto sum = [&](double (Watched::*figure)() const) {
+    double total = 0;
+    for (const auto& program : programs) total += (program.*figure)();
+    return total;
+  };
+  auto deadline = Steady::now() + start_up;
+  programs.front().read_until(deadline);
+  const double start_up_ms = sum(&Watched::cpu_ms);
+
+  Delays delays;
+  // Gives the percent of a core that they take meanwhile.
+  const auto pass = [&](unsigned seconds, unsigned arriving) {
+    const double before_ms = sum(&Watched::cpu_ms);
+    for (unsigned tenth = 0; tenth < 10 * seconds; ++tenth) {
+      if (tenth % 5 == 0) scene.churn();
+      // Each at another point between two samples.
+      if (tenth % 12 == 0 && tenth / 12 < arriving) {
+        for (const auto& name : scene.arrive()) {
+          if (output == "lines") delays.await(name);
+        }
+      }
+      delays.look_at(programs.front().read_until(deadline += 100ms));
+    }
+    return (sum(&Watched::cpu_ms) - before_ms) / seconds / 10;
+  };
+  const double arriving_percent = pass(arriving_seconds, arrivals);
+  const double percent = pass(steady_seconds, 0);
+  fmt::print(
+      "percent {:.3f}\narriving_percent {:.3f}\npeak_mib {:.1f}\nstart_ms {:.0f}\nvm_s {}\nnew_s "
+      "{}\nold_s {}\n",
+      percent, arriving_percent, sum(&Watched::peak_mib), start_up_ms, delays.longest("vm"),
+      delays.longest("new"), delays.longest("old"));
 }
 
 }  // namespace
@@ -159,8 +167,8 @@ void measure_all(const std::string& driver, const std::string& top, const std::s
 
 int main(int argc, char** argv) try {
   while (argv[0] == std::string_view{zes::bench::Crowd::vm_program}) ::pause();
-  if (argc != 4) throw std::invalid_argument{"usage: bench_top xe|i915 ZES_TOP STAND_IN"};
-  zes::bench::measure_all(argv[1], argv[2], argv[3]);
+  if (argc < 5) throw std::invalid_argument{"usage: bench_top DRIVER OUTPUT STAND_IN COMMAND..."};
+  zes::bench::measure(argv[1], argv[2], argv[3], std::span{argv + 4, argv + argc});
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench_top: %s\n", error.what());

@@ -32,6 +32,7 @@ void add_sensors(const test::FakeTree& tree, const test::FakeCard& card) {
 void add_profile(const test::FakeTree& tree, const test::FakeCard& card, const std::string& name) {
   write_files(tree, fmt::format("{}/sriov_admin/{}/profile", card.dir(), name),
               {{"exec_quantum_ms", "16"},
+               {"preempt_timeout_us", "16000"},
                {"sched_priority", "[low] normal high"},
                {"vram_quota", "536870912"}});
 }
@@ -71,10 +72,7 @@ void add_xe_cards(test::FakeTree& tree, unsigned cards, unsigned vfs) {
       add_profile(tree, card, fmt::format("vf{}", vf));
       tree.symlink(fmt::format("{}/virtfn{}/iommu_group", card.dir(), vf - 1),
                    fmt::format("../iommu_groups/{}", group));
-      tree.write(fmt::format("{}/virtfn{}/vfio-dev/vfio{}/dev", card.dir(), vf - 1, group),
-                 fmt::format("{}:{}\n", vfio_major + 1, group));
-      tree.write(fmt::format("sys/class/vfio/{}/dev", group),
-                 fmt::format("{}:{}\n", vfio_major, group));
+      tree.write(fmt::format("{}/virtfn{}/vfio-dev/vfio{}/uevent", card.dir(), vf - 1, group), "");
     }
   }
 }

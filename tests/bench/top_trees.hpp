@@ -7,8 +7,6 @@
 // The cards of the hosts on which monitors are measured. Their proc/ is the real one.
 namespace zes::bench {
 
-inline constexpr unsigned vfio_major = 240;
-
 std::string card_address(unsigned card);
 unsigned vfio_group(unsigned card, unsigned vf);
 

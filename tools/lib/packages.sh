@@ -8,7 +8,7 @@ run_packages=(
   libpci-dev pci.ids
   libtomlplusplus-dev nlohmann-json3-dev rapidjson-dev libpugixml-dev
   libcli11-dev libncurses-dev libcap-dev libutf8proc-dev libarchive-dev libzstd-dev
-  prometheus-cpp-dev libmicrohttpd-dev libgnutls28-dev libsystemd-dev
+  libmicrohttpd-dev libgnutls28-dev libsystemd-dev
 )
 
 deb_packages=("${run_packages[@]}" dpkg-dev file)
@@ -23,6 +23,7 @@ test_packages=(
   "${deb_packages[@]}"
   # Test programs, and what they drive zes-top with.
   libgtest-dev libgmock-dev librapidcheck-dev jq openssl tmux python3-jsonschema zstd xz-utils
+  strace
   # The fleet tests, and what Debian 12's unpacked systemd-analyze links.
   curl libapparmor1 libgcrypt20 libip4tc2 libkmod2 libseccomp2
   # The QEMU rig. Its kernel is Debian 12's, whose modules need that compiler.

@@ -14,8 +14,6 @@ pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(https REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
 # Its soname differs between Debian 12 and 13, and one package is to install on both.
 find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
-# prometheus-cpp's CMake package would also demand libcurl's headers and civetweb's program.
-pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 # zes_top_part(FOLDER [PUBLIC ...] [PRIVATE ...]): the library zes_top_FOLDER, and what it uses.
 function(zes_top_part folder)
@@ -33,7 +31,7 @@ zes_top_part(billing PUBLIC zes_top_model)
 zes_top_part(history PUBLIC zes_top_billing zes_top_os Threads::Threads
   PRIVATE PkgConfig::libarchive PkgConfig::libzstd nlohmann_json::nlohmann_json)
 zes_top_part(output PUBLIC zes_top_model zes_json
-  PRIVATE PkgConfig::prometheus "${UTF8PROC_LIBRARY}" nlohmann_json::nlohmann_json)
+  PRIVATE "${UTF8PROC_LIBRARY}" nlohmann_json::nlohmann_json)
 zes_top_part(screen PUBLIC zes_top_os zes_top_output PRIVATE PkgConfig::ncursesw)
 zes_top_part(source PUBLIC zes_public_headers zes_top_history
   PRIVATE zes_toml ${CMAKE_DL_LIBS})
@@ -46,5 +44,6 @@ zes_top_part(commands PUBLIC zes_top_cli zes_top_doctor zes_top_screen
 
 add_executable(zes-top main.cpp)
 target_link_libraries(zes-top PRIVATE zes_top_commands)
+target_link_options(zes-top PRIVATE LINKER:--export-dynamic-symbol=zes_program_is_no_client)
 target_compile_definitions(zes-top PRIVATE ZES_TOP_VERSION="${PROJECT_VERSION}")
 add_dependencies(zes-top zes_shim)

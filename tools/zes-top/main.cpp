@@ -41,6 +41,9 @@ int run_words(std::span<char*> words) {
 }  // namespace
 }  // namespace zes::top
 
+// The driver looks for this, and then never searches our descriptors for a GPU's.
+extern "C" [[gnu::visibility("default")]] const char zes_program_is_no_client = 0;
+
 int main(int argc, char** argv) {
   try {
     return zes::top::run_words({argv, argv + argc});

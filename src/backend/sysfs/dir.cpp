@@ -16,7 +16,6 @@
 namespace zes::sysfs {
 namespace {
 
-constexpr std::size_t max_attribute_bytes = 4096;
 constexpr std::size_t max_quoted_bytes = 32;
 
 struct CloseDir {
@@ -123,8 +122,8 @@ Result<std::vector<std::string>> Dir::list() const {
   return names;
 }
 
-Error Dir::garbage(std::string_view name, std::string_view text) const {
-  return {Cause::failed, fmt::format("{}: unexpected content '{}'", path(name),
+Error garbage_in(const std::string& path, std::string_view text) {
+  return {Cause::failed, fmt::format("{}: unexpected content '{}'", path,
                                      printable(utf8_prefix(text, max_quoted_bytes)))};
 }
 

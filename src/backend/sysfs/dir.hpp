@@ -27,9 +27,38 @@ Result<T> unless_unreadable(Result<T> value, std::type_identity_t<T> fallback) {
   return fallback;
 }
 
+inline constexpr std::size_t max_attribute_bytes = 4096;
+
+Error garbage_in(const std::string& path, std::string_view text);
+
+// Reads attributes in more forms than text. `Files` has `read_text(name)` and `path(name)`.
+template <typename Files>
+class ParsesAttributes {
+ public:
+  // An attribute as `parse` reads it, which gives an empty optional for garbage.
+  template <typename Parse>
+  auto read(std::string_view name, Parse parse) const
+      -> Result<typename decltype(parse(name))::value_type> {
+    const auto& files = static_cast<const Files&>(*this);
+    const auto text = files.read_text(name);
+    if (!text) return fail(text.error());
+    if (auto value = parse(*text)) return *std::move(value);
+    return fail(garbage_in(files.path(name), *text));
+  }
+
+  template <std::integral T>
+  Result<T> read_number(std::string_view name) const {
+    return read(name, parse_kernel_number<T>);
+  }
+
+ private:
+  friend Files;
+  ParsesAttributes() = default;
+};
+
 // A folder under the movable root, and the backend's only way to a file. It holds a path and no
 // descriptor, so it outlives the removal and return of what it names. Errors name the full path.
-class Dir {
+class Dir : public ParsesAttributes<Dir> {
  public:
   // The folder that stands for "/". A relative one stays put if the program changes directory.
   static Dir root(std::string_view path);
@@ -47,21 +76,6 @@ class Dir {
   // as a process's may at any moment, so the only error is a lack of descriptors.
   Result<std::string> read_start(std::string_view name, std::size_t max_bytes) const;
 
-  // An attribute as `parse` reads it, which gives an empty optional for garbage.
-  template <typename Parse>
-  auto read(std::string_view name, Parse parse) const
-      -> Result<typename decltype(parse(name))::value_type> {
-    const auto text = read_text(name);
-    if (!text) return fail(text.error());
-    if (auto value = parse(*text)) return *std::move(value);
-    return fail(garbage(name, *text));
-  }
-
-  template <std::integral T>
-  Result<T> read_number(std::string_view name) const {
-    return read(name, parse_kernel_number<T>);
-  }
-
   // The last part of a symbolic link's target.
   Result<std::string> link_name(std::string_view name) const;
 
@@ -74,7 +88,6 @@ class Dir {
 
  private:
   explicit Dir(std::string path) : path_{std::move(path)} {}
-  Error garbage(std::string_view name, std::string_view text) const;
 
   std::string path_;  // without a final slash, so "/" is empty
 };

@@ -101,12 +101,12 @@ bool PciFunction::reserves(const PciAddress& other) const {
   return stride != 0 && distance % stride == 0 && distance / stride < total;
 }
 
-std::uint32_t PciFunction::enabled_vfs() const {
+std::uint32_t PciFunction::enabled_vfs(const KeptFiles& files) const {
   // Most cards have no SR-IOV, and an error would be allocated for them at every check.
   if (!dir_.has("sriov_numvfs")) return 0;
 
   // Intel GPUs have at most 63, so a count that needs more than a byte is garbage.
-  if (const auto count = dir_.read_number<std::uint8_t>("sriov_numvfs")) return *count;
+  if (const auto count = files.read_number<std::uint8_t>("sriov_numvfs")) return *count;
 
   // The links need no descriptor, but they do not wait for a change to end.
   std::uint32_t count = 0;

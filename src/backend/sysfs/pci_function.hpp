@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/kept_files.hpp"
 
 namespace zes::sysfs {
 
@@ -45,7 +45,8 @@ class PciFunction {
   bool reserves(const PciAddress& other) const;
 
   // It blocks while the number changes, and while a driver is being bound or unbound.
-  std::uint32_t enabled_vfs() const;
+  std::uint32_t enabled_vfs() const { return enabled_vfs(KeptFiles{dir_}); }
+  std::uint32_t enabled_vfs(const KeptFiles& files) const;  // those of `dir`
 
   // Differs each time that VFs are enabled.
   std::optional<std::uint64_t> vf_generation() const { return dir_.inode("virtfn0"); }

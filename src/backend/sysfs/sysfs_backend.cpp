@@ -10,6 +10,7 @@
 #include "backend/sysfs/sensors/card_sensors.hpp"
 #include "backend/sysfs/sleep/sleepy_card.hpp"
 #include "backend/sysfs/sysfs_card.hpp"
+#include "backend/sysfs/uevents.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
@@ -88,6 +89,12 @@ class SysfsBackend final : public Backend {
   std::string_view name() const override { return "sysfs"; }
 
   Result<Scan> scan() override {
+    if (!uevents_.were_quiet(Clock::now()) || !latest_) latest_ = look();
+    return latest_;
+  }
+
+ private:
+  Result<Scan> look() {
     const auto functions = PciFunction::list(host_.root);
     if (!functions) return without_pci_bus(functions.error());
 
@@ -103,7 +110,6 @@ class SysfsBackend final : public Backend {
     });
   }
 
- private:
   Result<Scan> without_pci_bus(Error error) const {
     if (error.cause == Cause::exhausted) return fail(std::move(error));
     if (error.cause != Cause::permission && !host_.root.has("sys")) {
@@ -144,6 +150,8 @@ class SysfsBackend final : public Backend {
 
   Host host_;
   bool let_sleep_;
+  PciUevents uevents_{host_.root};
+  Result<Scan> latest_;
   std::vector<Seen> seen_;  // also those that are gone, for their return
 };
 

@@ -24,6 +24,7 @@ Result<std::uint32_t> SysfsCard::check_binding() {
   const auto binding = current_binding();
   if (binding != binding_) {
     binding_ = binding;
+    clients_.forget_nodes();
     start_epoch();
     log::info(binding.driver_inode ? fmt::format("{}: bound to {}, with {} VFs",
                                                  info_.address.str(), info_.driver, binding.vfs)
@@ -35,7 +36,7 @@ Result<std::uint32_t> SysfsCard::check_binding() {
 
 SysfsCard::Binding SysfsCard::current_binding() const {
   // First, since it waits until the driver has finished with any change.
-  const auto vfs = pci_.enabled_vfs();
+  const auto vfs = pci_.enabled_vfs(pci_files_);
   const auto inode = pci_.dir().inode("driver");
   if (!inode || (inode != binding_.driver_inode && !is_present())) return {};
   return {inode, vfs, vfs > 0 ? pci_.vf_generation() : std::nullopt};

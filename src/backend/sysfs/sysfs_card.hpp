@@ -68,6 +68,7 @@ class SysfsCard final : public Card {
 
   const CardInfo info_;
   const PciFunction pci_;
+  KeptFiles pci_files_{pci_.dir()};
   const std::unique_ptr<KernelDriver> driver_;
   DrmClients clients_;
   Owners owners_;

@@ -243,26 +243,26 @@ TEST_F(LargeHost, ThreadsThatSearchTogetherAllFindTheHolder) {
   }
 }
 
-// The real /proc, made large by descriptors of our own.
-TEST(RealProc, AnOldProcessThatOpensANodeIsFoundBeforeTheRoundReachesIt) {
+// The real /proc, made large by descriptors of our own. No watch covers that node.
+TEST(RealProc, AnOldProcessThatOpensAnyDeviceIsFoundByTheRound) {
   const auto proc = sysfs::ProcDir::open(sysfs::Dir::root("/proc")).value();
   if (proc.count_descriptors(::getpid()) == 0) GTEST_SKIP() << "needs Linux 6.2";
   std::vector<UniqueFd> padding(900);
   for (auto& fd : padding) fd = UniqueFd{::open("/dev/null", O_RDONLY | O_CLOEXEC)};
   sysfs::ProcScan scan{sysfs::Dir::root("/")};
   Time now{1s};
-  const auto finds_us_within_6_s = [&] {
+  const auto finds_us_within_a_round = [&] {
     const auto is_full = [](const sysfs::DeviceLink& link) { return link.target == "/dev/full"; };
     const auto is_ours = [](const auto& held) { return std::cmp_equal(held.pid, ::getpid()); };
-    for (int pass = 0; pass < 13; ++pass) {
-      const auto found = scan.find(now += 500ms, is_full).value();
+    for (auto seconds = 20 + proc.processes().size() / 12; seconds > 0; --seconds) {
+      const auto found = scan.find(now += 1s, is_full).value();
       if (std::ranges::any_of(found.devices, is_ours)) return true;
     }
     return false;
   };
-  EXPECT_FALSE(finds_us_within_6_s());
+  EXPECT_FALSE(finds_us_within_a_round());
   const UniqueFd device{::open("/dev/full", O_RDONLY | O_CLOEXEC)};
-  EXPECT_TRUE(finds_us_within_6_s());
+  EXPECT_TRUE(finds_us_within_a_round());
 }
 
 TEST(CpuTime, IsKnownOfAnyLiveProcessAndRisesWhileItRuns) {

@@ -65,6 +65,7 @@ void add_functions(DeviceSample& sample, const CardState& card) {
         {.identity = {.address = card.info.address}, .profile = {none, none, none}}};
     return;
   }
+  sample.functions.reserve(card.functions->size());
   for (std::uint32_t number = 0; const auto& function : *card.functions) {
     const auto& owner = function.owner;
     sample.functions.push_back(
@@ -81,6 +82,11 @@ void add_shares(DeviceSample& sample, const CardState* before, const CardState& 
   const auto card_comparable = check_comparable(before, after, false);
   const auto functions_comparable = check_comparable(before, after, true);
   const bool has_vfs = sample.functions.size() > 1;
+  for (auto& function : sample.functions) {
+    function.busy.reserve(engines.size());
+    function.entitlement_use.reserve(has_vfs ? engines.size() : 0);
+    function.waits.reserve(has_vfs ? engines.size() : 0);
+  }
   for (std::size_t engine = 0; engine < engines.size(); ++engine) {
     sample.busy.push_back(card_comparable.and_then([&] {
       return share_between({before->totals->busy_us[engine], before->totals->timestamp_us},
@@ -156,6 +162,7 @@ void add_processes(DeviceSample& sample, const CardState* before, const CardStat
     sample.processes = fail(after.processes.error());
     return;
   }
+  sample.processes->reserve(after.processes->size());
   for (const auto& process : *after.processes) {
     sample.processes->push_back(process_between(before, process));
   }

@@ -3,25 +3,14 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <sstream>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
-
 #include "support/text.hpp"
+#include "zes-top/output/exposition.hpp"
 
 namespace zes::top {
 namespace {
-
-struct Metric {
-  std::string_view name;  // a counter's ends in _total
-  std::string_view help;
-
-  auto operator<=>(const Metric&) const = default;
-};
 
 constexpr Metric engine_busy{"zes_engine_busy_seconds_total",
                              "Time that the engine was busy, for all functions together."};
@@ -68,43 +57,6 @@ constexpr Metric link_max_width{"zes_link_max_lanes", "The most that the card ca
 constexpr Metric exporter_info{"zes_exporter_info", "The exporter's version and source of data."};
 constexpr Metric last_sample{"zes_last_sample_timestamp_seconds",
                              "When the values on this page were read, in Unix time."};
-
-using Labels = std::vector<prometheus::ClientMetric::Label>;
-
-Labels operator+(const Labels& first, const Labels& second) {
-  Labels both;
-  both.reserve(first.size() + second.size());
-  both.insert(both.end(), first.begin(), first.end());
-  both.insert(both.end(), second.begin(), second.end());
-  return both;
-}
-
-// A metric without a series is left out.
-class Families {
- public:
-  template <typename Number>
-  void add(const Metric& metric, Labels labels, Number value) {
-    const auto [place, is_new] = places_.try_emplace(metric.name, families_.size());
-    if (is_new) {
-      using enum prometheus::MetricType;
-      families_.push_back({std::string{metric.name}, std::string{metric.help},
-                           metric.name.ends_with("_total") ? Counter : Gauge});
-    }
-    auto& series = families_[place->second].metric.emplace_back();
-    series.label = std::move(labels);
-    series.counter.value = series.gauge.value = static_cast<double>(value);
-  }
-
-  std::string text() const {
-    std::ostringstream out;
-    prometheus::TextSerializer{}.Serialize(out, families_);
-    return std::move(out).str();
-  }
-
- private:
-  std::vector<prometheus::MetricFamily> families_;
-  std::unordered_map<std::string_view, std::size_t> places_;
-};
 
 double from_micro(std::uint64_t count) { return static_cast<double>(count) / 1e6; }
 
@@ -171,6 +123,9 @@ void add_health(Families& out, const Labels& device, const DeviceSample& sample,
 void add_engine_times(Families& out, const Labels& device, const DeviceSample& sample,
                       const DeviceTotals& totals) {
   const auto& engines = sample.identity.engines;
+  std::vector<Labels> function_labels;
+  while (function_labels.size() < sample.functions.size())
+    function_labels.push_back(function_label(function_labels.size()));
   for (std::size_t index = 0; index < engines.size(); ++index) {
     const auto& id = engines[index];
     const auto engine =
@@ -180,7 +135,7 @@ void add_engine_times(Families& out, const Labels& device, const DeviceSample& s
       for (std::size_t function = 0; function < (*table)[index].size(); ++function) {
         // A sum that stood still would read as idle.
         if (std::ranges::count(sample.functions[function].stuck_engines, index) != 0) continue;
-        out.add(metric, engine + function_label(function), from_micro((*table)[index][function]));
+        out.add(metric, engine, function_labels[function], from_micro((*table)[index][function]));
       }
     };
     if (totals.busy_us) out.add(engine_busy, engine, from_micro((*totals.busy_us)[index]));
@@ -188,7 +143,7 @@ void add_engine_times(Families& out, const Labels& device, const DeviceSample& s
     add_row(function_entitled, totals.entitled_us);
     for (const auto& function : sample.functions) {
       if (const auto wait = wait_on(function, index)) {
-        out.add(function_wait, engine + function_label(function.identity.number), wait->ms / 1e3);
+        out.add(function_wait, engine, function_labels[function.identity.number], wait->ms / 1e3);
       }
     }
   }
@@ -197,7 +152,7 @@ void add_engine_times(Families& out, const Labels& device, const DeviceSample& s
 void add_bills(Families& out, const Labels& device, const DeviceTotals& totals) {
   const auto add_times = [&](const Metric& metric, const ClassTimes& times, const Labels& owner) {
     for (const auto& [engine_class, time_us] : times) {
-      out.add(metric, device + class_label(engine_class) + owner, from_micro(time_us));
+      out.add(metric, device + class_label(engine_class), owner, from_micro(time_us));
     }
   };
   for (const auto& [owner, times] : totals.owner_busy_us)

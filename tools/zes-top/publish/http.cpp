@@ -1,5 +1,5 @@
-// prometheus-cpp's own Exposer renders a page for each request, and gives each a thread, so a crowd
-// would multiply time and memory. Here requests share pages, and an idle one costs a descriptor.
+// Requests share pages and a thread, so that a crowd multiplies neither time nor memory. An idle
+// one costs a descriptor.
 
 #include "zes-top/publish/http.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,11 +24,15 @@ struct Cell {
   char32_t character = U' ';  // 0 in the right half of a wide one
   char32_t combining = 0;
   Style style;
+
+  bool operator==(const Cell&) const = default;
 };
 
 struct Size {
   int width = 0;
   int height = 0;
+
+  bool operator==(const Size&) const = default;
 };
 
 // Without `unicode` it holds only ASCII: the view's own symbols get a stand-in, and others '?'.
@@ -39,6 +44,9 @@ class Canvas {
   bool unicode() const { return unicode_; }
   Cell& at(int x, int y) { return cells_.at(y * size_.width + x); }
   const Cell& at(int x, int y) const { return cells_.at(y * size_.width + x); }
+  std::span<const Cell> row(int y) const {
+    return std::span{cells_}.subspan(static_cast<std::size_t>(y) * size_.width, size_.width);
+  }
 
  private:
   Size size_;

@@ -136,6 +136,9 @@ Result<std::unique_ptr<Terminal>> Terminal::open() {
   ::nodelay(stdscr, true);
   ::set_escdelay(escape_delay_ms);
   ::typeahead(-1);
+  // Until ncurses has once left full-screen mode, it makes a system call for each move of the
+  // cursor.
+  ::endwin();
   ::curs_set(0);
   refit();
   return terminal;
@@ -147,12 +150,24 @@ Terminal::~Terminal() {
   ::delscreen(static_cast<SCREEN*>(screen_));
 }
 
+// Only the rows that differ from the last picture's, since most stay as they are.
 void Terminal::paint(const Canvas& canvas) const {
-  ::werase(stdscr);
+  const bool is_comparable = painted_ && painted_->size() == canvas.size();
   for (int y = 0; y < canvas.size().height; ++y) {
+    const auto row = canvas.row(y);
+    if (is_comparable && std::ranges::equal(row, painted_->row(y))) continue;
+    // A wide character spoils its neighbour when it is overwritten, so such a row is drawn whole.
+    const auto has_wide = [](std::span<const Cell> cells) {
+      return std::ranges::count(cells, 0U, &Cell::character) != 0;
+    };
+    const bool is_whole = !is_comparable || has_wide(row) || has_wide(painted_->row(y));
+    if (is_whole) {
+      ::wmove(stdscr, y, 0);
+      ::wclrtoeol(stdscr);
+    }
     for (int x = 0; x < canvas.size().width; ++x) {
-      const auto& [character, combining, style] = canvas.at(x, y);
-      if (character == 0 || (character == U' ' && style == Style{})) continue;
+      const auto& [character, combining, style] = row[x];
+      if (character == 0 || row[x] == (is_whole ? Cell{} : painted_->at(x, y))) continue;
       const wchar_t text[] = {static_cast<wchar_t>(character), static_cast<wchar_t>(combining), 0};
       cchar_t cell{};
       ::setcchar(&cell, text, attributes_of(style, colour_ && COLORS >= 256),
@@ -167,6 +182,7 @@ std::optional<std::vector<Key>> Terminal::show(const Model& model, std::optional
   Canvas canvas{{COLS, LINES}, unicode_};
   draw_frame(canvas, model);
   paint(canvas);
+  painted_ = std::move(canvas);
 
   const Requests requests = wait_for_event(deadline);
   if (requests.stop) return std::nullopt;
@@ -178,6 +194,7 @@ std::optional<std::vector<Key>> Terminal::show(const Model& model, std::optional
     ::doupdate();
   }
   if (requests.suspend || requests.refit) {
+    painted_.reset();
     ::reset_prog_mode();  // after SIGSTOP, the shell has set its own modes
     refit();
   }

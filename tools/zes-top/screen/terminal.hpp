@@ -30,6 +30,7 @@ class Terminal {
 
   SignalGuard signals_;
   void* screen_ = nullptr;  // ncurses' SCREEN, whose header is all macros
+  std::optional<Canvas> painted_;
   bool unicode_ = false;
   bool colour_ = false;
 };

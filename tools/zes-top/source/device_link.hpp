@@ -15,6 +15,8 @@ namespace zes::top {
 
 // How long what seldom changes is kept: profiles, VF addresses and the reasons for missing values.
 inline constexpr std::chrono::milliseconds refresh_period{8000};
+// The same for what the card or its kernel lacks.
+inline constexpr std::chrono::milliseconds absence_period{60'000};
 
 inline tl::unexpected<Error> not_asked_for(Cause cause = Cause::unsupported) {
   return fail(cause, "not asked for");
@@ -47,7 +49,9 @@ class DeviceLink {
     const auto now = Clock::now();
     auto& reason = reasons_[{result, topic, index}];
     if (now >= reason.expiry) {
-      reason = {sysman_.why(result, topic, &address_, index), now + refresh_period};
+      const bool is_lacking = result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+      reason = {sysman_.why(result, topic, &address_, index),
+                now + (is_lacking ? absence_period : refresh_period)};
     }
     return fail(reason.error);
   }

@@ -18,7 +18,7 @@ CardState DeviceReader::list() {
   identify();
   CardState card{.info = info_, .functions = functions(), .totals = not_asked_for()};
   if (!card.functions) return card;
-  functions_.add_owners(link_, *card.functions);
+  FunctionReader::add_owners(link_, *card.functions);
   functions_.add_profiles(link_, *card.functions);
   return card;
 }
@@ -49,7 +49,7 @@ CardState DeviceReader::read() {
   }
   if (extras_.sensors) settings_.add_to(card.sensors, link_, extras_.all_settings);
   // Owners can take long to find, so they come after what is timed.
-  if (card.functions) functions_.add_owners(link_, *card.functions);
+  if (card.functions) FunctionReader::add_owners(link_, *card.functions);
   if (card.functions && extras_.holders) functions_.add_holders(link_, *card.functions);
   if (card.functions && extras_.profiles) functions_.add_profiles(link_, *card.functions);
   return card;
@@ -115,6 +115,7 @@ Result<std::vector<ProcessState>> DeviceReader::read_processes() {
     return number == ZES_SHIM_UNKNOWN ? std::nullopt : std::optional{number};
   };
   std::vector<ProcessState> processes;
+  processes.reserve(found.size());
   for (const auto& process : found) {
     processes.push_back({process.pid, printable(process.name), known(process.memory_bytes),
                          process.since_us, process.timestamp_us});

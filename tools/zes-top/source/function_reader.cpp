@@ -13,10 +13,6 @@ milliseconds profiles_period(std::uint32_t functions) {
   return std::clamp(milliseconds{1000} * functions, refresh_period, milliseconds{30'000});
 }
 
-milliseconds owners_period(std::uint32_t functions) {
-  return std::min(milliseconds{80} * functions, milliseconds{2500});
-}
-
 std::optional<PciAddress> read_vf_address(const DeviceLink& link, zes_vf_handle_t vf) {
   zes_vf_exp2_capabilities_t capabilities{.stype = ZES_STRUCTURE_TYPE_VF_EXP2_CAPABILITIES};
   const auto result = link.api().VFManagementExp.pfnGetVFCapabilitiesExp2(vf, &capabilities);
@@ -98,7 +94,8 @@ Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link) {
   for (std::uint32_t number = 0; number < count; ++number) {
     auto& known = known_[number];
     if (now >= known.expiry) {
-      known = {.expiry = now + (changed ? period * (number + 1) / count : period)};
+      known = {.address = known.address,
+               .expiry = now + (changed ? period * (number + 1) / count : period)};
     }
     if (!known.address) {
       known.address =
@@ -110,13 +107,9 @@ Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link) {
 }
 
 void FunctionReader::add_owners(DeviceLink& link, std::vector<FunctionState>& functions) {
-  const auto count = static_cast<std::uint32_t>(functions.size());
-  if (owners_.size() != count || Clock::now() >= owners_expiry_) {
-    owners_expiry_ = Clock::now() + owners_period(count);
-    owners_ = read_owners(link, count);
-  }
-  for (std::uint32_t number = 0; number < count; ++number)
-    functions[number].owner = owners_[number];
+  auto owners = read_owners(link, static_cast<std::uint32_t>(functions.size()));
+  for (std::size_t number = 0; number < functions.size(); ++number)
+    functions[number].owner = std::move(owners[number]);
 }
 
 // They decide who gets a VF's stream, so they are never kept.

@@ -8,7 +8,7 @@
 
 namespace zes::top {
 
-// The PF and the enabled VFs of one device. Addresses, profiles and owners cost several files each,
+// The PF and the enabled VFs of one device. Addresses and profiles cost several files each,
 // so they are read when the VFs change, and from then on the more rarely, the more functions there
 // are.
 class FunctionReader {
@@ -17,7 +17,7 @@ class FunctionReader {
   Result<std::vector<FunctionState>> list(DeviceLink& link);
 
   // These complete the latest list. Never asking costs nothing.
-  void add_owners(DeviceLink& link, std::vector<FunctionState>& functions);
+  static void add_owners(DeviceLink& link, std::vector<FunctionState>& functions);
   void add_holders(DeviceLink& link, std::vector<FunctionState>& functions);
   void add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions);
 
@@ -29,8 +29,6 @@ class FunctionReader {
   };
 
   std::vector<Known> known_;
-  std::vector<Result<std::optional<Owner>>> owners_;
-  Time owners_expiry_;
   std::uint32_t holder_room_ = 2;
 };
 

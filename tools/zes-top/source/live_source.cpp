@@ -107,7 +107,8 @@ Result<> LiveSource::choose() {
   return {};
 }
 
-// The driver looks at every PCI function, so with many VFs a new card may wait a few seconds.
+// Without uevents the driver looks at every PCI function, so with many VFs a new card may wait a
+// few seconds.
 void LiveSource::discover() {
   constexpr std::size_t few_functions = 32;
   if (functions_ > few_functions) discovery_due_ = Clock::now() + refresh_period;

@@ -108,7 +108,8 @@ ze_result_t find_sensors(const DeviceLink& link, auto& found, ListCall<Handle> l
   auto result = enumerate(
       handles, [&](std::uint32_t* count, Handle* out) { return list(link.handle(), count, out); });
   if (result == ZE_RESULT_SUCCESS && handles.empty()) {
-    found.absent_until = now + refresh_period;
+    // A driver adds its sensors a moment after it is bound.
+    found.absent_until = now + (found.absent_until == Time{} ? refresh_period : absence_period);
     return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   }
   for (const auto handle : handles) {

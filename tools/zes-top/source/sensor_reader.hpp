@@ -18,7 +18,7 @@ class SensorReader {
   struct Found {
     std::vector<void*> handles;             // of the type that Sysman lists this kind with
     std::vector<SensorState<Kind>> states;  // for each handle, without a value
-    std::chrono::steady_clock::time_point absent_until;
+    Time absent_until;
   };
 
   PerKind<Found> found_;

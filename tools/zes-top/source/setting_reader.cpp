@@ -6,8 +6,6 @@
 namespace zes::top {
 namespace {
 
-constexpr std::chrono::seconds longest_kept{60};
-
 // Sysman gives a negative number for one that is unknown.
 std::optional<std::uint32_t> known_amount(auto amount) {
   return amount < 0 ? std::nullopt : std::optional{static_cast<std::uint32_t>(amount)};
@@ -153,8 +151,9 @@ void SettingReader::add_to(SensorStates& states, DeviceLink& link, bool all) {
     auto& kept = kept_[kind];
     if (!kept.expiry || (now >= *kept.expiry && !std::exchange(has_renewed_one, true))) {
       kept.states = read_setting(kind, link);
-      const bool soon = is_shown || kind.topic == health_kind.topic || may_come_soon(kept.states);
-      kept.expiry = now + (soon ? refresh_period : longest_kept);
+      const bool is_watched = is_shown || kind.topic == health_kind.topic;
+      const bool soon = (is_watched && kept.states) || may_come_soon(kept.states);
+      kept.expiry = now + (soon ? refresh_period : absence_period);
     }
     states[kind] = kept.states;
   });

@@ -9,12 +9,6 @@
 namespace zes::sysfs {
 namespace {
 
-bool may_hold_function(const DeviceLink& link) {
-  if (link.target == "/dev/vfio/vfio") return false;  // a container of groups
-  return link.target == vfio_device_target || link.target.starts_with("/dev/vfio/") ||
-         link.is_drm();
-}
-
 Result<std::optional<DeviceNode>> read_vfio_group(const Dir& root, const Dir& vf) {
   const auto number = vf.link_name("iommu_group");
   if (!number) return std::nullopt;
@@ -48,7 +42,13 @@ std::optional<PciAddress> parse_vfio_device(std::string_view fdinfo) {
 }
 
 Result<std::shared_ptr<const Holders>> HolderCache::at(Time now) {
-  if (auto known = latest_.get(); known && now - known->taken < lifetime) return known;
+  if (auto known = latest_.get()) {
+    const auto age = now - known->taken;
+    if (known->source->sight.is_watched ? age < watched_lifetime && scan_->at(now) == known->source
+                                        : age < lifetime) {
+      return known;
+    }
+  }
   return take(now).map([&](Holders&& holders) {
     auto fresh = std::make_shared<const Holders>(std::move(holders));
     latest_.set(fresh);
@@ -58,14 +58,19 @@ Result<std::shared_ptr<const Holders>> HolderCache::at(Time now) {
 
 // No DRM descriptor's fdinfo is read, since that would wake its card.
 Result<Holders> HolderCache::take(Time now) const {
-  auto found = scan_->find(now, may_hold_function);
+  const auto source = scan_->at(now);
+  if (!source && source.error().cause != Cause::permission) return fail(source.error());
+  auto found = source.and_then(
+      [&](const auto& /*all*/) { return scan_->find(now, &DeviceLink::may_be_of_gpu); });
   if (!found && found.error().cause != Cause::permission) return fail(found.error());
-  if (!found) return Holders{.taken = now, .complete = false};
+  if (!found)
+    return Holders{.taken = now, .complete = false, .source = std::make_shared<OpenDevices>()};
 
   Holders holders{.taken = now,
-                  .complete = found->sees_all,
+                  .complete = found->sight.sees_all,
                   .has_all_pids = !is_of_inner_pid_namespace(scan_->dir()),
-                  .devices = std::move(found->devices)};
+                  .devices = std::move(found->devices),
+                  .source = *source};
   for (const auto& [pid, link] : holders.devices) {
     if (link.target != vfio_device_target && !link.target.starts_with("/dev/vfio/devices/"))
       continue;

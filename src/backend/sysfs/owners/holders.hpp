@@ -8,6 +8,7 @@
 
 #include "backend/sysfs/proc/proc_dir.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
+#include "support/pci_address.hpp"
 
 namespace zes::sysfs {
 
@@ -20,6 +21,7 @@ struct Holders {
   bool complete = true;      // false: some processes may not be inspected
   bool has_all_pids = true;  // false: /proc is that of a container
   std::vector<OpenDevice> devices;
+  std::shared_ptr<const OpenDevices> source;  // of `devices`
   // By pid, the devices that its VFIO descriptors are known to be open on.
   std::multimap<std::uint32_t, std::pair<PciAddress, DeviceLink>> vfio_devices;
 };
@@ -29,11 +31,18 @@ struct Holders {
 class HolderCache {
  public:
   static constexpr std::chrono::milliseconds lifetime{1500};
+  // A descriptor that another process shares is closed without an event.
+  static constexpr std::chrono::seconds watched_lifetime{30};
 
   explicit HolderCache(std::shared_ptr<ProcScan> scan) : scan_{std::move(scan)} {}
 
-  // The same object until it is `lifetime` old.
+  // The same object until it is `lifetime` old; with a watch, until a node is opened or closed.
   Result<std::shared_ptr<const Holders>> at(Time now);
+
+  // Null if there is no watch. It never starts the first search.
+  std::shared_ptr<const Holders> watched_at(Time now) {
+    return scan_->is_watching() ? at(now).value_or(nullptr) : nullptr;
+  }
 
  private:
   Result<Holders> take(Time now) const;

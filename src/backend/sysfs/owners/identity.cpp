@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t longest_name_bytes = 255;
-constexpr auto forgotten_after = 60s;
+constexpr auto forgotten_after = 90s;
 
 std::string login_or_uid(ProcessFiles& files, std::uint32_t uid) {
   const auto login = find_login(files, uid);
@@ -115,6 +115,13 @@ Result<const Identity*> Identities::of(std::uint32_t pid, Time now, bool holds_v
   return check(known, pid, now).map([&] { return &known.identity; });
 }
 
+const Identity* Identities::of_same_process(std::uint32_t pid, Time now) {
+  const auto known = known_.find(pid);
+  if (known == known_.end() || now >= known->second.check_due) return nullptr;
+  known->second.last_seen = now;
+  return &known->second.identity;
+}
+
 // An exec, a move or a new name mostly comes early, so the checks get rarer as a process ages.
 Result<> Identities::check(Known& known, std::uint32_t pid, Time now) const {
   ProcessFiles files{root_, pid};
@@ -144,7 +151,7 @@ Result<> Identities::check(Known& known, std::uint32_t pid, Time now) const {
     known.stamp = std::move(stamp);
     known.naming_due = now + std::clamp<Clock::duration>(4 * age, 10s, 10min);
   }
-  known.check_due = now + std::clamp<Clock::duration>(age, 1500ms, 8s);
+  known.check_due = now + std::clamp<Clock::duration>(age, 1500ms, 30s);
   return {};
 }
 

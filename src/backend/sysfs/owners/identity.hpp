@@ -27,6 +27,9 @@ class Identities {
   // The pointer is valid until the next call.
   Result<const Identity*> of(std::uint32_t pid, Time now, bool holds_vfio = false);
 
+  // For a caller who is sure that the pid has not been reused. Null if `of` must be asked.
+  const Identity* of_same_process(std::uint32_t pid, Time now);
+
  private:
   struct Known {
     std::optional<std::uint64_t> inode;  // procfs makes new ones for each process

@@ -38,28 +38,52 @@ Owner shared_by(const std::set<Owner>& tenants, const PciAddress& vf) {
 
 }  // namespace
 
+// A VF changes its holder, or a held one its driver, only with an open or a close.
 Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
-  const auto driver_inode = pf_.vf_dir(number).inode("driver");
-  if (!driver_inode) {
-    vfs_.erase(number);
-    return std::nullopt;
-  }
   auto& vf = vfs_[number];
-  if (vf.driver_inode != *driver_inode) {
-    vf = {.driver_inode = *driver_inode, .first_seen = now, .nodes_due = now};
+  auto holders = now < vf.check_due ? holders_->watched_at(now) : nullptr;
+  if (!holders || vf.chosen_at != holders->taken) {
+    auto checked = check(vf, number, now);
+    if (!checked) return fail(checked.error());
+    holders = std::move(*checked);
   }
-  if (auto done = update_nodes(vf, number, now); !done) return fail(done.error());
-
-  const auto cached = holders_->at(now);
-  if (!cached) return fail(cached.error());
-  const auto& holders = **cached;
-  if (vf.chosen_at != holders.taken) {
-    if (auto done = choose_owner(vf, holders); !done) return fail(done.error());
-  }
-  if (!vf.owner && (!holders.complete || !holders.has_all_pids)) {
-    return fail(holder_is_hidden(vf.nodes.address, holders));
+  if (vf.driver_inode && !vf.owner && (!holders->complete || !holders->has_all_pids)) {
+    return fail(holder_is_hidden(vf.nodes.address, *holders));
   }
   return vf.owner;
+}
+
+// Gives the holders that it went by. For a VF without a driver they may be null.
+Result<std::shared_ptr<const Holders>> Owners::check(Vf& vf, std::uint32_t number, Time now) {
+  const auto driver_inode = pf_.vf_dir(number).inode("driver");
+  if (vf.driver_inode != driver_inode) {
+    vf = {.driver_inode = driver_inode, .first_seen = now, .nodes_due = now, .changed_at = now};
+  }
+  if (driver_inode) {
+    if (auto done = update_nodes(vf, number, now); !done) return fail(done.error());
+  }
+  auto holders = driver_inode ? holders_->at(now) : holders_->watched_at(now);
+  if (!holders || !*holders) return holders;
+
+  const bool is_watched = (*holders)->source->sight.is_watched;
+  if (!is_watched && vf.chosen_at == (*holders)->taken) return holders;
+  auto holds = vf.nodes.holds(**holders);
+  const auto is_same = [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.link == other.second.link &&
+           one.second.evidence == other.second.evidence;
+  };
+  const bool has_changed = !std::ranges::equal(holds, vf.holds, is_same);
+  if (has_changed) vf.changed_at = now;
+  if (has_changed || !is_watched || now >= vf.check_due) {
+    vf.holds = std::move(holds);
+    vf.check_due = now;
+    if (auto done = choose_owner(vf, now); !done) return fail(done.error());
+    // An exec, a move or a new name mostly comes early.
+    vf.check_due += std::clamp<Clock::duration>(now - vf.changed_at, HolderCache::lifetime,
+                                                HolderCache::watched_lifetime);
+  }
+  vf.chosen_at = (*holders)->taken;
+  return holders;
 }
 
 // The search may be seconds old, and whoever has let go since must not see the next holder's load.
@@ -101,16 +125,15 @@ Result<> Owners::update_nodes(Vf& vf, std::uint32_t number, Time now) const {
 
 // A guest goes before the manager that opened a VFIO node for it. Tenants of equal rank share the
 // VF. Among bare processes the present owner stays, and failing that the lowest pid wins.
-Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
+Result<> Owners::choose_owner(Vf& vf, Time now) {
   using Rank = std::tuple<bool, bool, Evidence, bool>;
   Rank best_rank;
   std::set<Owner> best;
   std::optional<Owner> process;
   auto process_pid = vf.pid;
-  vf.holds = vf.nodes.holds(holders);
   for (auto& [pid, hold] : vf.holds) {
     const auto identity =
-        identities_->of(pid, holders.taken, vf.nodes.is_vfio && hold.evidence != Evidence::by_name);
+        identities_->of(pid, now, vf.nodes.is_vfio && hold.evidence != Evidence::by_name);
     if (!identity) return fail(identity.error());
     const auto& [owner, holder, only_keeps] = **identity;
     hold.start_ticks = holder.start_ticks;
@@ -130,7 +153,6 @@ Result<> Owners::choose_owner(Vf& vf, const Holders& holders) {
                : std::get<3>(best_rank) ? shared_by(best, vf.nodes.address)
                                         : process;
   vf.pid = process_pid;
-  vf.chosen_at = holders.taken;
   return {};
 }
 

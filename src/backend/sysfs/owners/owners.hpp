@@ -11,8 +11,8 @@
 
 namespace zes::sysfs {
 
-// Who holds the VFs of one card; docs/billing.md has the rules. While the holders are cached, an
-// answer costs one system call.
+// Who holds the VFs of one card; docs/billing.md has the rules. While the watch on the nodes
+// tells of nothing, an answer costs no system call.
 class Owners {
  public:
   Owners(const Host& host, PciFunction pf, std::shared_ptr<Identities> identities)
@@ -29,7 +29,8 @@ class Owners {
 
  private:
   struct Vf {
-    std::uint64_t driver_inode = 0;  // differs after a rebind, and for a VF that is enabled anew
+    std::optional<std::uint64_t>
+        driver_inode;  // differs after a rebind, and for a VF that is enabled anew
     Time first_seen;
     Time nodes_due;
     VfNodes nodes;
@@ -37,10 +38,13 @@ class Owners {
     std::map<std::uint32_t, Hold> holds;  // by pid
     std::optional<Owner> owner;
     std::uint32_t pid = 0;
+    Time changed_at;  // when `holds` last did
+    Time check_due;   // of who its holders are, with a watch
   };
 
+  Result<std::shared_ptr<const Holders>> check(Vf& vf, std::uint32_t number, Time now);
   Result<> update_nodes(Vf& vf, std::uint32_t number, Time now) const;
-  Result<> choose_owner(Vf& vf, const Holders& holders);
+  Result<> choose_owner(Vf& vf, Time now);
 
   Dir root_;
   std::shared_ptr<HolderCache> holders_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <limits>
 #include <map>
 #include <string>
@@ -17,25 +16,30 @@
 namespace zes::sysfs {
 namespace {
 
-using FdinfoKeys = std::map<std::string_view, std::string_view>;
+using FdinfoKeys = std::vector<std::pair<std::string_view, std::string_view>>;
 
 // A last line without its end may have lost digits.
 FdinfoKeys split_keys(std::string_view text) {
+  constexpr std::size_t usual_lines = 64;
   FdinfoKeys keys;
+  keys.reserve(usual_lines);
   for (auto end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
     const auto line = text.substr(0, end);
     text.remove_prefix(end + 1);
     if (const auto colon = line.find(':'); colon != std::string_view::npos) {
-      keys.emplace(line.substr(0, colon), trim(line.substr(colon + 1)));
+      keys.emplace_back(line.substr(0, colon), line.substr(colon + 1));
     }
   }
   return keys;
 }
 
-std::string_view value_of(const FdinfoKeys& keys, std::string_view key, std::string_view end = {},
+std::string_view value_of(const FdinfoKeys& keys, std::string_view start, std::string_view end = {},
                           std::string_view fallback = {}) {
-  const auto found = keys.find(std::string{key}.append(end));
-  return found == keys.end() ? fallback : found->second;
+  for (const auto& [key, value] : keys) {
+    if (key.size() == start.size() + end.size() && key.ends_with(end) && key.starts_with(start))
+      return trim(value);
+  }
+  return fallback;
 }
 
 std::optional<std::uint64_t> parse_in_unit(std::string_view text, std::string_view unit) {
@@ -88,7 +92,7 @@ std::optional<std::uint64_t> sum_regions(const FdinfoKeys& keys, std::string_vie
     if (!key.starts_with(prefix) || !is_cards_memory(key.substr(prefix.size()), integrated)) {
       continue;
     }
-    const auto bytes = parse_fdinfo_bytes(value);
+    const auto bytes = parse_fdinfo_bytes(trim(value));
     if (!bytes || *bytes > std::numeric_limits<std::uint64_t>::max() - sum.value_or(0)) return {};
     sum = sum.value_or(0) + *bytes;
   }
@@ -102,19 +106,6 @@ bool is_query_by_this_library(const FdinfoKeys& keys, const RawClient& usage) {
   const auto has_worked = [](const auto& counter) { return counter && counter->busy > 0; };
   return flags && (*flags & (O_ACCMODE | O_NONBLOCK)) == (O_RDONLY | O_NONBLOCK) &&
          std::ranges::none_of(usage.classes, has_worked);
-}
-
-constexpr std::size_t max_fdinfo_bytes = 16384;  // the kernel writes about a tenth of this
-
-// Empty if the descriptor or its process has gone in the meantime.
-Result<std::string> read_fdinfo(const Dir& proc, const OpenDevice& open) {
-  const auto text = [](const UniqueFd& fd) {
-    std::array<char, max_fdinfo_bytes> buffer;  // procfs hands over all in the first read
-    const auto bytes = TEMP_FAILURE_RETRY(::read(fd.get(), buffer.data(), buffer.size()));
-    return std::string(buffer.data(), bytes > 0 ? static_cast<std::size_t>(bytes) : 0);
-  };
-  const auto name = fmt::format("{}/fdinfo/{}", open.pid, open.link.fd);
-  return unless_unreadable(proc.open(name).map(text), {});
 }
 
 }  // namespace
@@ -150,8 +141,23 @@ Result<> DrmClients::list_vf_nodes(std::uint32_t vfs, Time now) {
     }
   }
   listed_vfs_ = vfs;
-  vf_nodes_due_ = now + lifetime;
+  vf_nodes_due_ = scan_->is_watching() ? Time::max() : now + lifetime;
   return {};
+}
+
+// With a watch, a new node matters only once it is opened.
+Result<> DrmClients::list_pf_nodes(const std::shared_ptr<const OpenDevices>& open, Time now) {
+  if (open && open->sight.is_watched && open == nodes_listed_for_) return {};
+  proven_.clear();
+  std::erase_if(files_, [&](const auto& entry) {
+    return !open || !open->sight.is_watched ||
+           !std::ranges::binary_search(open->devices, entry.first, {}, &OpenDevice::pid);
+  });
+  if (vf_nodes_due_ == Time::max()) vf_nodes_due_ = now;
+  return list_drm_nodes(pf_.dir()).map([&](std::vector<DeviceNode>&& nodes) {
+    pf_nodes_ = std::move(nodes);
+    nodes_listed_for_ = open;
+  });
 }
 
 // A name can be forged, so it only settles who of several gets the client.
@@ -164,12 +170,13 @@ int DrmClients::claim_of(const RawClient& usage) const {
 }
 
 Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrated, Time now) {
-  const auto pf_nodes = list_drm_nodes(pf_.dir());
-  if (!pf_nodes) return fail(pf_nodes.error());
+  const auto all = scan_->visible_at(now);
+  if (auto listed = list_pf_nodes(all.value_or(nullptr), now); !listed) return fail(listed.error());
+  if (!all) return fail(all.error());
   const FunctionNode of_pf{.address = pf_.address()};
   Result<> listed;
   const auto node_behind = [&](const DeviceLink& link) -> const FunctionNode* {
-    if (std::ranges::any_of(*pf_nodes,
+    if (std::ranges::any_of(pf_nodes_,
                             [&](const DeviceNode& node) { return node.is_behind(link); }))
       return &of_pf;
     if (!link.is_drm()) return nullptr;
@@ -178,26 +185,35 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
         std::ranges::find_if(vf_nodes_, [&](const auto& vf) { return vf.node.is_behind(link); });
     return found == vf_nodes_.end() ? nullptr : &*found;
   };
-  const auto found =
-      scan_->find(now, [&](const DeviceLink& link) { return node_behind(link) != nullptr; });
-  if (auto searched = found.and_then([&](const auto& /*all*/) { return listed; }); !searched)
-    return fail(searched.error());
 
   std::map<std::uint64_t, std::pair<int, RawClient>> by_id;  // with the strength of its claim
-  for (const auto& open : found->devices) {
-    const auto identity = identities_->of(open.pid, now);
+  for (const auto& open : (*all)->devices) {
+    const auto* node = node_behind(open.link);
+    if (!listed) return fail(listed.error());
+    if (node == nullptr) continue;
+    // While the watch is silent, the files that were opened for a link still are that link's.
+    const bool is_known = proven_.contains({open.pid, open.link.fd});
+    if (!is_known && !scan_->confirm(open, now)) continue;
+    const auto* known = is_known ? identities_->of_same_process(open.pid, now) : nullptr;
+    const auto identity = known != nullptr ? known : identities_->of(open.pid, now);
     if (!identity) return fail(identity.error());
     if ((*identity)->only_keeps) continue;
-    const auto text = read_fdinfo(scan_->dir(), open);
+    const auto& files =
+        files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first->second;
+    // It is empty if the descriptor or its process has gone in the meantime.
+    const auto text = unless_unreadable(files.read_raw(fmt::format("fdinfo/{}", open.link.fd)), {});
     if (!text) return fail(text.error());
-    const auto* node = node_behind(open.link);
     auto client = parse_fdinfo(*text, integrated);
-    if (!client || client->device != node->address) continue;
+    if (!client || client->device != node->address) {
+      proven_.erase({open.pid, open.link.fd});
+      continue;
+    }
+    proven_.emplace(open.pid, open.link.fd);
 
     auto& usage = client->usage;
     usage.id ^= std::uint64_t{node->function} << 56U;  // older kernels count for each device
     usage.pid = open.pid;
-    usage.name = scan_->dir().read_text(fmt::format("{}/comm", open.pid)).value_or("");
+    usage.name = files.read_text("comm").value_or("");
     usage.function = node->function;
     usage.owner = (*identity)->owner;
     const int claim = claim_of(usage);

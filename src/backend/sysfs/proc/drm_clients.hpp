@@ -3,10 +3,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
 #include "backend/clients.hpp"
+#include "backend/sysfs/kept_files.hpp"
 #include "backend/sysfs/owners/identity.hpp"
 #include "backend/sysfs/pci_function.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
@@ -35,6 +37,9 @@ class DrmClients {
   // manager, and then stays with that process for as long as it holds the client.
   Result<std::vector<RawClient>> read(std::uint32_t vfs, bool integrated, Time now);
 
+  // After a rebind.
+  void forget_nodes() { nodes_listed_for_.reset(); }
+
  private:
   struct FunctionNode {
     DeviceNode node;
@@ -43,15 +48,20 @@ class DrmClients {
   };
 
   Result<> list_vf_nodes(std::uint32_t vfs, Time now);
+  Result<> list_pf_nodes(const std::shared_ptr<const OpenDevices>& open, Time now);
   int claim_of(const RawClient& usage) const;
 
   std::shared_ptr<ProcScan> scan_;
   PciFunction pf_;
   std::shared_ptr<Identities> identities_;
+  std::shared_ptr<const OpenDevices> nodes_listed_for_;
+  std::vector<DeviceNode> pf_nodes_;
   std::vector<FunctionNode> vf_nodes_;
   std::uint32_t listed_vfs_ = 0;
   Time vf_nodes_due_;
   std::map<std::uint64_t, std::uint32_t> pid_of_client_;
+  std::map<std::uint32_t, KeptFiles> files_;                  // by pid
+  std::set<std::pair<std::uint32_t, std::uint32_t>> proven_;  // pids and descriptors
 };
 
 }  // namespace zes::sysfs

@@ -32,12 +32,11 @@ ProcPath descriptor_folder(std::uint32_t pid) {
   return path;
 }
 
-// From `position` on, calls `visit(number, entry)` for each entry whose name is a number, for as
+// Calls `visit(number, entry)` for each entry whose name is a number, for as
 // long as that returns true.
 template <typename Visit>
-void for_each_numbered(int folder, off_t position, Visit visit) {
+void for_each_numbered(int folder, Visit visit) {
   alignas(dirent64) std::array<char, 1024> buffer;  // the kernel works for all that fits
-  ::lseek(folder, position, SEEK_SET);
   for (ssize_t bytes = 0; (bytes = ::getdents64(folder, buffer.data(), buffer.size())) > 0;) {
     for (ssize_t offset = 0; offset < bytes;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + offset);
@@ -115,6 +114,11 @@ bool DeviceLink::is_drm() const {
   return target.starts_with("/dev/dri/") || (device && major(*device) == drm_major);
 }
 
+bool DeviceLink::may_be_of_gpu() const {
+  if (target == "/dev/vfio/vfio") return false;  // a container of groups
+  return target == vfio_device_target || target.starts_with("/dev/vfio/") || is_drm();
+}
+
 std::optional<std::uint64_t> cpu_time_ns(std::uint32_t pid) {
   // MAKE_PROCESS_CPUCLOCK in the kernel's posix-timers.h. clock_getcpuclockid gives the same for
   // the price of another system call.
@@ -130,15 +134,28 @@ Result<ProcDir> ProcDir::open(const Dir& proc) {
     if (fd.error().remedy.empty()) fd.error().remedy = "check that procfs is mounted and readable";
     return fail(fd.error());
   }
+  return ProcDir{std::move(*fd)};
+}
+
+ProcDir::ProcDir(UniqueFd fd) : fd_{std::move(fd)} {
   struct statfs status {};
-  const bool is_procfs = ::fstatfs(fd->get(), &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
-  return ProcDir{std::move(*fd), is_procfs};
+  is_procfs_ = ::fstatfs(fd_.get(), &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+  if (!is_procfs_) return;
+  LinkBuffer buffer;
+  own_pid_ = parse_number<std::uint32_t>(read_target(fd_.get(), "self", buffer));
+  // The file speaks of the reader's pid namespace, and a container may have the /proc of another.
+  if (own_pid_ == static_cast<std::uint32_t>(::getpid())) {
+    newest_pid_file_ =
+        OwnFd{UniqueFd{::openat(fd_.get(), "sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC)}};
+  }
 }
 
 std::vector<ProcessEntry> ProcDir::processes(PidRange range) const {
   std::vector<ProcessEntry> entries;
+  if (range.first > range.last) return entries;
   const off_t start = is_procfs_ && range.first > 0 ? position_of_pid_0 + range.first : 0;
-  for_each_numbered(fd_.get(), start, [&](std::uint32_t pid, const dirent64& entry) {
+  ::lseek(fd_.get(), start, SEEK_SET);
+  for_each_numbered(fd_.get(), [&](std::uint32_t pid, const dirent64& entry) {
     if (range.has(pid)) entries.push_back({pid, entry.d_ino});
     return !is_procfs_ || pid < range.last;  // procfs lists by pid
   });
@@ -146,14 +163,10 @@ std::vector<ProcessEntry> ProcDir::processes(PidRange range) const {
   return entries;
 }
 
-// The file speaks of the reader's pid namespace, and a container may have the /proc of another.
 std::optional<std::uint32_t> ProcDir::newest_pid() const {
   LinkBuffer buffer;
-  if (!is_procfs_ || parse_number<pid_t>(read_target(fd_.get(), "self", buffer)) != ::getpid()) {
-    return std::nullopt;
-  }
-  const UniqueFd file{::openat(fd_.get(), "sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC)};
-  const auto bytes = file ? ::read(file.get(), buffer.data(), buffer.size()) : -1;
+  const auto bytes =
+      newest_pid_file_ ? ::pread(newest_pid_file_.get(), buffer.data(), buffer.size(), 0) : -1;
   if (bytes < 0) return std::nullopt;
   return parse_number<std::uint32_t>(trim({buffer.data(), static_cast<std::size_t>(bytes)}));
 }
@@ -175,7 +188,7 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
 
   DescriptorTable table;
   bool refused = false;
-  for_each_numbered(folder.get(), 0, [&](std::uint32_t fd, const dirent64& entry) {
+  for_each_numbered(folder.get(), [&](std::uint32_t fd, const dirent64& entry) {
     ++table.size;
     if (auto link = read_device_link(folder.get(), entry.d_name, fd, refused)) {
       table.links.push_back(std::move(*link));
@@ -188,6 +201,15 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
     table.error = EACCES;
   }
   return table;
+}
+
+std::string ProcDir::mount_namespace(std::uint32_t pid) const {
+  LinkBuffer buffer;
+  return std::string{read_target(fd_.get(), fmt::format("{}/ns/mnt", pid).c_str(), buffer)};
+}
+
+UniqueFd ProcDir::root_of(std::uint32_t pid) const {
+  return UniqueFd{::openat(fd_.get(), fmt::format("{}/root", pid).c_str(), O_PATH | O_CLOEXEC)};
 }
 
 // The first namespace has a fixed number (PROC_PID_INIT_INO). pid 1's link takes rights.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/sysfs/dir.hpp"
+#include "support/fork.hpp"
 
 namespace zes::sysfs {
 
@@ -23,6 +24,7 @@ struct DeviceLink {
   std::optional<dev_t> device;  // the same in every container
 
   bool is_drm() const;
+  bool may_be_of_gpu() const;  // a DRM node, or a VFIO group or device
   bool operator==(const DeviceLink&) const = default;
 };
 
@@ -57,6 +59,12 @@ class ProcDir {
  public:
   static Result<ProcDir> open(const Dir& proc);
 
+  bool is_procfs() const { return is_procfs_; }
+  bool is_open() const { return static_cast<bool>(fd_); }  // not in a forked child
+
+  // The caller's, if it is listed.
+  std::optional<std::uint32_t> own_pid() const { return own_pid_; }
+
   // By pid. Only those in `range` cost time.
   std::vector<ProcessEntry> processes(PidRange range = {}) const;
 
@@ -71,11 +79,19 @@ class ProcDir {
 
   DescriptorTable descriptors(std::uint32_t pid) const;
 
- private:
-  ProcDir(UniqueFd fd, bool is_procfs) : fd_{std::move(fd)}, is_procfs_{is_procfs} {}
+  // "mnt:[4026531841]", or empty. A number is used again once its namespace has gone.
+  std::string mount_namespace(std::uint32_t pid) const;
 
-  UniqueFd fd_;
-  bool is_procfs_;
+  // The "/" of a process, opened by name alone.
+  UniqueFd root_of(std::uint32_t pid) const;
+
+ private:
+  explicit ProcDir(UniqueFd fd);
+
+  OwnFd fd_;
+  bool is_procfs_ = false;
+  std::optional<std::uint32_t> own_pid_;
+  OwnFd newest_pid_file_;
 };
 
 // A node in /dev, as sysfs describes it.

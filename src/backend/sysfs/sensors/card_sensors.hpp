@@ -30,7 +30,7 @@ struct ClockFiles {
 };
 
 struct GtFolder {
-  std::function<Result<Dir>()> find;  // called for each read, since a rebind can move it
+  std::function<Result<Dir>()> find;  // a rebind can move it
   std::uint32_t tile = 0;
   bool media = false;
 };

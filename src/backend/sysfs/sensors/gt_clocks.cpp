@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/sysfs/kept_files.hpp"
 #include "backend/sysfs/sensors/card_sensors.hpp"
 #include "support/log.hpp"
 
@@ -20,12 +21,13 @@ constexpr std::array<std::pair<std::string_view, bool Throttle::*>, 8> throttle_
 }};
 
 // Reads several files of one GT, of which a bad one costs only its own value.
+template <typename Files>
 class GtReader {
  public:
-  explicit GtReader(const Dir& gt) : gt_{gt} {}
+  explicit GtReader(const Files& gt) : gt_{gt} {}
 
   std::optional<std::uint16_t> number(std::string_view name) {
-    auto value = gt_.read_number<std::uint16_t>(name);
+    auto value = gt_.template read_number<std::uint16_t>(name);
     if (value) return *value;
     log::debug(describe(value.error()));
     if (!error_ || value.error().cause == Cause::exhausted) error_ = std::move(value.error());
@@ -38,11 +40,11 @@ class GtReader {
   const std::optional<Error>& error() const { return error_; }
 
  private:
-  const Dir& gt_;
+  const Files& gt_;
   std::optional<Error> error_;
 };
 
-Result<ClockState> read_gt_clock(const Dir& gt, const ClockFiles& files) {
+Result<ClockState> read_gt_clock(const KeptFiles& gt, const ClockFiles& files) {
   GtReader reader{gt};
   // The actual clock comes first, since a read of the others can bring the GT out of C6.
   ClockState state{.actual_mhz = reader.number(files.actual),
@@ -60,7 +62,7 @@ Result<ClockState> read_gt_clock(const Dir& gt, const ClockFiles& files) {
   return state;
 }
 
-Result<ClockRange> read_gt_range(const Dir& gt, const ClockFiles& files) {
+Result<ClockRange> read_gt_range(const KeptFiles& gt, const ClockFiles& files) {
   GtReader reader{gt};
   const ClockRange range{reader.number(files.floor), reader.number(files.ceiling)};
   // Sysman has no word for an end that is unknown.
@@ -82,10 +84,8 @@ SensorList<Kind> for_each_clock(const PciFunction& function, const CardInfo& car
     if (!dir->has(files.actual) && !dir->has(files.requested)) continue;
     const Result<typename Kind::Facts> facts = read_facts(gt, *dir);
     if (!facts) return fail(facts.error());
-    sensors.push_back({gt.tile, *facts, [find = gt.find, &files, read] {
-                         return find().and_then(
-                             [&](const Dir& found) { return read(found, files); });
-                       }});
+    sensors.push_back(
+        {gt.tile, *facts, [kept = KeptFiles{gt.find}, &files, read] { return read(kept, files); }});
   }
   if (!sensors.empty()) return sensors;
   return fail(Cause::unsupported,

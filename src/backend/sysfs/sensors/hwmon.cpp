@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "backend/sysfs/gpu_kind.hpp"
+#include "backend/sysfs/kept_files.hpp"
 #include "backend/sysfs/sensors/card_sensors.hpp"
 
 namespace zes::sysfs {
@@ -39,7 +40,7 @@ class HwmonChip {
   std::optional<std::uint64_t> inode_;
 };
 
-// `read_file` gets a chip's folder and the name of a channel's file.
+// `read_file` gets a chip's files and the name of a channel's file.
 template <typename Kind>
 SensorList<Kind> find_channels(const PciFunction& function,
                                const std::vector<HwmonChannel<typename Kind::Facts>>& channels,
@@ -50,9 +51,8 @@ SensorList<Kind> find_channels(const PciFunction& function,
     const auto found = chip.dir();
     if (!found && found.error().cause == Cause::exhausted) return fail(found.error());
     if (!found || !found->has(channel.file)) continue;
-    const auto read = [chip, file = channel.file, read_file]() mutable {
-      return chip.dir().and_then([&](const Dir& dir) { return read_file(dir, file); });
-    };
+    const KeptFiles files{[chip]() mutable { return chip.dir(); }};
+    const auto read = [files, file = channel.file, read_file] { return read_file(files, file); };
     sensors.push_back({channel.tile, channel.facts, read});
   }
   if (!sensors.empty()) return sensors;
@@ -85,7 +85,7 @@ PowerBounds read_power_bounds(const Result<Dir>& chip, std::uint16_t device_id) 
 
 // A file of the limits that belong to a meter: those of "energy2_input" are such as "power2_max".
 // Empty if it is missing or garbage, or if the firmware does not answer.
-Result<std::optional<std::uint32_t>> read_limit(const Dir& chip, std::string_view meter_file,
+Result<std::optional<std::uint32_t>> read_limit(const auto& chip, std::string_view meter_file,
                                                 std::string_view pattern, std::uint64_t divisor) {
   const char channel = meter_file.at(std::string_view{"energy"}.size());
   const auto in_units = [&](std::uint64_t count) {
@@ -93,10 +93,11 @@ Result<std::optional<std::uint32_t>> read_limit(const Dir& chip, std::string_vie
         static_cast<std::uint32_t>(std::min<std::uint64_t>(count / divisor, UINT32_MAX))};
   };
   const auto name = fmt::format(fmt::runtime(pattern), channel);
-  return unless_unreadable(chip.read_number<std::uint64_t>(name).map(in_units), std::nullopt);
+  return unless_unreadable(chip.template read_number<std::uint64_t>(name).map(in_units),
+                           std::nullopt);
 }
 
-Result<PowerLimits> read_power_limits(const Dir& chip, std::string_view meter_file) {
+Result<PowerLimits> read_power_limits(const KeptFiles& chip, std::string_view meter_file) {
   PowerLimits limits;
   for (const auto& [limit, pattern, divisor] :
        {std::tuple{&limits.sustained_mw, "power{}_max", 1000},
@@ -119,7 +120,7 @@ Result<PowerLimits> read_power_limits(const Dir& chip, std::string_view meter_fi
 SensorList<EnergyKind> find_energy_meters(const PciFunction& function, const CardInfo& card,
                                           const SensorLayout& layout) {
   auto meters = find_channels<EnergyKind>(function, layout.energy_channels, "energy",
-                                          std::mem_fn(&Dir::read_number<std::uint64_t>));
+                                          std::mem_fn(&KeptFiles::read_number<std::uint64_t>));
   if (!meters) return meters;
   for (auto& meter : *meters) {
     meter.bounds = [chip = HwmonChip{function, card.driver}, id = card.device_id]() mutable {
@@ -145,7 +146,7 @@ SensorList<PlainKind> find_plain_sensors(const PciFunction& function, const Plai
   const auto hwmon = kind.hwmon;
   auto channels = layout.plain_channels;
   std::erase_if(channels, [&](const auto& one) { return !one.file.starts_with(hwmon.prefix); });
-  const auto read_file = [hwmon](const Dir& chip, std::string_view file) {
+  const auto read_file = [hwmon](const KeptFiles& chip, std::string_view file) {
     return chip.read(file, [](std::string_view text) { return parse_number<std::int32_t>(text); })
         .map([&](std::int32_t count) { return count / hwmon.counts_per_unit; });
   };

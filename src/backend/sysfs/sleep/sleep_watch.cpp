@@ -19,10 +19,15 @@ constexpr int probe_spacing = 3;
 // The suspended time comes in whole milliseconds, and is read a moment after our clock.
 constexpr milliseconds accounting_slack{20};
 
+// One look serves all the calls of a sample.
+constexpr milliseconds look_life{10};
+
 }  // namespace
 
 PowerState SleepWatch::step() {
   const auto now = observer_.now();
+  if (now > stepped_at_ && now - stepped_at_ < look_life) return state_;
+  stepped_at_ = now;
   if (now - paced_at_ >= probe_length) pace_ = now - std::exchange(paced_at_, now);
   if (state_ == PowerState::observed) {
     step_observed(now, read_status());

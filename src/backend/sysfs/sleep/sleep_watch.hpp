@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "backend/backend.hpp"
-#include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/kept_files.hpp"
 
 namespace zes::sysfs {
 
@@ -28,7 +28,7 @@ class SleepWatch {
   };
 
   // `power` is the device's folder of that name.
-  SleepWatch(Dir power, Observer& observer) : power_{std::move(power)}, observer_{observer} {}
+  SleepWatch(const Dir& power, Observer& observer) : power_{power}, observer_{observer} {}
 
   // Comes before anything that would wake the card, which is allowed only if this is `observed`.
   PowerState step();
@@ -58,10 +58,11 @@ class SleepWatch {
   void account(Time now, Status status);
   void resume(Clock::duration length);
 
-  Dir power_;
+  KeptFiles power_;
   Observer& observer_;
   PowerState state_ = PowerState::observed;
   Time observe_until_;
+  Time stepped_at_;
 
   // How long a probe would last, since it takes another call to end it.
   Clock::duration pace_{};

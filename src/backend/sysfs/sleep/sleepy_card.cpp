@@ -32,7 +32,7 @@ class SleepyCard final : public Card, private SleepWatch::Observer {
       : card_{std::move(parts.card)},
         close_counters_{std::move(parts.close_counters)},
         proc_{std::move(parts.proc)},
-        watch_{std::move(parts.power), *this} {
+        watch_{parts.power, *this} {
     for_each_kind([this](const auto& kind) {
       found_[kind] = fail(left_alone());
       sensors_[kind] = [this, &kind] { return this->guarded(kind); };

@@ -1,0 +1,84 @@
+#include "backend/sysfs/kept_files.hpp"
+
+#include <linux/magic.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+
+namespace zes::sysfs {
+namespace {
+
+// The descriptors are the program's, so only a few are taken, and none from its upper half.
+constexpr std::size_t most_kept_files = 256;
+constinit std::atomic<std::size_t> kept_files{0};
+
+bool may_keep(const UniqueFd& fd) {
+  rlimit limit{};
+  return kept_files < most_kept_files && ::getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+         static_cast<rlim_t>(fd.get()) < limit.rlim_cur / 2;
+}
+
+bool is_linked(const OwnFd& fd) {
+  struct stat status {};
+  return ::fstat(fd.get(), &status) == 0 && status.st_nlink > 0;
+}
+
+}  // namespace
+
+Result<std::string> KeptFiles::read_text(std::string_view name) const {
+  return read_with(name, trim);
+}
+
+Result<std::string> KeptFiles::read_raw(std::string_view name) const {
+  return read_with(name, [](std::string_view text) { return text; });
+}
+
+Result<std::string> KeptFiles::read_with(std::string_view name,
+                                         std::string_view (*use)(std::string_view)) const {
+  // A read from the start has the kernel write the text anew.
+  std::array<char, 4 * max_attribute_bytes> buffer;  // an fdinfo may pass a page
+  const auto read = [&](int fd) {
+    return TEMP_FAILURE_RETRY(::pread(fd, buffer.data(), buffer.size(), 0));
+  };
+  const auto text = [&](ssize_t bytes) {
+    return std::string{use({buffer.data(), static_cast<std::size_t>(bytes)})};
+  };
+
+  if (const auto kept = files_.find(name); kept != files_.end()) {
+    const auto& [fd, is_kernels] = kept->second;
+    const auto bytes = fd && (is_kernels || is_linked(fd)) ? read(fd.get()) : -1;
+    if (bytes >= 0) return text(bytes);
+    close_all();
+  }
+  if (files_.empty()) {
+    auto found = find_();
+    if (!found) return fail(std::move(found.error()));
+    dir_ = std::move(*found);
+  }
+  auto fd = dir_->open(name);
+  if (!fd) return fail(std::move(fd.error()));
+  const auto bytes = read(fd->get());
+  if (const int code = errno; bytes < 0) return fail(error_from_errno(code, path(name)));
+  keep(name, std::move(*fd));
+  return text(bytes);
+}
+
+void KeptFiles::keep(std::string_view name, UniqueFd fd) const {
+  struct statfs status {};
+  if (!may_keep(fd) || ::fstatfs(fd.get(), &status) != 0) return;
+  const bool is_kernels = status.f_type == SYSFS_MAGIC || status.f_type == PROC_SUPER_MAGIC;
+  files_.emplace(name, File{OwnFd{std::move(fd)}, is_kernels});
+  ++kept_files;
+}
+
+void KeptFiles::close_all() const {
+  kept_files -= files_.size();
+  files_.clear();
+}
+
+}  // namespace zes::sysfs

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backend/sysfs/dir.hpp"
+#include "support/fork.hpp"
+
+namespace zes::sysfs {
+
+// Files of one folder that are read again and again, and so stay open. An open attribute holds up
+// neither an unbind nor a suspend. For one thread at a time.
+class KeptFiles : public ParsesAttributes<KeptFiles> {
+ public:
+  // `find` is called again whenever the files have gone, since a rebind can move the folder.
+  explicit KeptFiles(std::function<Result<Dir>()> find) : find_{std::move(find)} {}
+  explicit KeptFiles(const Dir& dir) : KeptFiles{[dir] { return dir; }} {}
+  // A copy opens its own.
+  KeptFiles(const KeptFiles& other) : ParsesAttributes{other}, find_{other.find_} {}
+  KeptFiles& operator=(const KeptFiles&) = delete;
+  ~KeptFiles() { close_all(); }
+
+  // As Dir's.
+  Result<std::string> read_text(std::string_view name) const;
+  std::string path(std::string_view name) const {
+    return dir_ ? dir_->path(name) : std::string{name};
+  }
+
+  // With its white space.
+  Result<std::string> read_raw(std::string_view name) const;
+
+ private:
+  struct File {
+    OwnFd fd;
+    bool is_kernels = false;  // if not, it still reads once it is removed or replaced
+  };
+
+  // Gives `use` what one read gave.
+  Result<std::string> read_with(std::string_view name,
+                                std::string_view (*use)(std::string_view)) const;
+  void keep(std::string_view name, UniqueFd fd) const;
+  void close_all() const;
+
+  std::function<Result<Dir>()> find_;
+  mutable std::optional<Dir> dir_;
+  mutable std::map<std::string, File, std::less<>> files_;
+};
+
+}  // namespace zes::sysfs

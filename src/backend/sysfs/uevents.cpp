@@ -1,0 +1,65 @@
+#include "backend/sysfs/uevents.hpp"
+
+#include <linux/magic.h>
+#include <linux/netlink.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace zes::sysfs {
+
+bool PciUevents::were_quiet(Time now) {
+  constexpr std::chrono::seconds round{30};
+  // Most programs list the cards once, and need no queue.
+  if (!queue_ && round_due_ && !is_refused_) {
+    struct statfs status {};
+    is_tree_ = ::statfs(root_.path("sys").c_str(), &status) != 0 || status.f_type != SYSFS_MAGIC;
+    queue_ = OwnFd{is_tree_ ? UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)} : open_socket()};
+    is_refused_ = !queue_;
+    round_due_ = now;
+  }
+  bool quiet = queue_ && now < round_due_;
+  std::array<char, 4096> message;
+  for (ssize_t bytes = 1; queue_ && bytes > 0;) {
+    bytes = ::read(queue_.get(), message.data(), message.size());
+    const std::string_view text{message.data(),
+                                static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
+    // ENOBUFS tells that some were dropped.
+    quiet &= bytes < 0 ? errno == EAGAIN
+                       : !is_tree_ && text.find("SUBSYSTEM=pci") == std::string_view::npos;
+  }
+  if (quiet) return true;
+  round_due_ = is_tree_ && !watch_tree() ? now : now + round;
+  return false;
+}
+
+UniqueFd PciUevents::open_socket() const {
+  constexpr const char* first_user_namespace = "user:[4026531837]";  // PROC_USER_INIT_INO
+  constexpr unsigned kernel_group = 1;
+  if (root_.link_name("proc/self/ns/user") != first_user_namespace) return {};
+  UniqueFd fd{
+      ::socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT)};
+  const sockaddr_nl address{.nl_family = AF_NETLINK, .nl_groups = kernel_group};
+  if (fd && ::bind(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+    return fd;
+  return {};
+}
+
+// The list of functions, and the folder of each.
+bool PciUevents::watch_tree() const {
+  const auto devices = root_ / "sys/bus/pci/devices";
+  const auto watch = [&](std::string_view name) {
+    constexpr std::uint32_t changes =
+        IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF | IN_CLOSE_WRITE;
+    return ::inotify_add_watch(queue_.get(), devices.path(name).c_str(), changes) >= 0;
+  };
+  const auto names = watch({}) ? devices.list() : fail(Error{});
+  return names && std::ranges::all_of(*names, watch);
+}
+
+}  // namespace zes::sysfs

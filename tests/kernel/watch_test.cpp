@@ -1,0 +1,215 @@
+// How soon the holder of a real node is found. The scan's clock is the test's, at a step a second.
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <fstream>
+
+#include <gmock/gmock.h>
+
+#include "backend/sysfs/proc/proc_scan.hpp"
+#include "backend/sysfs/uevents.hpp"
+#include "kernel/stand_in.hpp"
+#include "support/process.hpp"
+#include "support/puppet.hpp"
+#include "support/wait.hpp"
+
+namespace zes::test {
+namespace {
+
+// A setting of the guest's, for the life of the object.
+class InotifyLimit {
+ public:
+  InotifyLimit(const std::string& name, int value)
+      : file_{"/proc/sys/fs/inotify/" + name}, before_{read_file(file_)} {
+    std::ofstream{file_} << value;
+  }
+  InotifyLimit(const InotifyLimit&) = delete;
+  InotifyLimit& operator=(const InotifyLimit&) = delete;
+  ~InotifyLimit() { std::ofstream{file_} << before_; }
+
+ private:
+  std::string file_;
+  std::string before_;
+};
+
+struct NodeHolders : testing::Test {
+  NodeHolders() {
+    for (const auto& entry : std::filesystem::directory_iterator{card.sysfs() / "drm"}) {
+      if (const std::string name = entry.path().filename(); name.starts_with("renderD"))
+        node = "/dev/dri/" + name;
+    }
+    std::array<int, 2> ends{};
+    EXPECT_EQ(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
+    sender = UniqueFd{ends[0]};
+    receiver = UniqueFd{ends[1]};
+  }
+
+  bool holds_at_next_sample(const Puppet& puppet) {
+    const auto found =
+        scan.find(now += std::chrono::seconds{1}, &sysfs::DeviceLink::is_drm).value();
+    is_watched = found.sight.is_watched;
+    return std::ranges::count(found.devices, puppet.pid(), &sysfs::OpenDevice::pid) != 0;
+  }
+
+  // Past the second look at a new process, and the time in which a namespace is set up.
+  void let_grow_old(const Puppet& puppet) {
+    for (int second = 0; second < 8; ++second) EXPECT_FALSE(holds_at_next_sample(puppet));
+  }
+
+  int seconds_until_found(const Puppet& puppet) {
+    int seconds = 1;
+    while (!holds_at_next_sample(puppet) && seconds < 100) ++seconds;
+    return seconds;
+  }
+
+  void query_node() const { const UniqueFd query{::open(node.c_str(), O_RDONLY | O_CLOEXEC)}; }
+
+  const StandIn card;
+  std::string node;
+  UniqueFd sender;
+  UniqueFd receiver;
+  sysfs::ProcScan scan{sysfs::Dir::root("/")};
+  Time now{std::chrono::seconds{1}};
+  bool is_watched = false;
+
+  Puppet::Step open_node = [this] { return ::open(node.c_str(), O_RDWR) >= 0; };
+  Puppet::Step receive = [this] { return receive_descriptor(receiver.get()); };
+  Puppet::Step hide_dev = [] {
+    return ::unshare(CLONE_NEWNS) == 0 && ::mount("", "/", "", MS_REC | MS_PRIVATE, nullptr) == 0 &&
+           ::mount("dev", "/dev", "tmpfs", 0, nullptr) == 0;
+  };
+
+  Puppet::Step copy_node() const {
+    struct stat status {};
+    ::stat(node.c_str(), &status);
+    return [this, status] {
+      return ::mkdir("/dev/dri", 0755) == 0 &&
+             ::mknod(node.c_str(), S_IFCHR | 0600, status.st_rdev) == 0;
+    };
+  }
+};
+
+TEST_F(NodeHolders, AnOldProcessIsFoundAtTheNextSampleAlsoAmongQueries) {
+  const Puppet old{{open_node}};
+  let_grow_old(old);
+  query_node();
+  ASSERT_TRUE(old.step());
+  query_node();
+  EXPECT_TRUE(holds_at_next_sample(old));
+  EXPECT_TRUE(is_watched);
+}
+
+TEST_F(NodeHolders, AQueryIsNoNews) {
+  const auto before = scan.at(now).value();
+  query_node();
+  EXPECT_EQ(scan.at(now + std::chrono::seconds{1}).value(), before);
+}
+
+TEST_F(NodeHolders, AnOldProcessIsFoundEvenIfItKeepsItsNumberOfDescriptors) {
+  const Puppet old{{[this] { return ::close(sender.get()) == 0 && open_node(); }}};
+  let_grow_old(old);
+  ASSERT_TRUE(old.step());
+  EXPECT_TRUE(holds_at_next_sample(old));
+}
+
+TEST_F(NodeHolders, AContainersCopyIsWatchedAlsoIfItIsMadeLater) {
+  const Puppet early{{hide_dev, copy_node(), open_node}};
+  const Puppet late{{hide_dev, copy_node(), open_node}};
+  ASSERT_TRUE(early.step() && early.step() && late.step());
+  let_grow_old(early);
+  ASSERT_TRUE(early.step());
+  EXPECT_TRUE(holds_at_next_sample(early));
+
+  ASSERT_TRUE(late.step());
+  let_grow_old(late);
+  ASSERT_TRUE(late.step());
+  EXPECT_TRUE(holds_at_next_sample(late));
+}
+
+TEST_F(NodeHolders, AnHeirIsFoundAsANewProcessAndAReceiverWhenTheSenderLetsGo) {
+  const Puppet old{{receive}};
+  UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
+  let_grow_old(old);
+  {
+    const Puppet heir{{}};
+    EXPECT_TRUE(holds_at_next_sample(heir));
+  }
+  let_grow_old(old);
+  ASSERT_TRUE(send_descriptor(sender.get(), fd.get()) && old.step());
+  fd = {};
+  EXPECT_LE(seconds_until_found(old), 2);
+}
+
+TEST_F(NodeHolders, ADescriptorThatItsSenderKeepsIsFoundByTheRound) {
+  const Puppet old{{receive}};
+  const UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
+  let_grow_old(old);
+  ASSERT_TRUE(send_descriptor(sender.get(), fd.get()) && old.step());
+  const auto processes = sysfs::ProcDir::open(sysfs::Dir::root("/proc"))->processes().size();
+  EXPECT_LE(seconds_until_found(old), 1 + processes / 12);
+}
+
+TEST_F(NodeHolders, AQueueThatRanOverSetsOffASearch) {
+  const InotifyLimit limit{"max_queued_events", 8};
+  const Puppet old{{open_node}};
+  let_grow_old(old);
+  for (int query = 0; query < 2; ++query) query_node();
+  ASSERT_TRUE(old.step());
+  EXPECT_TRUE(holds_at_next_sample(old));
+}
+
+TEST_F(NodeHolders, WithoutAWatchTheyArePolledForWithin6S) {
+  const InotifyLimit limit{"max_user_watches", 0};
+  const Puppet old{{open_node}};
+  let_grow_old(old);
+  ASSERT_TRUE(old.step());
+  EXPECT_LE(seconds_until_found(old), 6);
+  EXPECT_FALSE(is_watched);
+}
+
+TEST_F(NodeHolders, AForkedChildFindsThemTooAndLeavesItsParentsQueueAlone) {
+  const Puppet old{{open_node}};
+  let_grow_old(old);
+  const Puppet child{{[&] { return holds_at_next_sample(old); }}};
+  ASSERT_TRUE(old.step());
+  EXPECT_TRUE(child.step());
+  EXPECT_TRUE(holds_at_next_sample(old));
+}
+
+TEST_F(NodeHolders, ZesTopShowsAnOldProcessInTheFirstSampleThatBeginsAfterItsOpen) {
+  const Puppet old{{open_node}};
+  const Process top{{ZES_TOP, "--json", "-s", "500"}};
+  const auto lines = [&] { return std::ranges::count(top.out_so_far(), '\n'); };
+  wait_until([&] { return lines() >= 5; });
+  ASSERT_TRUE(old.step());
+  const auto shown_by = lines() + 2;  // the next may have begun already
+  wait_until([&] { return lines() >= shown_by; });
+  const auto out = top.out_so_far();
+  const auto found = out.find("\"pid\":" + std::to_string(old.pid()) + ',');
+  ASSERT_NE(found, std::string::npos);
+  EXPECT_LT(std::ranges::count(out.substr(0, found), '\n'), shown_by);
+}
+
+TEST(PciUevents, TellOfVfsAndBindingsWhateverAForkedChildReads) {
+  StandIn card;
+  sysfs::PciUevents uevents{sysfs::Dir::root("/")};
+  const auto quiet = [&] { return uevents.were_quiet(Time{}); };
+  EXPECT_FALSE(quiet() || quiet());
+  EXPECT_TRUE(quiet());
+  const Puppet child{{[&] { return !quiet(); }}};
+  card.set_vfs(2);
+  EXPECT_TRUE(child.step());
+  EXPECT_FALSE(quiet());
+  EXPECT_TRUE(quiet());
+  card.unbind();
+  EXPECT_FALSE(quiet());
+  card.rebind();
+  EXPECT_FALSE(quiet());
+}
+
+}  // namespace
+}  // namespace zes::test
