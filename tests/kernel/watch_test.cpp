@@ -150,7 +150,7 @@ TEST_F(NodeHolders, ADescriptorThatItsSenderKeepsIsFoundByTheRound) {
   let_grow_old(old);
   ASSERT_TRUE(send_descriptor(sender.get(), fd.get()) && old.step());
   const auto processes = sysfs::ProcDir::open(sysfs::Dir::root("/proc"))->processes().size();
-  EXPECT_LE(seconds_until_found(old), 1 + processes / 12);
+  EXPECT_LE(seconds_until_found(old), 1 + processes / 10);
 }
 
 TEST_F(NodeHolders, AQueueThatRanOverSetsOffASearch) {

@@ -29,6 +29,8 @@ class KeptFiles : public ParsesAttributes<KeptFiles> {
     return dir_ ? dir_->path(name) : std::string{name};
   }
 
+  bool is_open(std::string_view name) const { return files_.contains(name); }
+
   // With its white space.
   Result<std::string> read_raw(std::string_view name) const;
 

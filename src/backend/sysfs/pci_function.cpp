@@ -18,12 +18,13 @@ std::optional<std::uint32_t> parse_link_generation(std::string_view text) {
 }
 
 // `which` is "max" or "current".
-Result<PciLink> read_link(const Dir& dir, const std::string& which) {
+Result<PciLink> read_link(const auto& dir, const std::string& which) {
   constexpr std::uint32_t widest = 32;  // a function without a link says 255
   const auto generation =
       unless_unreadable(dir.read(which + "_link_speed", parse_link_generation), 0);
   if (!generation) return fail(generation.error());
-  const auto width = unless_unreadable(dir.read_number<std::uint32_t>(which + "_link_width"), 0);
+  const auto width =
+      unless_unreadable(dir.template read_number<std::uint32_t>(which + "_link_width"), 0);
   if (!width) return fail(width.error());
   return PciLink{.generation = *generation, .width = *width <= widest ? *width : 0};
 }
@@ -68,8 +69,20 @@ Result<PciLink> PciFunction::link() const {
   return link_end().and_then([](const Dir& end) { return read_link(end, "max"); });
 }
 
-Result<PciLink> PciFunction::current_link() const {
-  return link_end().and_then([](const Dir& end) { return read_link(end, "current"); });
+Result<PciLink> read_current_link(const KeptFiles& end) { return read_link(end, "current"); }
+
+Result<std::string> PciFunction::render_node() const {
+  const auto drm = dir_ / "drm";
+  if (const auto known = render_node_->get(); known && drm.has(*known)) return *known;
+  const auto names = unless_unreadable(drm.list(), {});
+  if (!names) return fail(names.error());
+  for (const auto& name : *names) {
+    if (!name.starts_with("renderD")) continue;
+    render_node_->set(std::make_shared<std::string>(name));
+    return name;
+  }
+  return fail(Cause::unsupported, fmt::format("{} has no render node", address_.str()),
+              "see what the driver says in the kernel log");
 }
 
 // A line is "first last flags", and all zeros for one that is not there.
@@ -103,7 +116,7 @@ bool PciFunction::reserves(const PciAddress& other) const {
 
 std::uint32_t PciFunction::enabled_vfs(const KeptFiles& files) const {
   // Most cards have no SR-IOV, and an error would be allocated for them at every check.
-  if (!dir_.has("sriov_numvfs")) return 0;
+  if (!files.is_open("sriov_numvfs") && !dir_.has("sriov_numvfs")) return 0;
 
   // Intel GPUs have at most 63, so a count that needs more than a byte is garbage.
   if (const auto count = files.read_number<std::uint8_t>("sriov_numvfs")) return *count;

@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "backend/backend.hpp"
 #include "backend/sysfs/kept_files.hpp"
+#include "support/latest.hpp"
 
 namespace zes::sysfs {
 
@@ -31,9 +33,12 @@ class PciFunction {
   // Empty if none is bound.
   std::string driver() const { return dir_.link_name("driver").value_or(""); }
 
-  // Of the slot: the fastest that the card can do, and what it does now. Both can wake the card.
+  // The fastest that the card can do in its slot, and the folder that tells so. Both can wake it.
   Result<PciLink> link() const;
-  Result<PciLink> current_link() const;
+  Result<Dir> link_end() const;
+
+  // "renderD128". It is looked for again only once it has gone.
+  Result<std::string> render_node() const;
 
   // The windows of memory, by their index.
   Result<std::map<std::uint32_t, BarWindow>> bars() const;
@@ -58,10 +63,12 @@ class PciFunction {
  private:
   PciFunction(PciAddress address, Dir dir) : address_{address}, dir_{std::move(dir)} {}
 
-  Result<Dir> link_end() const;
-
   PciAddress address_;
   Dir dir_;
+  std::shared_ptr<Latest<std::string>> render_node_ = std::make_shared<Latest<std::string>>();
 };
+
+// What the link runs at now. `end` has the files of a function's `link_end`.
+Result<PciLink> read_current_link(const KeptFiles& end);
 
 }  // namespace zes::sysfs

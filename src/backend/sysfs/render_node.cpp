@@ -9,14 +9,8 @@
 namespace zes::sysfs {
 
 Result<RenderNode> open_render_node(const Host& host, const PciFunction& function) {
-  const auto names = unless_unreadable((function.dir() / "drm").list(), {});
-  if (!names) return fail(names.error());
-  const auto name =
-      std::ranges::find_if(*names, [](const auto& entry) { return entry.starts_with("renderD"); });
-  if (name == names->end()) {
-    return fail(Cause::unsupported, fmt::format("{} has no render node", function.address().str()),
-                "see what the driver says in the kernel log");
-  }
+  const auto name = function.render_node();
+  if (!name) return fail(name.error());
 
   const auto nodes = host.root / "dev/dri";
   auto fd = nodes.open(*name);

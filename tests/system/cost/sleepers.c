@@ -1,4 +1,4 @@
-// sleepers COUNT PROGRAM...: starts that many processes that sleep, and becomes the program. They
+// sleepers COUNT PROGRAM...: starts that many processes that sleep, and runs the program. They
 // share one memory, and so cost little. Run it in a pid namespace, which ends them.
 
 #include <sched.h>
@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { STACK_BYTES = 4096 };
@@ -26,7 +27,13 @@ int main(int argc, char** argv) {
       exit(77);
     }
   }
-  execvp(argv[2], argv + 2);
-  perror(argv[2]);
-  return 1;
+  const pid_t program = fork();
+  if (program == 0) {
+    execvp(argv[2], argv + 2);
+    perror(argv[2]);
+    _exit(1);
+  }
+  int status = 1;
+  waitpid(program, &status, 0);
+  return status != 0;
 }

@@ -254,7 +254,7 @@ TEST(RealProc, AnOldProcessThatOpensAnyDeviceIsFoundByTheRound) {
   const auto finds_us_within_a_round = [&] {
     const auto is_full = [](const sysfs::DeviceLink& link) { return link.target == "/dev/full"; };
     const auto is_ours = [](const auto& held) { return std::cmp_equal(held.pid, ::getpid()); };
-    for (auto seconds = 20 + proc.processes().size() / 12; seconds > 0; --seconds) {
+    for (auto seconds = 20 + proc.processes().size() / 10; seconds > 0; --seconds) {
       const auto found = scan.find(now += 1s, is_full).value();
       if (std::ranges::any_of(found.devices, is_ours)) return true;
     }

@@ -88,12 +88,11 @@ TEST_F(SettingFiles, TheLinkIsThatOfTheCardsOwnBridgeIfItHasOne) {
              {"max_link_width", "1\n"},
              {"current_link_speed", "2.5 GT/s PCIe\n"},
              {"current_link_width", "1\n"}});
-  const auto link = find(link_kind).at(0);
-  EXPECT_THAT(link.read().value(), FieldsAre(1, 1));
+  EXPECT_THAT(find(link_kind).at(0).read().value(), FieldsAre(1, 1));
   write("../../", {{"vendor", "0x8086\n"},
                    {"current_link_speed", "16.0 GT/s PCIe\n"},
                    {"current_link_width", "4\n"}});
-  EXPECT_THAT(link.read().value(), FieldsAre(4, 4));
+  EXPECT_THAT(find(link_kind).at(0).read().value(), FieldsAre(4, 4));
 }
 
 TEST_F(SettingFiles, BarsLeaveOutPortsAndTheWindowsOfVfs) {

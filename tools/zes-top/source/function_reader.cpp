@@ -10,6 +10,7 @@ namespace {
 using std::chrono::milliseconds;
 
 milliseconds profiles_period(std::uint32_t functions) {
+  if (functions == 1) return absence_period;  // it has nobody to take turns with
   return std::clamp(milliseconds{1000} * functions, refresh_period, milliseconds{30'000});
 }
 

@@ -151,8 +151,11 @@ void SettingReader::add_to(SensorStates& states, DeviceLink& link, bool all) {
     auto& kept = kept_[kind];
     if (!kept.expiry || (now >= *kept.expiry && !std::exchange(has_renewed_one, true))) {
       kept.states = read_setting(kind, link);
+      const auto has_value = [](const auto& state) { return state.value.has_value(); };
       const bool is_watched = is_shown || kind.topic == health_kind.topic;
-      const bool soon = (is_watched && kept.states) || may_come_soon(kept.states);
+      const bool soon =
+          (is_watched && kept.states && std::ranges::any_of(*kept.states, has_value)) ||
+          may_come_soon(kept.states);
       kept.expiry = now + (soon ? refresh_period : absence_period);
     }
     states[kind] = kept.states;

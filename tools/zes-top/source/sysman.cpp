@@ -277,10 +277,11 @@ zes_shim_info_t Sysman::info() const {
 }
 
 std::vector<SysmanDevice> Sysman::devices() const {
-  std::vector<zes_device_handle_t> handles;
-  enumerate(handles, [&](std::uint32_t* count, zes_device_handle_t* out) {
-    return api.Device.pfnGet(driver, count, out);
-  });
+  // Each call looks for cards, so the count is not asked for first.
+  std::uint32_t count = 256;  // the most that a snapshot holds
+  std::vector<zes_device_handle_t> handles(count);
+  const auto result = api.Device.pfnGet(driver, &count, handles.data());
+  handles.resize(result == ZE_RESULT_SUCCESS ? count : 0);
   std::vector<SysmanDevice> found;
   for (auto* handle : handles) {
     zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};

@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -28,6 +29,13 @@ constexpr int most_reads_of_events = 64;
 
 // A runtime fills a container's /dev just after it has made the namespace.
 constexpr std::chrono::seconds namespace_set_up_time{5};
+
+// It asks no server.
+std::pair<unsigned, unsigned> file_system_of(int folder, const char* name) {
+  struct statx status {};
+  ::statx(folder, name, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status);
+  return {status.stx_dev_major, status.stx_dev_minor};
+}
 
 // The kernel merges an event into an equal one before it. A DRM node is watched both through its
 // folder and by itself, so that its events come in pairs, and two opens never look like one.
@@ -112,12 +120,13 @@ void NodeWatch::add_host() {
 }
 
 // A lookup in a stranger's root could hang on a dead mount, so only what the kernel has cached is
-// taken. It has all of a tmpfs cached, which every runtime makes /dev of.
+// taken there. It has all of a tmpfs cached, which every runtime makes /dev of.
 void NodeWatch::add_root(const UniqueFd& root) {
+  const bool is_ours = root && file_system_of(root.get(), "") == file_system_of(AT_FDCWD, "/");
   for (const auto* name : watched_folders) {
     if (!root || !works()) return;
     const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-                       .resolve = RESOLVE_CACHED | RESOLVE_NO_SYMLINKS};
+                       .resolve = RESOLVE_NO_SYMLINKS | (is_ours ? 0U : RESOLVE_CACHED)};
     const UniqueFd folder{
         static_cast<int>(::syscall(SYS_openat2, long{root.get()}, name, &how, sizeof how))};
     // Before Linux 5.12, or under a filter, no container could be watched.

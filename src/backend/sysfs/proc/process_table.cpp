@@ -25,7 +25,7 @@ constexpr auto second_look_delay = 1500ms;
 // With a watch. These count processes, each of which takes a system call or two.
 constexpr double searched_per_second = 2000;
 constexpr double most_search_credit = 60'000;
-constexpr double visited_per_second = 12;
+constexpr double visited_per_second = 10;
 constexpr double watched_pause_seconds = 0.02;
 constexpr auto longest_unread = 10min;  // for one that runs, and keeps its number of descriptors
 

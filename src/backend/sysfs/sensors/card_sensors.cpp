@@ -99,7 +99,8 @@ Sensors make_sensors(const Host& host, const PciFunction& function, const CardIn
     if (card.integrated)
       return the_one(
           link_kind, [] { return PciLink{}; }, /*wakes=*/false);
-    return the_one(link_kind, [=] { return function.current_link(); });
+    const KeptFiles end{[=] { return function.link_end(); }};
+    return the_one(link_kind, [end] { return read_current_link(end); });
   };
   sensors[health_kind] = [=, is_wedged = layout.is_wedged] {
     return the_one(health_kind, [=] {
