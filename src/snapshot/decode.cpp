@@ -31,7 +31,7 @@ struct Damage : std::runtime_error {
 };
 
 // Stops the parser before a line's nesting costs stack, or its values memory.
-// NOLINTBEGIN(readability-identifier-naming): the names are RapidJSON's.
+// NOLINTBEGIN(*-identifier-naming,*-shadowing-base-method): RapidJSON calls these by name.
 struct BoundedDocument : rapidjson::Document {
   bool StartObject() { return ++depth <= max_depth && GenericDocument::StartObject(); }
   bool StartArray() { return ++depth <= max_depth && GenericDocument::StartArray(); }
@@ -40,7 +40,7 @@ struct BoundedDocument : rapidjson::Document {
 
   int depth = 0;
 };
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(*-identifier-naming,*-shadowing-base-method)
 
 // `text` is changed, and `json` points into it.
 Result<> parse(std::string& text, BoundedDocument& json) {

@@ -2,6 +2,11 @@
 # runs them; the others merely list them, for clang-tidy.
 add_custom_target(fuzzers)
 
+if(ZES_SHIM_FUZZ)
+  # RapidJSON 1.1 adds to the null pointer of an empty stack before it allocates one.
+  target_compile_options(zes_snapshot PRIVATE -fno-sanitize=pointer-overflow)
+endif()
+
 function(zes_fuzzer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "RUNS" "SEEDS;LIBRARIES")
   add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}.cpp)

@@ -10,6 +10,7 @@
 
 #include <gmock/gmock.h>
 
+#include "backend/sysfs/owners/holders.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
 #include "backend/sysfs/uevents.hpp"
 #include "kernel/stand_in.hpp"
@@ -114,6 +115,33 @@ TEST_F(NodeHolders, AnOldProcessIsFoundEvenIfItKeepsItsNumberOfDescriptors) {
   let_grow_old(old);
   ASSERT_TRUE(old.step());
   EXPECT_TRUE(holds_at_next_sample(old));
+}
+
+TEST_F(NodeHolders, OnesCloseDoesNotHideAnothersOpen) {
+  int fd = -1;
+  const Puppet::Step open_kept = [&] { return (fd = ::open(node.c_str(), O_RDWR)) >= 0; };
+  const Puppet::Step close_kept = [&] { return ::close(fd) == 0; };
+  const Puppet leaving{{open_kept, close_kept}};
+  const Puppet returning{{open_kept, close_kept, open_kept}};
+  let_grow_old(returning);
+  ASSERT_TRUE(leaving.step() && returning.step());
+  EXPECT_TRUE(holds_at_next_sample(returning));
+  ASSERT_TRUE(returning.step());
+  let_grow_old(returning);
+  ASSERT_TRUE(leaving.step() && returning.step());
+  EXPECT_TRUE(holds_at_next_sample(returning));
+}
+
+TEST_F(NodeHolders, OneThatReopensUnderTheSameNumberIsAHolderAgain) {
+  int fd = -1;
+  const Puppet::Step open_kept = [&] { return (fd = ::open(node.c_str(), O_RDWR)) >= 0; };
+  const Puppet daemon{{open_kept, [&] { return ::close(fd) == 0; }, open_kept}};
+  sysfs::HolderCache cache{std::make_shared<sysfs::ProcScan>(sysfs::Dir::root("/"))};
+  for (const int holds : {1, 0, 1}) {
+    ASSERT_TRUE(daemon.step());
+    const auto holders = cache.at(now += std::chrono::seconds{1}).value();
+    EXPECT_EQ(std::ranges::count(holders->devices, daemon.pid(), &sysfs::OpenDevice::pid), holds);
+  }
 }
 
 TEST_F(NodeHolders, AContainersCopyIsWatchedAlsoIfItIsMadeLater) {

@@ -186,6 +186,8 @@ install_loader() { install_conda "loader-$1" lib/libze_loader.so.1 "${@:2}" "lev
 set_up_lint_tools() {
   # From version 22 it passes over system headers, which makes it four times as fast.
   locked conda install_conda clang-tidy-22 bin/clang-tidy clang-tools=22.1 clang-22
+  # That version rejects a header of Debian 12's RapidJSON.
+  unpack_debian trixie "$deps_dir/rapidjson" rapidjson-dev
   # Versions differ in layout, and Debian 13 lacks this one.
   have clang-format-16 ||
     locked conda install_conda clang-format-16 bin/clang-format-16 clang-format-16

@@ -25,6 +25,7 @@ Result<std::uint32_t> SysfsCard::check_binding() {
   if (binding != binding_) {
     binding_ = binding;
     clients_.forget_nodes();
+    owners_.check_again();
     start_epoch();
     log::info(binding.driver_inode ? fmt::format("{}: bound to {}, with {} VFs",
                                                  info_.address.str(), info_.driver, binding.vfs)

@@ -43,6 +43,8 @@ class Homeless : public testing::Test {
     const auto id = std::to_string(uid);
     program.insert(program.begin(), {"setpriv", "--reuid", id, "--regid", id, "--clear-groups"});
     settings.insert({{"HOME", std::nullopt}, {"ZEL_LOADER_LOG_DIR", std::nullopt}});
+    // LeakSanitizer does not know the copied linker, and takes its memory for a leak.
+    settings.insert({"ASAN_OPTIONS", "detect_leaks=0"});
     return run(program, settings);
   }
 

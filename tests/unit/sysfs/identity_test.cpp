@@ -291,6 +291,9 @@ TEST(Identity, FollowsAMoveAndTheHostsFiles) {
 }
 
 TEST(Identity, ALackOfDescriptorsGivesNoWrongName) {
+  // UndefinedBehaviorSanitizer needs a pipe to check a type that it has not yet seen.
+  ASSERT_EQ((Tenant{{.cgroup = "/kubepods/podUID/ID", .files = {pod_log}}}.owner()),
+            "pod red/web-0");
   Tenant job{{.cgroup = "/kubepods/podUID/ID", .files = {pod_log}}};
   {
     const NoDescriptorsLeft shortage;

@@ -62,6 +62,14 @@ TEST(NodeWatch, TellsAClientFromTheQueriesAroundIt) {
   EXPECT_EQ(news(), std::tuple(1, 0, false));
   client = {};
   EXPECT_EQ(news(), std::tuple(0, 1, false));
+  auto query = open_node(O_RDONLY);
+  news();
+  const auto other = tree.write("dev/dri/card0", "");
+  watch.add_open_node(other);
+  news();
+  client = UniqueFd{::open(other.c_str(), O_RDWR | O_CLOEXEC)};
+  query = {};
+  EXPECT_EQ(news(), std::tuple(1, 1, false)) << "a late close cancels no open of another node";
   tree.write("dev/vfio/7", "");
   EXPECT_EQ(news(), std::tuple(0, 0, true));
 }

@@ -91,9 +91,11 @@ void add_serve_command(CLI::App& app, GivenOptions& given) {
             [&given](const std::string& text) { given.publish.push_back(text); })
       ->trigger_on_parse();
   const auto add_tls = [&](const char* flag, const char* help, auto TlsFiles::*member) {
-    return add_value(serve, flag, "FILE", help, [&given, flag, member](const std::string& file) {
-      if (file.empty()) throw CLI::ValidationError{flag, "the path is empty"};
+    const auto take = [&given, member](const std::string& file) {
       (given.tls ? *given.tls : given.tls.emplace()).*member = file;
+    };
+    return add_value(serve, flag, "FILE", help, take)->check([](const std::string& file) {
+      return file.empty() ? "the path is empty" : "";
     });
   };
   auto* certificate =

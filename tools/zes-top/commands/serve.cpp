@@ -122,7 +122,7 @@ Result<> run(const ServeCommand& command) {
   auto map_warning = owner_map_warning();
   auto wake = Wake::due;
   const auto pass_on = [&](Sample sample) {
-    auto totals = accounts.update(sample, Clock::now());
+    auto totals = *http ? accounts.update(sample, Clock::now()) : std::vector<DeviceTotals>{};
     if (wake == Wake::early) {
       publisher->greet(*sample.snapshot);
       return true;
@@ -133,7 +133,7 @@ Result<> run(const ServeCommand& command) {
       sample.history_problem = history->problem();
     }
     const auto map_problem = sample.map_problem;
-    metrics.post(std::move(sample), std::move(totals));
+    if (*http) metrics.post(std::move(sample), std::move(totals));
     map_warning.update(map_problem);
     return true;
   };

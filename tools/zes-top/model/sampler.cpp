@@ -77,16 +77,22 @@ void add_functions(DeviceSample& sample, const CardState& card) {
   }
 }
 
+void reserve_shares(DeviceSample& sample) {
+  const auto engines = sample.identity.engines.size();
+  for (auto& function : sample.functions) {
+    function.busy.reserve(engines);
+    if (sample.functions.size() == 1) continue;
+    function.entitlement_use.reserve(engines);
+    function.waits.reserve(engines);
+  }
+}
+
 void add_shares(DeviceSample& sample, const CardState* before, const CardState& after) {
   const auto& engines = sample.identity.engines;
   const auto card_comparable = check_comparable(before, after, false);
   const auto functions_comparable = check_comparable(before, after, true);
   const bool has_vfs = sample.functions.size() > 1;
-  for (auto& function : sample.functions) {
-    function.busy.reserve(engines.size());
-    function.entitlement_use.reserve(has_vfs ? engines.size() : 0);
-    function.waits.reserve(has_vfs ? engines.size() : 0);
-  }
+  reserve_shares(sample);
   for (std::size_t engine = 0; engine < engines.size(); ++engine) {
     sample.busy.push_back(card_comparable.and_then([&] {
       return share_between({before->totals->busy_us[engine], before->totals->timestamp_us},

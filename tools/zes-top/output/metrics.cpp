@@ -218,6 +218,19 @@ class Merged {
   std::map<Metric, std::map<Labels, std::optional<double>>, std::greater<>> values_;
 };
 
+void merge_power_limits(Merged& merged, const SensorSamples& sensors) {
+  for (const auto& power : sensors.powers.value_or(std::vector<PowerSample>{})) {
+    const auto meter =
+        tile_label(power.tile) + Labels{{"domain", std::string{scope_name(power.scope)}}};
+    for (const auto& [level, milliwatts] : {std::pair{"sustained", power.limits.sustained_mw},
+                                            {"burst", power.limits.burst_mw},
+                                            {"peak", power.limits.peak_mw}}) {
+      if (milliwatts > 0U)
+        merged.highest(power_limit, meter + Labels{{"level", level}}, *milliwatts / 1e3);
+    }
+  }
+}
+
 void add_sensors(Families& out, const Labels& device, const SensorSamples& sensors,
                  const DeviceTotals& totals) {
   Merged merged;
@@ -249,16 +262,7 @@ void add_sensors(Families& out, const Labels& device, const SensorSamples& senso
       if (value) merged.highest(metric, labels, *value);
     }
   }
-  for (const auto& power : sensors.powers.value_or(std::vector<PowerSample>{})) {
-    const auto meter =
-        tile_label(power.tile) + Labels{{"domain", std::string{scope_name(power.scope)}}};
-    for (const auto& [level, milliwatts] : {std::pair{"sustained", power.limits.sustained_mw},
-                                            {"burst", power.limits.burst_mw},
-                                            {"peak", power.limits.peak_mw}}) {
-      if (milliwatts > 0U)
-        merged.highest(power_limit, meter + Labels{{"level", level}}, *milliwatts / 1e3);
-    }
-  }
+  merge_power_limits(merged, sensors);
   merged.add_to(out, device);
   for (const auto& [meter, used_uj] : totals.energy_uj) {
     out.add(energy,

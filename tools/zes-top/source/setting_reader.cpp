@@ -149,7 +149,8 @@ void SettingReader::add_to(SensorStates& states, DeviceLink& link, bool all) {
     const bool is_shown = kind.topic == limit_kind.topic || kind.topic == link_kind.topic;
     if (!is_shown && !all) return;
     auto& kept = kept_[kind];
-    if (!kept.expiry || (now >= *kept.expiry && !std::exchange(has_renewed_one, true))) {
+    const bool is_overdue = !kept.expiry || now >= *kept.expiry + refresh_period;
+    if (is_overdue || (now >= *kept.expiry && !std::exchange(has_renewed_one, true))) {
       kept.states = read_setting(kind, link);
       const auto has_value = [](const auto& state) { return state.value.has_value(); };
       const bool is_watched = is_shown || kind.topic == health_kind.topic;

@@ -5,8 +5,8 @@
 
 namespace zes::top {
 
-// The settings of one device. They seldom change, so each kind is kept for a while, and no more
-// than one is read again for a sample.
+// The settings of one device. They seldom change, so each kind is kept for a while, and they take
+// turns at being read again.
 class SettingReader {
  public:
   // Without `all`, only those that the views show: the power limits and the link.

@@ -38,7 +38,7 @@ Owner shared_by(const std::set<Owner>& tenants, const PciAddress& vf) {
 
 }  // namespace
 
-// A VF changes its holder, or a held one its driver, only with an open or a close.
+// A VF gets a holder only with an open. One that is unbound under its holder waits for the check.
 Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
   auto& vf = vfs_[number];
   auto holders = now < vf.check_due ? holders_->watched_at(now) : nullptr;

@@ -27,6 +27,11 @@ class Owners {
   // Those of the latest search that are sure to have the VF open now.
   Result<std::vector<Holder>> holders(std::uint32_t number, Time now);
 
+  // After a change of the card's binding or VFs.
+  void check_again() {
+    for (auto& [number, vf] : vfs_) vf.check_due = {};
+  }
+
  private:
   struct Vf {
     std::optional<std::uint64_t>

@@ -169,6 +169,37 @@ int DrmClients::claim_of(const RawClient& usage) const {
   return 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
 }
 
+// Empty if the descriptor is no client, has gone, or is merely kept.
+Result<std::optional<RawClient>> DrmClients::usage_of(const OpenDevice& open,
+                                                      const FunctionNode& node, bool integrated,
+                                                      Time now) {
+  // While the watch is silent, the files that were opened for a link still are that link's.
+  const bool is_known = proven_.contains({open.pid, open.link.fd});
+  if (!is_known && !scan_->confirm(open, now)) return std::nullopt;
+  const auto* known = is_known ? identities_->of_same_process(open.pid, now) : nullptr;
+  const auto identity = known != nullptr ? known : identities_->of(open.pid, now);
+  if (!identity) return fail(identity.error());
+  if ((*identity)->only_keeps) return std::nullopt;
+  const auto& files =
+      files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first->second;
+  const auto text = unless_unreadable(files.read_raw(fmt::format("fdinfo/{}", open.link.fd)), {});
+  if (!text) return fail(text.error());
+  auto client = parse_fdinfo(*text, integrated);
+  if (!client || client->device != node.address) {
+    proven_.erase({open.pid, open.link.fd});
+    return std::nullopt;
+  }
+  proven_.emplace(open.pid, open.link.fd);
+
+  auto& usage = client->usage;
+  usage.id ^= std::uint64_t{node.function} << 56U;  // older kernels count for each device
+  usage.pid = open.pid;
+  usage.name = files.read_text("comm").value_or("");
+  usage.function = node.function;
+  usage.owner = (*identity)->owner;
+  return std::move(usage);
+}
+
 Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrated, Time now) {
   const auto all = scan_->visible_at(now);
   if (auto listed = list_pf_nodes(all.value_or(nullptr), now); !listed) return fail(listed.error());
@@ -191,33 +222,11 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
     const auto* node = node_behind(open.link);
     if (!listed) return fail(listed.error());
     if (node == nullptr) continue;
-    // While the watch is silent, the files that were opened for a link still are that link's.
-    const bool is_known = proven_.contains({open.pid, open.link.fd});
-    if (!is_known && !scan_->confirm(open, now)) continue;
-    const auto* known = is_known ? identities_->of_same_process(open.pid, now) : nullptr;
-    const auto identity = known != nullptr ? known : identities_->of(open.pid, now);
-    if (!identity) return fail(identity.error());
-    if ((*identity)->only_keeps) continue;
-    const auto& files =
-        files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first->second;
-    // It is empty if the descriptor or its process has gone in the meantime.
-    const auto text = unless_unreadable(files.read_raw(fmt::format("fdinfo/{}", open.link.fd)), {});
-    if (!text) return fail(text.error());
-    auto client = parse_fdinfo(*text, integrated);
-    if (!client || client->device != node->address) {
-      proven_.erase({open.pid, open.link.fd});
-      continue;
-    }
-    proven_.emplace(open.pid, open.link.fd);
-
-    auto& usage = client->usage;
-    usage.id ^= std::uint64_t{node->function} << 56U;  // older kernels count for each device
-    usage.pid = open.pid;
-    usage.name = files.read_text("comm").value_or("");
-    usage.function = node->function;
-    usage.owner = (*identity)->owner;
-    const int claim = claim_of(usage);
-    if (auto& best = by_id[usage.id]; claim > best.first) best = {claim, std::move(usage)};
+    auto usage = usage_of(open, *node, integrated, now);
+    if (!usage) return fail(usage.error());
+    if (!*usage) continue;
+    const int claim = claim_of(**usage);
+    if (auto& best = by_id[(*usage)->id]; claim > best.first) best = {claim, std::move(**usage)};
   }
 
   std::vector<RawClient> clients;

@@ -49,6 +49,8 @@ class DrmClients {
 
   Result<> list_vf_nodes(std::uint32_t vfs, Time now);
   Result<> list_pf_nodes(const std::shared_ptr<const OpenDevices>& open, Time now);
+  Result<std::optional<RawClient>> usage_of(const OpenDevice& open, const FunctionNode& node,
+                                            bool integrated, Time now);
   int claim_of(const RawClient& usage) const;
 
   std::shared_ptr<ProcScan> scan_;

@@ -42,7 +42,7 @@ std::pair<unsigned, unsigned> file_system_of(int folder, const char* name) {
 class EventTally {
  public:
   // Whether a node or a folder of nodes was made.
-  bool add(std::uint32_t mask, std::string_view name) {
+  bool add(int watch, std::uint32_t mask, std::string_view name) {
     const bool is_twin = name.empty() && std::exchange(named_mask_, 0) == mask;
     if (!name.empty()) named_mask_ = mask;
     news.is_incomplete |= (mask & IN_Q_OVERFLOW) != 0;
@@ -53,7 +53,8 @@ class EventTally {
     if (!is_twin) {
       news.opens += (mask & IN_OPEN) != 0 ? 1 : 0;
       news.closes += (mask & IN_CLOSE) != 0 ? 1 : 0;
-    } else if ((mask & IN_CLOSE_NOWRITE) != 0 && news.opens > 0) {
+    } else if (std::exchange(just_opened_, mask == IN_OPEN ? watch : 0) == watch &&
+               mask == IN_CLOSE_NOWRITE) {
       --news.opens;
       --news.closes;
     }
@@ -64,12 +65,13 @@ class EventTally {
 
  private:
   std::uint32_t named_mask_ = 0;  // of the event before, if it came through a folder
+  int just_opened_ = 0;           // the watch of the last pair, if that was an open
 };
 
 }  // namespace
 
-NodeWatch::NodeWatch(const Dir& root)
-    : root_{root}, queue_{UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)}} {
+NodeWatch::NodeWatch(Dir root)
+    : root_{std::move(root)}, queue_{UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)}} {
   add_host();
 }
 
@@ -83,7 +85,7 @@ NodeWatch::News NodeWatch::drain() {
     for (ssize_t at = 0; at < bytes;) {
       const auto* event = reinterpret_cast<const inotify_event*>(buffer.data() + at);
       at += static_cast<ssize_t>(sizeof *event + event->len);
-      const bool is_made = tally.add(event->mask, event->len > 0 ? event->name : "");
+      const bool is_made = tally.add(event->wd, event->mask, event->len > 0 ? event->name : "");
       has_new_nodes_ |= is_made || (event->mask & IN_Q_OVERFLOW) != 0;
       tally.news.is_incomplete |= is_made;
     }

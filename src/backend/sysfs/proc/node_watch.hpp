@@ -21,7 +21,7 @@ class NodeWatch {
     bool is_incomplete = false;  // the queue ran over, or there are nodes that are not watched yet
   };
 
-  explicit NodeWatch(const Dir& root);
+  explicit NodeWatch(Dir root);
 
   // False if the kernel has refused anything, and in a forked child.
   bool works() const { return static_cast<bool>(queue_); }

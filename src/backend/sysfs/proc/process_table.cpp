@@ -108,10 +108,9 @@ ProcessTable::Searched ProcessTable::read_all(Time now) {
 
 ProcessTable::Searched ProcessTable::follow_watch(Time now, double seconds) {
   const auto news = watch_->drain();
-  if (news.closes > 0 || news.is_incomplete) {
-    closed_at_ = now;
-    open_devices_.reset();
-  }
+  if (news.closes > 0 || news.is_incomplete) closed_at_ = now;
+  // A node can be closed and opened again under the same number.
+  if (news.closes > 0 || news.opens > 0 || news.is_incomplete) open_devices_.reset();
   if (news.opens > 0 || news.is_incomplete) {
     if (!search_due_ || search_is_repeat_) unexplained_opens_ = 0;
     unexplained_opens_ +=
@@ -276,17 +275,13 @@ ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   if (watch_ && (process.counted > 0 || !kernel_counts_)) watch_->add_namespace(*proc_, pid, now);
   auto table = proc_->descriptors(pid);
   if (table.error == EMFILE || table.error == ENFILE) return tl::unexpected{table.error};
+  if (is_watched()) note_changes(pid, process.links, table.links, now);
   if (table.error == ENOENT && proc_->is_procfs()) {
     forget(pid);
     return {};
   }
 
-  for (const auto& link : table.links) {
-    if (!is_watched() || !link.may_be_of_gpu() || std::ranges::count(process.links, link) != 0)
-      continue;
-    --unexplained_opens_;
-    if (link.device) watch_->add_open_node(root_.path(fmt::format("proc/{}/fd/{}", pid, link.fd)));
-  }
+  if (kernel_counts_ && table.error == 0) process.counted = table.size;
   const bool denied = table.error == EACCES || table.error == EPERM;
   if (table.links != process.links) open_devices_.reset();
   denied_ = denied_ + (denied ? 1 : 0) - (process.denied ? 1 : 0);
@@ -298,6 +293,22 @@ ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   process.read_at = now;
   due_.erase(pid);
   return {};
+}
+
+// A link that is new explains an open, and one that has gone explains a close.
+void ProcessTable::note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
+                                const std::vector<DeviceLink>& after, Time now) {
+  const auto is_only_in = [](const DeviceLink& link, const auto& others) {
+    return link.may_be_of_gpu() && std::ranges::count(others, link) == 0;
+  };
+  for (const auto& link : before) unexplained_opens_ += is_only_in(link, after) ? 1 : 0;
+  for (const auto& link : after) {
+    if (!is_only_in(link, before)) continue;
+    --unexplained_opens_;
+    if (link.device) watch_->add_open_node(root_.path(fmt::format("proc/{}/fd/{}", pid, link.fd)));
+    // The devices of a VFIO group are opened next, and without an event.
+    if (!link.is_drm() && updated_) second_looks_.emplace_back(now + second_look_delay, pid);
+  }
 }
 
 // Moves `pid` on to the next process, of which there must be one, and wraps around.

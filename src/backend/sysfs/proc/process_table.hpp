@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "backend/sysfs/proc/node_watch.hpp"
@@ -41,9 +42,9 @@ struct OpenDevices {
 // Without a watch the round is all there is, and so it is much faster.
 class ProcessTable {
  public:
-  explicit ProcessTable(const Dir& root) : root_{root} {}
+  explicit ProcessTable(Dir root) : root_{std::move(root)} {}
 
-  // The same object for as long as no link changes and no node is closed.
+  // The same object for as long as no link changes and no node is opened or closed.
   Result<std::shared_ptr<const OpenDevices>> update(Time now);
 
   // One of its links has gone, so the next update reads it again.
@@ -56,7 +57,7 @@ class ProcessTable {
     std::uint64_t inode = 0;
     std::vector<DeviceLink> links;
     std::uint32_t descriptors = 0;
-    std::uint32_t counted = 0;  // the kernel's count, which lacks the descriptor of our own listing
+    std::uint32_t counted = 0;            // the latest number of them that is known
     std::optional<std::uint64_t> cpu_ns;  // just before that count
     bool denied = false;
     bool has_run = false;  // since it was read
@@ -79,6 +80,8 @@ class ProcessTable {
   Searched read_due(Time now);
   Searched read_round(Time now);
   Searched read(std::uint32_t pid, Time now);
+  void note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
+                    const std::vector<DeviceLink>& after, Time now);
   std::uint32_t next_after(std::uint32_t& pid) const;
   ProcSight sight() const;
   std::shared_ptr<const OpenDevices> list_open_devices() const;

@@ -100,6 +100,7 @@ Sensors make_sensors(const Host& host, const PciFunction& function, const CardIn
       return the_one(
           link_kind, [] { return PciLink{}; }, /*wakes=*/false);
     const KeptFiles end{[=] { return function.link_end(); }};
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function owns the copy.
     return the_one(link_kind, [end] { return read_current_link(end); });
   };
   sensors[health_kind] = [=, is_wedged = layout.is_wedged] {
