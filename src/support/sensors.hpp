@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/card_settings.hpp"
@@ -236,7 +237,7 @@ using SensorList = Result<std::vector<Sensor<Kind>>>;
 // The list of a kind that a card has one of.
 template <typename Kind>
 SensorList<Kind> the_one(const Kind& /*kind*/, auto read, bool wakes = true) {
-  return std::vector<Sensor<Kind>>{{.read = read, .wakes = wakes}};
+  return std::vector<Sensor<Kind>>{{.read = std::move(read), .wakes = wakes}};
 }
 
 // After a success it is not called again.

@@ -11,6 +11,7 @@
 
 #include "snapshot/codec.hpp"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the abort names the cause.
 int main(int argc, char** argv) {
   using namespace zes;
   if (argc < 2) return 2;

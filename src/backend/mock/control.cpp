@@ -27,7 +27,7 @@ thread_local std::array<char, 1024> last_error;
 
 // `make_change` takes the device's spec and gives a Result<Change>.
 template <typename MakeChange>
-zes_mock_result_t change_card(const char* device, MakeChange make_change) noexcept {
+zes_mock_result_t change_card(const char* device, MakeChange make_change) {
   return on_device(device, [&](MockCard& card) {
     return make_change(card.spec()).and_then([&](const Change& made) {
       return card.request(made);

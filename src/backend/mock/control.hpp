@@ -22,9 +22,10 @@ zes_mock_result_t set_last_error(zes_mock_result_t result, std::string_view text
 // Null once the backend is closed.
 std::shared_ptr<const Machine> controlled_machine();
 
-// `action` takes the machine and gives a Result<>.
+// `action` takes the machine and gives a Result<>. No exception leaves, but with `noexcept`
+// clang-tidy would walk every path through the mock for each call, which takes many minutes.
 template <typename Action>
-zes_mock_result_t on_machine(Action action) noexcept {
+zes_mock_result_t on_machine(Action action) {
   if (forked_in_call()) return set_last_error(ZES_MOCK_FAILED, forked_in_call_reason);
   const CallUnderWay call;
   try {
@@ -40,7 +41,7 @@ zes_mock_result_t on_machine(Action action) noexcept {
 
 // `action` takes the card and gives a Result<>.
 template <typename Action>
-zes_mock_result_t on_device(const char* device, Action action) noexcept {
+zes_mock_result_t on_device(const char* device, Action action) {
   return on_machine([&](const Machine& machine) -> Result<> {
     if (!device) return fail(Cause::invalid, "the device is null");
     return machine.find_card(device).and_then([&](MockCard* card) { return action(*card); });

@@ -75,7 +75,7 @@ TEST_F(Bill, OverlapsThatMayBeTwoHostsAreRefusedWithTheRemedy) {
 }
 
 TEST_F(Bill, SpansAddUpInAFileAndInAHistory) {
-  dir.write("two-days", night.lines(0, 48 * 60));
+  dir.write("two-days", night.lines(0, 48L * 60));
   ASSERT_EQ(here("top import --history h two-days").status, 0);
   for (const std::string input : {" two-days", " h"}) {
     EXPECT_EQ(bills("--since '2026-03-01 03:10' --until '2026-03-01 03:15'" + input), web(150));

@@ -74,7 +74,7 @@ void fill_info(zes_mock_job_info_t& info, const JobReport& report) {
 
 // `action` takes the machine and the handle's card, and gives a Result<>.
 template <typename Action>
-zes_mock_result_t on_handle(Handle handle, decltype(&no_such_job) unknown, Action action) noexcept {
+zes_mock_result_t on_handle(Handle handle, decltype(&no_such_job) unknown, Action action) {
   return on_machine([&](const Machine& machine) -> Result<> {
     if (card_of(handle) >= machine.cards.size()) return unknown(handle);
     return action(machine, *machine.cards[card_of(handle)]);
