@@ -281,7 +281,8 @@ ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
     return {};
   }
 
-  if (kernel_counts_ && table.error == 0) process.counted = table.size;
+  // Our own table also holds the descriptor that lists it.
+  if (kernel_counts_ && table.error == 0 && pid != proc_->own_pid()) process.counted = table.size;
   const bool denied = table.error == EACCES || table.error == EPERM;
   if (table.links != process.links) open_devices_.reset();
   denied_ = denied_ + (denied ? 1 : 0) - (process.denied ? 1 : 0);
