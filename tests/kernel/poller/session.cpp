@@ -3,8 +3,10 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <filesystem>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -60,11 +62,6 @@ Session::Session() {
   require(zesInit(0), "zesInit");
   std::uint32_t count = 1;
   require(zesDriverGet(&count, &driver_), "zesDriverGet");
-  // The library opens its one queue of uevents when the cards are listed again.
-  for (int listings = 0; listings < 2; ++listings) {
-    count = 0;
-    require(zesDeviceGet(driver_, &count, nullptr), "zesDeviceGet");
-  }
   descriptors_at_start_ = count_descriptors();
 }
 
@@ -86,7 +83,7 @@ json Session::answer(const json& request) {
   if (verb == "limit") return limit_descriptors(request.at(1));
   if (verb == "descriptors") {
     const std::scoped_lock no_calls{calling_};
-    return count_descriptors() - descriptors_at_start_;
+    return held_descriptors();
   }
   if (!cards_.contains(request.at(1))) list_devices();
   return answer_for(cards_.at(request.at(1)), verb, request);
@@ -157,6 +154,16 @@ Sweep Session::sweep(Card& card) {
   return sweep;
 }
 
+// Beside the one sriov_numvfs that each card may keep open.
+std::size_t Session::held_descriptors() const {
+  std::size_t kept = 0;
+  for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
+    std::error_code gone;
+    kept += read_symlink(entry, gone).filename() == "sriov_numvfs" ? 1 : 0;
+  }
+  return count_descriptors() - descriptors_at_start_ - std::min(kept, cards_.size());
+}
+
 // Left out while another card is in a call, which may be a blocked one.
 void Session::check_descriptors(Watch& watch) {
   const std::unique_lock no_calls{calling_, std::try_to_lock};
@@ -165,7 +172,8 @@ void Session::check_descriptors(Watch& watch) {
   for (const auto& [name, card] : cards_) {
     needed += card.counters * card.kinds + card.spare_descriptors();
   }
-  const auto held = count_descriptors() - descriptors_at_start_;
+  if (count_descriptors() - descriptors_at_start_ <= needed) return;  // spares the listing
+  const auto held = held_descriptors();
   if (held > needed) watch.add_fault(fmt::format("a leak: {} descriptors for {}", held, needed));
 }
 

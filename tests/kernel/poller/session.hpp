@@ -56,6 +56,7 @@ class Session {
   nlohmann::json answer_for(Card& card, const std::string& verb, const nlohmann::json& request);
   void start_polling(Card& card);
   Sweep sweep(Card& card);
+  std::size_t held_descriptors() const;
   void check_descriptors(Watch& watch);
 
   zes_shim_device_t card_facts(const Card& card) const;
