@@ -218,6 +218,19 @@ class Merged {
   std::map<Metric, std::map<Labels, std::optional<double>>, std::greater<>> values_;
 };
 
+void merge_clocks(Merged& merged, const SensorSamples& sensors) {
+  for (const auto& clock : sensors.clocks.value_or(std::vector<SensorState<ClockKind>>{})) {
+    const auto& [media, min_mhz, max_mhz] = clock.facts;
+    const auto labels =
+        tile_label(clock.tile.value_or(0)) + Labels{{"domain", media ? "media" : "gpu"}};
+    if (const auto mhz = actual_mhz(clock)) merged.highest(clock_actual, labels, *mhz * 1e6);
+    if (max_mhz) merged.highest(clock_max, labels, *max_mhz * 1e6);
+    for (const auto limit : throttle_names(clock)) {
+      merged.highest(clock_throttled, labels + Labels{{"reason", std::string{limit}}}, 1);
+    }
+  }
+}
+
 void merge_power_limits(Merged& merged, const SensorSamples& sensors) {
   for (const auto& power : sensors.powers.value_or(std::vector<PowerSample>{})) {
     const auto meter =
@@ -234,16 +247,7 @@ void merge_power_limits(Merged& merged, const SensorSamples& sensors) {
 void add_sensors(Families& out, const Labels& device, const SensorSamples& sensors,
                  const DeviceTotals& totals) {
   Merged merged;
-  for (const auto& clock : sensors.clocks.value_or(std::vector<SensorState<ClockKind>>{})) {
-    const auto& [media, min_mhz, max_mhz] = clock.facts;
-    const auto labels =
-        tile_label(clock.tile.value_or(0)) + Labels{{"domain", media ? "media" : "gpu"}};
-    if (const auto mhz = actual_mhz(clock)) merged.highest(clock_actual, labels, *mhz * 1e6);
-    if (max_mhz) merged.highest(clock_max, labels, *max_mhz * 1e6);
-    for (const auto limit : throttle_names(clock)) {
-      merged.highest(clock_throttled, labels + Labels{{"reason", std::string{limit}}}, 1);
-    }
-  }
+  merge_clocks(merged, sensors);
   for (const auto& [tile, facts, used_bytes] :
        sensors.memories.value_or(std::vector<SensorState<MemoryKind>>{})) {
     const auto labels =
