@@ -78,6 +78,12 @@ ssize_t read(int fd, void* buf, size_t nbytes) {
   return bytes;
 }
 
+// What _FORTIFY_SOURCE makes of a read into a buffer of known size.
+ssize_t __read_chk(int fd, void* buf, size_t nbytes, size_t buflen) {
+  if (nbytes > buflen) abort();
+  return read(fd, buf, nbytes);
+}
+
 int close(int fd) {
   set_up();
   if (is_tracked(fd)) header_words[fd] = 0;
