@@ -152,6 +152,14 @@ typedef ze_result_t (*zes_shim_get_entitlement_fn)(const zes_pci_address_t* addr
                                                    uint32_t function, uint32_t engine,
                                                    zes_shim_entitlement_t* entitlement);
 
+/*
+ * "zesShimGetEntitlements": the same of the PF and each enabled VF, all of one moment. The array is
+ * as for zesShimGetProcesses.
+ */
+typedef ze_result_t (*zes_shim_get_entitlements_fn)(const zes_pci_address_t* address,
+                                                    uint32_t engine, uint32_t* count,
+                                                    zes_shim_entitlement_t* entitlements);
+
 typedef enum zes_shim_class_t {
   ZES_SHIM_CLASS_RENDER = 0,
   ZES_SHIM_CLASS_COPY = 1,

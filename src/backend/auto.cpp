@@ -20,8 +20,8 @@ bool is_published_by_this_process(const std::string& path) {
   return false;
 }
 
-// Each scan looks for a relay, so that it does not matter what starts first. Once there is one it
-// stays, and its outages show as such.
+// Scans look for a relay, so that it does not matter what starts first; less often while the kernel
+// shows cards. Once there is one it stays, and its outages show as such.
 class AutoBackend final : public Backend {
  public:
   AutoBackend(const BackendSettings& settings, std::shared_ptr<sysfs::Syscalls> syscalls,
@@ -37,8 +37,12 @@ class AutoBackend final : public Backend {
   bool second_hand() const override { return chosen_.load()->second_hand(); }
 
   Result<Scan> scan() override {
-    if (!relay_) look_for_relay();
-    return chosen_.load()->scan();
+    const auto now = Clock::now();
+    const bool looks = !relay_ && now >= look_due_;
+    if (looks) look_for_relay();
+    auto found = chosen_.load()->scan();
+    if (looks && found && !found->cards.empty()) look_due_ = now + std::chrono::seconds{5};
+    return found;
   }
 
  private:
@@ -64,6 +68,7 @@ class AutoBackend final : public Backend {
   std::unique_ptr<Backend> relay_;
   std::atomic<Backend*> chosen_ = kernel_.get();
   std::optional<bool> may_count_;
+  Time look_due_ = Time::min();
 };
 
 }  // namespace

@@ -96,6 +96,10 @@ class Card {
   // that number changes. The calls below come only after it succeeded, and go by what it found.
   virtual Result<std::uint32_t> check_binding() = 0;
 
+  // Whether the kernel has told of no change since that check. It then need not be made again,
+  // unless a read fails or looks odd: the word comes only when a change is complete.
+  virtual bool binding_stands() { return false; }
+
   // Fails with `unsupported` if the enabled VFs have no counters of their own. Asked before every
   // per-VF call, so it must be cheap. It succeeds when it cannot tell for lack of rights.
   virtual Result<> check_vf_counters() = 0;

@@ -10,7 +10,7 @@ constexpr std::chrono::milliseconds binding_life{100};
 [[gnu::hot]] Result<Binding::Turn> Binding::take_turn() {
   Turn turn{std::unique_lock{mutex_}, card_.get(), vfs_, card_->now(), card_->changes()};
   if (!fresh(turn.now, turn.changes)) {
-    if (auto checked = recheck(turn); !checked) return fail(std::move(checked.error()));
+    if (auto checked = renew(turn); !checked) return fail(std::move(checked.error()));
   }
   return turn;
 }
@@ -18,6 +18,13 @@ constexpr std::chrono::milliseconds binding_life{100};
 Result<std::vector<EngineId>> Binding::engines() {
   const std::scoped_lock lock{mutex_};
   return card_->engines();
+}
+
+Result<> Binding::renew(Turn& turn) {
+  const bool was_bound = fresh_until_.load() != Time::min();
+  if (!was_bound || turn.changes != changes_ || !card_->binding_stands()) return recheck(turn);
+  fresh_until_ = turn.now + binding_life;
+  return {};
 }
 
 Result<> Binding::recheck(Turn& turn) {

@@ -9,7 +9,7 @@
 
 namespace zes {
 
-// The way to a card: it makes calls take turns, and checks the driver binding and the VF count
+// The way to a card: it makes calls take turns, and asks about the driver binding and the VF count
 // again once they are 100 ms old (N7). A failed check is repeated by the next call.
 class Binding {
  public:
@@ -46,6 +46,7 @@ class Binding {
   }
 
  private:
+  Result<> renew(Turn& turn);
   bool fresh(Time now, std::uint64_t changes) const;
 
   std::shared_ptr<Card> card_;

@@ -11,9 +11,8 @@ Result<> none_if_unsupported(Error error, std::uint32_t& count) {
 }
 
 void copy_text(std::span<char> out, std::string_view text) {
-  const auto clean = printable(text);
-  const auto end = std::ranges::copy(utf8_prefix(clean, out.size() - 1), out.begin()).out;
-  std::fill(end, out.end(), '\0');
+  std::ranges::fill(out, '\0');
+  utf8_prefix(printable(text), out.size() - 1).copy(out.data(), out.size());
 }
 
 }  // namespace zes::icd

@@ -151,18 +151,31 @@ Result<> shim_get_profile(const zes_pci_address_t& address, uint32_t number,
   });
 }
 
+Result<Entitlements*> entitlements_at(const zes_pci_address_t& address, uint32_t engine) {
+  return device_at(address).and_then([&](Device* device) {
+    return device->engine_id(engine).map([&](EngineId /*id*/) { return &device->entitlements(); });
+  });
+}
+
+zes_shim_entitlement_t shim_entitlement(const Entitlement& times) {
+  return {.active_us = times.active_us, .entitled_us = times.entitled_us};
+}
+
 Result<> shim_get_entitlement(const zes_pci_address_t& address, uint32_t function, uint32_t engine,
                               zes_shim_entitlement_t& out) {
-  auto device = device_at(address);
-  if (!device) return fail(std::move(device.error()));
-  return (*device)
-      ->engine_id(engine)
-      .and_then([&](EngineId /*id*/) { return (*device)->entitlements().read(function, engine); })
+  return entitlements_at(address, engine)
+      .and_then([&](Entitlements* card) { return card->read(function, engine); })
       .and_then([&](const Entitlement& times) {
-        return write_sized(out, [&](zes_shim_entitlement_t& entitlement) {
-          entitlement.active_us = times.active_us;
-          entitlement.entitled_us = times.entitled_us;
-        });
+        return write_sized(out, [&](auto& whole) { whole = shim_entitlement(times); });
+      });
+}
+
+Result<> shim_get_entitlements(const zes_pci_address_t& address, uint32_t engine, uint32_t& count,
+                               zes_shim_entitlement_t* out) {
+  return entitlements_at(address, engine)
+      .and_then([&](Entitlements* card) { return card->read_all(engine); })
+      .and_then([&](const std::vector<Entitlement>& all) {
+        return write_sized_array(count, out, all, shim_entitlement);
       });
 }
 
@@ -232,7 +245,7 @@ void* address_of(Pointer function) {
 }  // namespace
 
 void* find_extension_function(Driver& driver, std::string_view name) {
-  const std::array<std::pair<std::string_view, void*>, 9> functions{{
+  const std::array<std::pair<std::string_view, void*>, 10> functions{{
       {"zesShimGetInfo", address_of<zes_shim_get_info_fn>(Entry<shim_get_info>::call)},
       {"zesShimGetDevice", address_of<zes_shim_get_device_fn>(Entry<shim_get_device>::call)},
       {"zesShimGetEngine", address_of<zes_shim_get_engine_fn>(Entry<shim_get_engine>::call)},
@@ -241,6 +254,8 @@ void* find_extension_function(Driver& driver, std::string_view name) {
       {"zesShimGetProfile", address_of<zes_shim_get_profile_fn>(Entry<shim_get_profile>::call)},
       {"zesShimGetEntitlement",
        address_of<zes_shim_get_entitlement_fn>(Entry<shim_get_entitlement>::call)},
+      {"zesShimGetEntitlements",
+       address_of<zes_shim_get_entitlements_fn>(Entry<shim_get_entitlements>::call)},
       {"zesShimGetProcesses",
        address_of<zes_shim_get_processes_fn>(Entry<shim_get_processes>::call)},
       {"zesShimExplain", address_of<zes_shim_explain_fn>(shim_explain)},

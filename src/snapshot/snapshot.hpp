@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -57,11 +56,15 @@ void for_each_list(auto& states, auto visit) {
   for_each_kind([&](const auto& kind) { visit(states[kind]); });
 }
 
+inline constexpr int not_recorded_number = -1;  // no errno
+
 // Stands for a key that a line lacks.
-inline Error not_recorded() { return {Cause::unsupported, "not recorded", {}, ENODATA}; }
+inline Error not_recorded() {
+  return {Cause::unsupported, "not recorded", {}, not_recorded_number};
+}
 
 inline bool is_recorded(const auto& result) {
-  return result || result.error().error_number != ENODATA;
+  return result || result.error().error_number != not_recorded_number;
 }
 
 // Every kind is missing, for one reason.

@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include <fmt/compile.h>
 #include <nlohmann/json.hpp>
 
 namespace zes {
-
-JsonWriter& JsonWriter::key(std::string_view name) {
-  open("\"");
-  text_.append(name).append("\":");
-  return *this;
-}
 
 // A whole number keeps its point, for readers that tell integers from other numbers.
 void JsonWriter::value(double number) {
@@ -23,7 +16,7 @@ void JsonWriter::value(double number) {
   const std::string_view digits{buffer.data(),
                                 fmt::format_to(buffer.data(), FMT_COMPILE("{}"), number)};
   token(digits);
-  if (digits.find_first_of(".e") == std::string_view::npos) text_ += ".0";
+  if (digits.find_first_of(".e") == std::string_view::npos) append(".0");
 }
 
 void JsonWriter::value(std::string_view text) {
@@ -33,29 +26,18 @@ void JsonWriter::value(std::string_view text) {
         nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
   }
   token("\"");
-  text_.append(text) += '"';
+  append(text);
+  *take(1) = '"';
 }
 
-std::string JsonWriter::line() && { return std::move(text_) + '\n'; }
-
-void JsonWriter::integer(std::uint64_t number) {
-  const fmt::format_int digits{number};
-  token({digits.data(), digits.size()});
+std::string JsonWriter::line() && {
+  *take(1) = '\n';
+  text_.resize(size_);
+  return std::move(text_);
 }
 
-void JsonWriter::token(std::string_view text) {
-  if (std::exchange(after_value_, true)) text_ += ',';
-  text_ += text;
-}
-
-void JsonWriter::open(std::string_view bracket) {
-  token(bracket);
-  after_value_ = false;
-}
-
-void JsonWriter::close(char bracket) {
-  text_ += bracket;
-  after_value_ = true;
+void JsonWriter::grow(std::size_t bytes) {
+  text_.resize(std::max(2 * text_.size(), size_ + bytes + 1024));
 }
 
 }  // namespace zes

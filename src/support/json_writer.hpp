@@ -1,10 +1,12 @@
 #pragma once
 
+#include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace zes {
 
@@ -13,7 +15,12 @@ namespace zes {
 class JsonWriter {
  public:
   // The next value belongs to `name`, which needs no escapes.
-  JsonWriter& key(std::string_view name);
+  JsonWriter& key(std::string_view name) {
+    open("\"");
+    append(name);
+    append("\":");
+    return *this;
+  }
 
   void null() { token("null"); }
   void boolean(bool truth) { token(truth ? "true" : "false"); }
@@ -43,12 +50,39 @@ class JsonWriter {
   std::string line() &&;
 
  private:
-  void integer(std::uint64_t number);
-  void token(std::string_view text);
-  void open(std::string_view bracket);
-  void close(char bracket);
+  void integer(std::uint64_t number) {
+    constexpr std::size_t most_digits = 20;
+    token({});
+    char* const start = take(most_digits);
+    size_ = std::to_chars(start, start + most_digits, number).ptr - text_.data();
+  }
+
+  void token(std::string_view text) {
+    if (std::exchange(after_value_, true)) *take(1) = ',';
+    append(text);
+  }
+
+  void open(std::string_view bracket) {
+    token(bracket);
+    after_value_ = false;
+  }
+
+  void close(char bracket) {
+    *take(1) = bracket;
+    after_value_ = true;
+  }
+
+  void append(std::string_view text) { text.copy(take(text.size()), text.size()); }
+
+  // Room at the end. std::string's own appending is a call into a library for each few bytes.
+  char* take(std::size_t bytes) {
+    if (text_.size() - size_ < bytes) grow(bytes);
+    return text_.data() + std::exchange(size_, size_ + bytes);
+  }
+  void grow(std::size_t bytes);
 
   std::string text_;
+  std::size_t size_ = 0;  // of what is written
   bool after_value_ = false;
 };
 

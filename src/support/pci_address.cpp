@@ -1,6 +1,6 @@
 #include "support/pci_address.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include "support/text.hpp"
 
@@ -30,7 +30,7 @@ std::optional<PciAddress> PciAddress::parse(std::string_view text) {
 }
 
 std::string PciAddress::str() const {
-  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+  return fmt::format(FMT_COMPILE("{:04x}:{:02x}:{:02x}.{:x}"), domain, bus, device, function);
 }
 
 }  // namespace zes

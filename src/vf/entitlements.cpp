@@ -6,15 +6,32 @@
 namespace zes {
 
 Result<Entitlement> Entitlements::read(std::uint32_t function, std::size_t engine) {
+  return take_reading().map(
+      [&](const Meter::Reading& reading) { return of(*reading.ledger, function, engine); });
+}
+
+Result<std::vector<Entitlement>> Entitlements::read_all(std::size_t engine) {
+  return take_reading().map([&](const Meter::Reading& reading) {
+    std::vector<Entitlement> all(reading.turn.vfs + 1);
+    for (std::uint32_t function = 0; auto& one : all) one = of(*reading.ledger, function++, engine);
+    return all;
+  });
+}
+
+Result<Meter::Reading> Entitlements::take_reading() {
   auto reading = meter_.read_functions();
-  if (!reading) return fail(std::move(reading.error()));
+  if (!reading) return reading;
   auto updated = freshness_.refresh(reading->turn, [&] { return update(*reading->turn.card); });
   if (!updated) return fail(std::move(updated.error()));
+  return reading;
+}
 
+Entitlement Entitlements::of(const Ledger& ledger, std::uint32_t function,
+                             std::size_t engine) const {
   const auto& functions = entitled_.at(engine);
   const double entitled_us = function < functions.size() ? functions[function].sum_us : 0;
-  return Entitlement{.active_us = reading->ledger->active_us(engine, function),
-                     .entitled_us = static_cast<std::uint64_t>(std::llround(entitled_us))};
+  return {.active_us = ledger.active_us(engine, function),
+          .entitled_us = static_cast<std::uint64_t>(std::llrint(entitled_us))};
 }
 
 // No ledger here: nothing says that the entitlements on one engine add up to at most its time.

@@ -23,6 +23,9 @@ class Entitlements {
   // `engine` must be one of the card's. A disabled VF stands still.
   Result<Entitlement> read(std::uint32_t function, std::size_t engine);
 
+  // Of the PF and each enabled VF.
+  Result<std::vector<Entitlement>> read_all(std::size_t engine);
+
  private:
   // Each step is converted by itself, since a card's tick rate can be corrected.
   struct Entitled {
@@ -30,6 +33,8 @@ class Entitlements {
     double sum_us = 0;
   };
 
+  Result<Meter::Reading> take_reading();
+  Entitlement of(const Ledger& ledger, std::uint32_t function, std::size_t engine) const;
   Result<> update(Card& card);
 
   Meter& meter_;

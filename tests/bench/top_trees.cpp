@@ -85,6 +85,9 @@ void add_i915_card(test::FakeTree& tree) {
   write_files(tree, card.dir(),
               {{"device", "0x56a0"},
                {"uevent", "DRIVER=i915\nPCI_ID=8086:56A0\nPCI_SLOT_NAME=" + card.address},
+               {"power/runtime_status", "active"},
+               {"drm/card0/gt/gt0/rps_RP1_freq_mhz", "600"},
+               {"drm/card0/gt/gt0/throttle_reason_status", "0"},
                {"drm/card0/gt/gt0/rps_act_freq_mhz", "1200"},
                {"drm/card0/gt/gt0/rps_cur_freq_mhz", "1400"}});
 

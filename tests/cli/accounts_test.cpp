@@ -4,7 +4,6 @@
 
 #include "cli/metrics_page.hpp"
 #include "zes-top/model/sampler.hpp"
-#include "zes-top/output/metrics.hpp"
 
 namespace zes::test {
 namespace {
@@ -41,7 +40,7 @@ class Billing : public testing::Test {
 
   void sample(std::chrono::seconds later = std::chrono::seconds{10}) {
     const auto taken = take(later);
-    page = parse_metrics(metrics_page(taken, accounts.update(taken, Time{elapsed})));
+    page = parse_metrics(page_after(accounts, taken, Time{elapsed}));
   }
 
   std::optional<double> value(const std::string& metric, const std::string& labels) const {
@@ -191,7 +190,7 @@ TEST_F(Billing, OnlyTheLatest512DepartedOwnersStay) {
   for (int owner = 0; owner < 520; ++owner) {
     give(1, std::to_string(owner));
     const auto taken = take(std::chrono::seconds{1});
-    accounts.update(taken, Time{elapsed});
+    accounts.post(taken, Time{elapsed});
   }
   sample();
   EXPECT_EQ(billed("6"), std::nullopt);

@@ -6,7 +6,6 @@
 #include "cli/top_fixture.hpp"
 #include "snapshot/codec.hpp"
 #include "zes-top/model/sampler.hpp"
-#include "zes-top/output/metrics.hpp"
 
 namespace zes::test {
 namespace {
@@ -47,7 +46,7 @@ class ClientTimes : public TopFixture {
         .stream = "a", .elapsed = elapsed, .interval = std::chrono::seconds{1}, .cards = {card}};
     recording += encode(snapshot);
     const auto sample = sampler.add(snapshot);
-    return parse_metrics(top::metrics_page(sample, accounts.update(sample, Time{elapsed})));
+    return parse_metrics(page_after(accounts, sample, Time{elapsed}));
   }
 
   static std::string bill(const Owner& owner) {

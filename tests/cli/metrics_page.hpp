@@ -6,10 +6,18 @@
 
 #include <gtest/gtest.h>
 
+#include "zes-top/output/metrics.hpp"
+
 namespace zes::test {
 
 // Each series, as it is written, with its value.
 using Series = std::map<std::string, double>;
+
+// The exporter's page once `sample` has been added to `accounts`.
+inline std::string page_after(top::Accounts& accounts, const top::Sample& sample, Time now = {}) {
+  accounts.post(sample, now);
+  return metrics_page(sample, accounts.totals(sample));
+}
 
 inline Series parse_metrics(const std::string& page) {
   Series series;

@@ -38,8 +38,9 @@ TEST(UnknownPower, LeavesTheMetricOutSoThatItsRateIsNotZero) {
   std::chrono::milliseconds elapsed{};
   const auto is_exported = [&](const CardState& card, int after_ms = 1000) {
     elapsed += std::chrono::milliseconds{after_ms};
-    const auto totals = accounts.update(sampler.add({.elapsed = elapsed, .cards = {card}}), {});
-    return !totals.at(0).energy_uj.empty();
+    const auto sample = sampler.add({.elapsed = elapsed, .cards = {card}});
+    accounts.post(sample, {});
+    return !accounts.totals(sample).at(0).energy_uj.empty();
   };
   EXPECT_TRUE(is_exported(metered(0, 1)));
   EXPECT_TRUE(is_exported(metered(58, 2)));

@@ -109,7 +109,7 @@ struct Counted {
 
 TEST(SamplerCalls, AreOnlyThoseThatTheViewNeedsAndSeldomForWhatSeldomChanges) {
   using Profiles = Counted<&top::Sysman::get_profile>;
-  using Entitlements = Counted<&top::Sysman::get_entitlement>;
+  using Entitlements = Counted<&top::Sysman::get_entitlements>;
   using Reasons = Counted<&top::Sysman::explain>;
   auto sysman = mock_sysman();
   Profiles::install(sysman);
@@ -133,7 +133,7 @@ TEST(SamplerCalls, N9ARefusedEntitlementOrOwnerCostsOnlyItself) {
   const auto refuse = [](auto... /*arguments*/) {
     return ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS;
   };
-  sysman.get_entitlement = refuse;
+  sysman.get_entitlements = refuse;
   sysman.get_owner = refuse;
   top::LiveSource source{sysman};
   ASSERT_TRUE(source.start());

@@ -1,10 +1,10 @@
 // Fans, limits and the link, from a scenario to each output, also by way of a recording.
 #include <nlohmann/json.hpp>
 
+#include "cli/metrics_page.hpp"
 #include "cli/top_fixture.hpp"
 #include "snapshot/codec.hpp"
 #include "zes-top/model/sampler.hpp"
-#include "zes-top/output/metrics.hpp"
 #include "zes-top/output/words.hpp"
 
 namespace zes::test {
@@ -52,18 +52,14 @@ TEST_F(WholeCard, TheTableAndJsonShowTheLimitBesideTheDrawAndTheLink) {
 
 TEST_F(WholeCard, TheExporterHasThem) {
   const auto card = decode(last_line_recorded("one.jsonl")).value().cards.at(0);
-  const top::Sample sample{.devices = {top::sample_between(nullptr, card)}};
+  top::Accounts accounts;
   const std::string device = R"({device="0000:03:00.0")";
-  EXPECT_THAT(
-      metrics_page(sample, top::Accounts{}.update(
-                               {.devices = sample.devices,
-                                .snapshot = std::make_shared<Snapshot>(Snapshot{.cards = {card}})},
-                               {})),
-      AllOf(HasSubstr("zes_fan_rpm" + device + R"(,fan="0"} 1450)"),
-            HasSubstr("zes_power_limit_watts" + device +
-                      R"(,tile="0",domain="card",level="peak"} 380)"),
-            Not(HasSubstr("burst")), HasSubstr("zes_link_lanes" + device + "} 4"),
-            HasSubstr("zes_link_max_generation" + device + "} 5")));
+  EXPECT_THAT(page_after(accounts, top::Sampler{}.add({.cards = {card}})),
+              AllOf(HasSubstr("zes_fan_rpm" + device + R"(,fan="0"} 1450)"),
+                    HasSubstr("zes_power_limit_watts" + device +
+                              R"(,tile="0",domain="card",level="peak"} 380)"),
+                    Not(HasSubstr("burst")), HasSubstr("zes_link_lanes" + device + "} 4"),
+                    HasSubstr("zes_link_max_generation" + device + "} 5")));
 }
 
 TEST_F(WholeCard, AProgramGetsTheSameFromARecording) {

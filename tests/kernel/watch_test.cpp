@@ -5,7 +5,9 @@
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <fstream>
 
 #include <gmock/gmock.h>
@@ -49,11 +51,13 @@ struct NodeHolders : testing::Test {
     receiver = UniqueFd{ends[1]};
   }
 
-  bool holds_at_next_sample(const Puppet& puppet) {
+  bool holds_at_next_sample(const Puppet& puppet) { return holds_at_next_sample(puppet.pid()); }
+
+  bool holds_at_next_sample(std::uint32_t pid) {
     const auto found =
         scan.find(now += std::chrono::seconds{1}, &sysfs::DeviceLink::is_drm).value();
     is_watched = found.sight.is_watched;
-    return std::ranges::count(found.devices, puppet.pid(), &sysfs::OpenDevice::pid) != 0;
+    return std::ranges::count(found.devices, pid, &sysfs::OpenDevice::pid) != 0;
   }
 
   // Past the second look at a new process, and the time in which a namespace is set up.
@@ -172,6 +176,35 @@ TEST_F(NodeHolders, AnHeirIsFoundAsANewProcessAndAReceiverWhenTheSenderLetsGo) {
   EXPECT_LE(seconds_until_found(old), 2);
 }
 
+TEST_F(NodeHolders, ANewProcessThatIsNoHeirIsFoundWhenItOpensANode) {
+  let_grow_old(Puppet{{}});
+  const Puppet young{{open_node}};
+  EXPECT_FALSE(holds_at_next_sample(young));
+  ASSERT_TRUE(young.step());
+  EXPECT_TRUE(holds_at_next_sample(young));
+}
+
+// As a daemon's double fork leaves it: its parent has gone, and it has none that holds the node.
+TEST_F(NodeHolders, AnOrphanIsFoundWhenTheHolderThatItCameFromEnds) {
+  const Puppet::Step leave_orphan = [&] {
+    if (::fork() == 0) {
+      const pid_t orphan = ::fork();
+      while (orphan == 0) ::pause();
+      ::_exit(::write(sender.get(), &orphan, sizeof orphan) > 0 ? 0 : 1);
+    }
+    return ::wait(nullptr) > 0;
+  };
+  auto holder = std::make_unique<Puppet>(std::vector{open_node, leave_orphan});
+  ASSERT_TRUE(holder->step());
+  let_grow_old(Puppet{{}});
+  pid_t orphan = 0;
+  ASSERT_TRUE(holder->step() && ::read(receiver.get(), &orphan, sizeof orphan) > 0);
+  EXPECT_TRUE(holds_at_next_sample(*holder));
+  holder.reset();
+  EXPECT_TRUE(holds_at_next_sample(orphan) || holds_at_next_sample(orphan));
+  ::kill(orphan, SIGKILL);
+}
+
 TEST_F(NodeHolders, ADescriptorThatItsSenderKeepsIsFoundByTheRound) {
   const Puppet old{{receive}};
   const UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
@@ -225,8 +258,13 @@ TEST_F(NodeHolders, ZesTopShowsAnOldProcessInTheFirstSampleThatBeginsAfterItsOpe
 TEST(PciUevents, TellOfVfsAndBindingsWhateverAForkedChildReads) {
   StandIn card;
   sysfs::PciUevents uevents{sysfs::Dir::root("/")};
-  const auto quiet = [&] { return uevents.were_quiet(Time{}); };
-  EXPECT_FALSE(quiet() || quiet());
+  EXPECT_FALSE(uevents.epoch(Time{})) << "a program that looks once needs no queue";
+  const Time later{std::chrono::seconds{1}};
+  auto epoch = uevents.epoch(later);
+  const auto quiet = [&] {
+    const auto before = std::exchange(epoch, uevents.epoch(later));
+    return sysfs::is_same_epoch(before, epoch);
+  };
   EXPECT_TRUE(quiet());
   const Puppet child{{[&] { return !quiet(); }}};
   card.set_vfs(2);
@@ -237,6 +275,7 @@ TEST(PciUevents, TellOfVfsAndBindingsWhateverAForkedChildReads) {
   EXPECT_FALSE(quiet());
   card.rebind();
   EXPECT_FALSE(quiet());
+  EXPECT_NE(uevents.epoch(later + std::chrono::minutes{1}), epoch);
 }
 
 }  // namespace

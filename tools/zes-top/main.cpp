@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <exception>
 #include <filesystem>
 #include <variant>
@@ -45,6 +47,9 @@ int run_words(std::span<char*> words) {
 extern "C" [[gnu::visibility("default")]] const char zes_program_is_no_client = 0;
 
 int main(int argc, char** argv) {
+  // Each sample frees what the last one took. Handed back, it would be faulted in again.
+  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
   try {
     return zes::top::run_words({argv, argv + argc});
   } catch (const std::exception& error) {

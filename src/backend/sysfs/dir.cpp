@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -120,6 +122,14 @@ Result<std::vector<std::string>> Dir::list() const {
     if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
   }
   return names;
+}
+
+Result<UniqueFd> pin_path(int folder, const std::string& path, std::uint64_t resolve) {
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = resolve};
+  UniqueFd fd{
+      static_cast<int>(::syscall(SYS_openat2, long{folder}, path.c_str(), &how, sizeof how))};
+  if (!fd) return fail(error_from_errno(errno, path));
+  return fd;
 }
 
 Error garbage_in(const std::string& path, std::string_view text) {

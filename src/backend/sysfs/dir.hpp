@@ -31,6 +31,9 @@ inline constexpr std::size_t max_attribute_bytes = 4096;
 
 Error garbage_in(const std::string& path, std::string_view text);
 
+// Opens a file by name alone, which has no effect on a device. `resolve` is as for openat2.
+Result<UniqueFd> pin_path(int folder, const std::string& path, std::uint64_t resolve);
+
 // Reads attributes in more forms than text. `Files` has `read_text(name)` and `path(name)`.
 template <typename Files>
 class ParsesAttributes {

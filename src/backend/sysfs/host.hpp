@@ -8,6 +8,7 @@
 #include "backend/sysfs/dir.hpp"
 #include "backend/sysfs/owners/holders.hpp"
 #include "backend/sysfs/proc/proc_scan.hpp"
+#include "backend/sysfs/uevents.hpp"
 
 struct perf_event_attr;
 
@@ -31,6 +32,7 @@ std::shared_ptr<Syscalls> libc_syscalls();
 struct Host {
   Dir root;
   std::shared_ptr<Syscalls> syscalls;
+  std::shared_ptr<PciUevents> uevents = std::make_shared<PciUevents>(root);
   std::shared_ptr<ProcScan> processes = std::make_shared<ProcScan>(root);
   std::shared_ptr<HolderCache> holders = std::make_shared<HolderCache>(processes);
 };

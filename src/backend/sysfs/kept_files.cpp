@@ -13,22 +13,32 @@
 namespace zes::sysfs {
 namespace {
 
-// The descriptors are the program's, so only a few are taken, and none from its upper half.
 constexpr std::size_t most_kept_files = 256;
 constinit std::atomic<std::size_t> kept_files{0};
 
-bool may_keep(const UniqueFd& fd) {
-  rlimit limit{};
-  return kept_files < most_kept_files && ::getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-         static_cast<rlim_t>(fd.get()) < limit.rlim_cur / 2;
-}
-
-bool is_linked(const OwnFd& fd) {
+bool is_linked(const KeptFd& fd) {
   struct stat status {};
   return ::fstat(fd.get(), &status) == 0 && status.st_nlink > 0;
 }
 
 }  // namespace
+
+KeptFd::KeptFd(UniqueFd fd) {
+  rlimit limit{};
+  is_counted_ = fd && kept_files < most_kept_files && ::getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+                static_cast<rlim_t>(fd.get()) < limit.rlim_cur / 2;
+  if (!is_counted_) return;
+  fd_ = OwnFd{std::move(fd)};
+  ++kept_files;
+}
+
+KeptFd& KeptFd::operator=(KeptFd&& other) noexcept {
+  std::swap(fd_, other.fd_);
+  std::swap(is_counted_, other.is_counted_);
+  return *this;
+}
+
+KeptFd::~KeptFd() { kept_files -= is_counted_ ? 1 : 0; }
 
 Result<std::string> KeptFiles::read_text(std::string_view name) const {
   return read_with(name, trim);
@@ -53,7 +63,7 @@ Result<std::string> KeptFiles::read_with(std::string_view name,
     const auto& [fd, is_kernels] = kept->second;
     const auto bytes = fd && (is_kernels || is_linked(fd)) ? read(fd.get()) : -1;
     if (bytes >= 0) return text(bytes);
-    close_all();
+    files_.clear();
   }
   if (files_.empty()) {
     auto found = find_();
@@ -69,16 +79,11 @@ Result<std::string> KeptFiles::read_with(std::string_view name,
 }
 
 void KeptFiles::keep(std::string_view name, UniqueFd fd) const {
+  KeptFd kept{std::move(fd)};
   struct statfs status {};
-  if (!may_keep(fd) || ::fstatfs(fd.get(), &status) != 0) return;
+  if (!kept || ::fstatfs(kept.get(), &status) != 0) return;
   const bool is_kernels = status.f_type == SYSFS_MAGIC || status.f_type == PROC_SUPER_MAGIC;
-  files_.emplace(name, File{OwnFd{std::move(fd)}, is_kernels});
-  ++kept_files;
-}
-
-void KeptFiles::close_all() const {
-  kept_files -= files_.size();
-  files_.clear();
+  files_.emplace(name, File{std::move(kept), is_kernels});
 }
 
 }  // namespace zes::sysfs

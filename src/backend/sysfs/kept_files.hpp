@@ -5,11 +5,30 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "backend/sysfs/dir.hpp"
 #include "support/fork.hpp"
 
 namespace zes::sysfs {
+
+// A descriptor that stays open between calls. They are the program's, so only a few are taken, and
+// none from its upper half: this is empty if there was no room.
+class KeptFd {
+ public:
+  KeptFd() = default;
+  explicit KeptFd(UniqueFd fd);
+  KeptFd(KeptFd&& other) noexcept { *this = std::move(other); }
+  KeptFd& operator=(KeptFd&& other) noexcept;
+  ~KeptFd();
+
+  int get() const { return fd_.get(); }
+  explicit operator bool() const { return static_cast<bool>(fd_); }
+
+ private:
+  OwnFd fd_;
+  bool is_counted_ = false;  // also in a forked child, which has no `fd_`
+};
 
 // Files of one folder that are read again and again, and so stay open. An open attribute holds up
 // neither an unbind nor a suspend. For one thread at a time.
@@ -21,7 +40,7 @@ class KeptFiles : public ParsesAttributes<KeptFiles> {
   // A copy opens its own.
   KeptFiles(const KeptFiles& other) : ParsesAttributes{other}, find_{other.find_} {}
   KeptFiles& operator=(const KeptFiles&) = delete;
-  ~KeptFiles() { close_all(); }
+  ~KeptFiles() = default;
 
   // As Dir's.
   Result<std::string> read_text(std::string_view name) const;
@@ -36,7 +55,7 @@ class KeptFiles : public ParsesAttributes<KeptFiles> {
 
  private:
   struct File {
-    OwnFd fd;
+    KeptFd fd;
     bool is_kernels = false;  // if not, it still reads once it is removed or replaced
   };
 
@@ -44,7 +63,6 @@ class KeptFiles : public ParsesAttributes<KeptFiles> {
   Result<std::string> read_with(std::string_view name,
                                 std::string_view (*use)(std::string_view)) const;
   void keep(std::string_view name, UniqueFd fd) const;
-  void close_all() const;
 
   std::function<Result<Dir>()> find_;
   mutable std::optional<Dir> dir_;

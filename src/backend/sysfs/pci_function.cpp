@@ -114,17 +114,22 @@ bool PciFunction::reserves(const PciAddress& other) const {
   return stride != 0 && distance % stride == 0 && distance / stride < total;
 }
 
-std::uint32_t PciFunction::enabled_vfs(const KeptFiles& files) const {
-  // Most cards have no SR-IOV, and an error would be allocated for them at every check.
-  if (!files.is_open("sriov_numvfs") && !dir_.has("sriov_numvfs")) return 0;
-
+template <typename Files>
+std::uint32_t PciFunction::count_vfs(const Files& files) const {
   // Intel GPUs have at most 63, so a count that needs more than a byte is garbage.
-  if (const auto count = files.read_number<std::uint8_t>("sriov_numvfs")) return *count;
+  if (const auto count = files.template read_number<std::uint8_t>("sriov_numvfs")) return *count;
 
   // The links need no descriptor, but they do not wait for a change to end.
   std::uint32_t count = 0;
   while (dir_.has(vf_link(count + 1))) ++count;
   return count;
+}
+
+std::uint32_t PciFunction::enabled_vfs() const { return count_vfs(dir_); }
+
+// Most cards have no SR-IOV, and an error would be allocated for them at every check.
+std::uint32_t PciFunction::enabled_vfs(const KeptFiles& files) const {
+  return files.is_open("sriov_numvfs") || dir_.has("sriov_numvfs") ? count_vfs(files) : 0;
 }
 
 Dir PciFunction::vf_dir(std::uint32_t vf) const { return dir_ / vf_link(vf); }

@@ -50,7 +50,7 @@ class PciFunction {
   bool reserves(const PciAddress& other) const;
 
   // It blocks while the number changes, and while a driver is being bound or unbound.
-  std::uint32_t enabled_vfs() const { return enabled_vfs(KeptFiles{dir_}); }
+  std::uint32_t enabled_vfs() const;
   std::uint32_t enabled_vfs(const KeptFiles& files) const;  // those of `dir`
 
   // Differs each time that VFs are enabled.
@@ -62,6 +62,9 @@ class PciFunction {
 
  private:
   PciFunction(PciAddress address, Dir dir) : address_{address}, dir_{std::move(dir)} {}
+
+  template <typename Files>
+  std::uint32_t count_vfs(const Files& files) const;
 
   PciAddress address_;
   Dir dir_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -10,7 +11,6 @@
 #include "backend/sysfs/sensors/card_sensors.hpp"
 #include "backend/sysfs/sleep/sleepy_card.hpp"
 #include "backend/sysfs/sysfs_card.hpp"
-#include "backend/sysfs/uevents.hpp"
 #include "support/log.hpp"
 
 namespace zes::sysfs {
@@ -76,7 +76,7 @@ Result<std::shared_ptr<SysfsCard>> make_card(const Host& host, const PciFunction
                 .link = *link};
   auto sensors = make_sensors(host, function, info, driver->sensor_layout(info));
   const auto identities = std::make_shared<Identities>(host.root);
-  return std::make_shared<SysfsCard>(std::move(info), function, std::move(driver),
+  return std::make_shared<SysfsCard>(std::move(info), function, host.uevents, std::move(driver),
                                      DrmClients{host.processes, function, identities},
                                      Owners{host, function, identities}, std::move(sensors));
 }
@@ -89,7 +89,8 @@ class SysfsBackend final : public Backend {
   std::string_view name() const override { return "sysfs"; }
 
   Result<Scan> scan() override {
-    if (!uevents_.were_quiet(Clock::now()) || !latest_) latest_ = look();
+    const auto epoch = host_.uevents->epoch(Clock::now());
+    if (!is_same_epoch(epoch, std::exchange(looked_in_, epoch)) || !latest_) latest_ = look();
     return latest_;
   }
 
@@ -150,7 +151,7 @@ class SysfsBackend final : public Backend {
 
   Host host_;
   bool let_sleep_;
-  PciUevents uevents_{host_.root};
+  PciEpoch looked_in_;
   Result<Scan> latest_;
   std::vector<Seen> seen_;  // also those that are gone, for their return
 };

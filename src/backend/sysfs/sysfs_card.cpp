@@ -21,6 +21,7 @@ Result<std::vector<EngineId>> SysfsCard::engines() {
 
 // Reads cannot be trusted to show an unbind: on older kernels they go on, with frozen values.
 Result<std::uint32_t> SysfsCard::check_binding() {
+  checked_in_ = uevents_->epoch(now());
   const auto binding = current_binding();
   if (binding != binding_) {
     binding_ = binding;
@@ -34,6 +35,8 @@ Result<std::uint32_t> SysfsCard::check_binding() {
   if (!binding_.driver_inode) return fail(unbound());
   return binding_.vfs;
 }
+
+bool SysfsCard::binding_stands() { return is_same_epoch(uevents_->epoch(now()), checked_in_); }
 
 SysfsCard::Binding SysfsCard::current_binding() const {
   // First, since it waits until the driver has finished with any change.
@@ -102,14 +105,14 @@ Result<FunctionInfo> SysfsCard::function_info(std::uint32_t function) {
 
 Result<std::optional<Owner>> SysfsCard::owner(std::uint32_t function) {
   if (function == 0) return std::nullopt;
-  auto found = owners_.find(function, now());
+  auto found = owners_.find(function, now(), checked_in_);
   if (!found) return fail(unless_unbound(found.error()));
   return found;
 }
 
 Result<std::vector<Holder>> SysfsCard::holders(std::uint32_t function) {
   if (function == 0) return {};
-  return owners_.holders(function, now()).map_error([&](const Error& error) {
+  return owners_.holders(function, now(), checked_in_).map_error([&](const Error& error) {
     return unless_unbound(error);
   });
 }

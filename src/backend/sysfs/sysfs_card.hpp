@@ -15,10 +15,12 @@ namespace zes::sysfs {
 // A card under any kernel driver. It watches the binding and the VFs, and keeps the epoch.
 class SysfsCard final : public Card {
  public:
-  SysfsCard(CardInfo info, PciFunction pci, std::unique_ptr<KernelDriver> driver,
-            DrmClients clients, Owners owners, Sensors sensors)
+  SysfsCard(CardInfo info, PciFunction pci, std::shared_ptr<PciUevents> uevents,
+            std::unique_ptr<KernelDriver> driver, DrmClients clients, Owners owners,
+            Sensors sensors)
       : info_{std::move(info)},
         pci_{std::move(pci)},
+        uevents_{std::move(uevents)},
         driver_{std::move(driver)},
         clients_{std::move(clients)},
         owners_{std::move(owners)},
@@ -36,6 +38,7 @@ class SysfsCard final : public Card {
   }
   Result<std::vector<EngineId>> engines() override;
   Result<std::uint32_t> check_binding() override;
+  bool binding_stands() override;
   Result<> check_vf_counters() override;
   Result<> read(RawCounters& out) override;
   Result<> read_entitled(RawCounters& out) override;
@@ -69,11 +72,13 @@ class SysfsCard final : public Card {
   const CardInfo info_;
   const PciFunction pci_;
   KeptFiles pci_files_{pci_.dir()};
+  const std::shared_ptr<PciUevents> uevents_;
   const std::unique_ptr<KernelDriver> driver_;
   DrmClients clients_;
   Owners owners_;
   Sensors sensors_;
   Binding binding_;
+  PciEpoch checked_in_;  // of `binding_`
   std::uint64_t epoch_ = 0;
   std::uint64_t entitled_epoch_ = 0;
   std::atomic<std::uint64_t> changes_ = 0;

@@ -13,29 +13,40 @@
 
 namespace zes::sysfs {
 
-bool PciUevents::were_quiet(Time now) {
-  constexpr std::chrono::seconds round{30};
-  // Most programs list the cards once, and need no queue.
-  if (!queue_ && round_due_ && !is_refused_) {
-    struct statfs status {};
-    is_tree_ = ::statfs(root_.path("sys").c_str(), &status) != 0 || status.f_type != SYSFS_MAGIC;
-    queue_ = OwnFd{is_tree_ ? UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)} : open_socket()};
-    is_refused_ = !queue_;
-    round_due_ = now;
+PciEpoch PciUevents::epoch(Time now) {
+  using namespace std::chrono_literals;
+  const std::scoped_lock lock{mutex_};
+  first_asked_ = first_asked_.value_or(now);
+  // A program that looks once and ends needs no queue.
+  if (!queue_ && !is_refused_ && now - *first_asked_ >= 50ms) open();
+  if (!queue_) return std::nullopt;
+
+  const bool has_news = drain() || !hears_all_;
+  if (has_news) hears_all_ = !is_tree_ || watch_tree();
+  if (has_news || now >= round_due_) {
+    ++epoch_;
+    round_due_ = now + 1min;
   }
-  bool quiet = queue_ && now < round_due_;
+  return hears_all_ ? PciEpoch{epoch_} : std::nullopt;
+}
+
+void PciUevents::open() {
+  struct statfs status {};
+  is_tree_ = ::statfs(root_.path("sys").c_str(), &status) != 0 || status.f_type != SYSFS_MAGIC;
+  queue_ = OwnFd{is_tree_ ? UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)} : open_socket()};
+  is_refused_ = !queue_;
+  hears_all_ = false;
+}
+
+// Whether any event was of PCI, or may have been: ENOBUFS tells that some were dropped.
+bool PciUevents::drain() const {
   std::array<char, 4096> message;
-  for (ssize_t bytes = 1; queue_ && bytes > 0;) {
-    bytes = ::read(queue_.get(), message.data(), message.size());
-    const std::string_view text{message.data(),
-                                static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
-    // ENOBUFS tells that some were dropped.
-    quiet &= bytes < 0 ? errno == EAGAIN
-                       : !is_tree_ && text.find("SUBSYSTEM=pci") == std::string_view::npos;
+  for (bool has_news = false;;) {
+    const auto bytes = ::read(queue_.get(), message.data(), message.size());
+    if (bytes <= 0) return has_news || bytes == 0 || errno != EAGAIN;
+    const std::string_view text{message.data(), static_cast<std::size_t>(bytes)};
+    has_news |= is_tree_ || text.find("SUBSYSTEM=pci") != std::string_view::npos;
   }
-  if (quiet) return true;
-  round_due_ = is_tree_ && !watch_tree() ? now : now + round;
-  return false;
 }
 
 UniqueFd PciUevents::open_socket() const {
@@ -55,7 +66,7 @@ bool PciUevents::watch_tree() const {
   const auto devices = root_ / "sys/bus/pci/devices";
   const auto watch = [&](std::string_view name) {
     constexpr std::uint32_t changes =
-        IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF | IN_CLOSE_WRITE;
+        IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF | IN_MODIFY | IN_ATTRIB;
     return ::inotify_add_watch(queue_.get(), devices.path(name).c_str(), changes) >= 0;
   };
   const auto names = watch({}) ? devices.list() : fail(Error{});

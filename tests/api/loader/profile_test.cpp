@@ -25,6 +25,8 @@ class Profiles : public Rig {
       extension<zes_shim_get_profile_fn>(driver, "zesShimGetProfile");
   zes_shim_get_entitlement_fn get_entitlement =
       extension<zes_shim_get_entitlement_fn>(driver, "zesShimGetEntitlement");
+  zes_shim_get_entitlements_fn get_entitlements =
+      extension<zes_shim_get_entitlements_fn>(driver, "zesShimGetEntitlements");
 
   Sized<zes_shim_profile_t> profile;
   Sized<zes_shim_entitlement_t> entitlement;
@@ -63,6 +65,26 @@ TEST_F(Profiles, ALoneBusyVfUsesFourTimesItsEntitlementN1) {
   EXPECT_THAT(use_of_ccs0(2), are_about({0, 250'000}));
 }
 
+TEST_F(Profiles, OneCallGivesTheEntitlementsOfAllFunctions) {
+  mock.set_vf_count(2);
+  mock.set_load(1, "ccs0", 100);
+  std::uint32_t count = 0;
+  ASSERT_OK(get_entitlements(&card_address, ccs0, &count, nullptr));
+  ASSERT_EQ(count, 3);
+  std::vector<zes_shim_entitlement_t> before(count, {.size = sizeof before[0]});
+  auto after = before;
+  ASSERT_OK(get_entitlements(&card_address, ccs0, &count, before.data()));
+  mock.advance(1s);
+  ASSERT_OK(get_entitlements(&card_address, ccs0, &count, after.data()));
+  std::vector<double> steps_us;
+  for (std::uint32_t function = 0; function < count; ++function) {
+    for (const auto time :
+         {&zes_shim_entitlement_t::active_us, &zes_shim_entitlement_t::entitled_us})
+      steps_us.push_back(static_cast<double>(after[function].*time - before[function].*time));
+  }
+  EXPECT_THAT(steps_us, are_about({0, 500'000, 1'000'000, 250'000, 0, 250'000}));
+}
+
 TEST_F(Profiles, ADisabledVfHasNoProfileAndItsEntitlementStandsStill) {
   mock.set_load(2, "ccs0", 50);
   use_of_ccs0(2);
@@ -83,6 +105,8 @@ TEST_F(Profiles, EntitlementFailsAsPerVfActivityDoesN9) {
         {ZES_MOCK_FAULT_LOST, ZE_RESULT_ERROR_DEVICE_LOST}}) {
     mock.inject(fault);
     EXPECT_EQ(get_entitlement(&card_address, 1, ccs0, entitlement.get()), result);
+    std::uint32_t count = 1;
+    EXPECT_EQ(get_entitlements(&card_address, ccs0, &count, entitlement.get()), result);
     EXPECT_TRUE(untouched(entitlement->entitled_us));
     EXPECT_EQ(get_profile(&card_address, 1, profile.get()),
               fault == ZES_MOCK_FAULT_LOST ? result : ZE_RESULT_SUCCESS);

@@ -19,9 +19,9 @@ class History : public NightFixture {
   History() { use_scenario("[[device]]\nload = [{ engine = 'rcs0', percent = 50 }]"); }
 
   std::string write(top::HistoryWriter& writer, std::int64_t first, std::int64_t last) const {
-    std::vector<top::SharedSnapshot> batch;
+    std::vector<top::HistoryEntry> batch;
     for (auto minute = first; minute <= last; ++minute)
-      batch.push_back(std::make_shared<Snapshot>(night.at(minute)));
+      batch.push_back({std::make_shared<Snapshot>(night.at(minute))});
     return writer.write(batch).value_or(Error{}).reason;
   }
 

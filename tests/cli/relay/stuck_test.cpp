@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/metrics_page.hpp"
 #include "cli/relay/publish_fixture.hpp"
 #include "unit/stream/load.hpp"
 #include "zes-top/model/sampler.hpp"
-#include "zes-top/output/metrics.hpp"
 #include "zes-top/publish/vf_stream.hpp"
 
 namespace zes::test {
@@ -41,7 +41,8 @@ TEST_F(StuckCounter, HasAWarningInPlaceOfItsSeries) {
   top::Sampler sampler;
   sampler.add(stuck_at(0));
   const auto sample = sampler.add(stuck_at(1));
-  const auto page = metrics_page(sample, top::Accounts{}.update(sample, {}));
+  top::Accounts accounts;
+  const auto page = page_after(accounts, sample);
   EXPECT_THAT(page, HasSubstr(R"(topic="stuck",reason="the kernel's counter of the PF on ccs0)"));
   EXPECT_THAT(page, HasSubstr(R"(engine="ccs0",class="compute",function="1")"));
   EXPECT_THAT(page, Not(HasSubstr(R"(engine="ccs0",class="compute",function="0")")));

@@ -215,5 +215,16 @@ TEST(Frame, HistoryIsBounded) {
               testing::AllOf(testing::SizeIs(300), testing::Each(0.75F)));
 }
 
+TEST(Frame, AFunctionLeavesTheStackWithItsLastSample) {
+  auto alone = contended_card(3, 2);
+  alone.functions[2].busy = {0.0, 0.0};
+  History history;
+  history.add(contended_card(3, 2));
+  for (std::size_t sample = 1; sample < History::capacity; ++sample) history.add(alone);
+  EXPECT_NEAR(static_cast<double>(history.sums_of(1)[2]), 750'000, 1);
+  history.add(alone);
+  EXPECT_EQ(history.sums_of(1)[2], 0);
+}
+
 }  // namespace
 }  // namespace zes::top::screen

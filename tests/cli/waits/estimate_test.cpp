@@ -106,6 +106,22 @@ std::vector<Tenant> random_tenants(std::mt19937& random) {
   return tenants;
 }
 
+// `add_waits` takes a short cut, and the advice does not.
+TEST(Waits, EachIsTheSumOfTheTurnsBeforeIt) {
+  for (int seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    const auto card = ScheduledCard{random_tenants(random)}.sample_second();
+    for (std::size_t function = 0; function < card.functions.size(); ++function) {
+      const auto turns = turns_before(card, function, 0).value();
+      double sum_ms = 0;
+      for (const auto& turn : turns) sum_ms += turn.ms;
+      const auto wait = wait_on(card.functions[function], 0).value();
+      EXPECT_NEAR(wait.ms, sum_ms, 0.051) << seed << ", function " << function;
+      EXPECT_EQ(turns[wait.behind].ms, std::ranges::max(turns, {}, &top::Turn::ms).ms) << seed;
+    }
+  }
+}
+
 // docs/diagnose.md quotes what this prints.
 TEST(Waits, TheEstimateIsCloseToTheTrueWait) {
   constexpr int scenarios = 400;

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <filesystem>
 #include <stdexcept>
+#include <thread>
 
 #include <fmt/core.h>
 
@@ -62,10 +63,11 @@ Session::Session() {
   require(zesInit(0), "zesInit");
   std::uint32_t count = 1;
   require(zesDriverGet(&count, &driver_), "zesDriverGet");
-  // The library opens its one queue of uevents when the cards are listed again.
+  // The library opens its one queue of uevents once it has been in use for 50 ms.
   for (int listings = 0; listings < 2; ++listings) {
     count = 0;
     require(zesDeviceGet(driver_, &count, nullptr), "zesDeviceGet");
+    std::this_thread::sleep_for(std::chrono::milliseconds{listings == 0 ? 50 : 0});
   }
   descriptors_at_start_ = count_descriptors();
 }

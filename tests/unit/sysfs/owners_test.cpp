@@ -9,6 +9,7 @@
 #include <gmock/gmock.h>
 
 #include "support/process.hpp"
+#include "support/puppet.hpp"
 #include "unit/sysfs/machine.hpp"
 
 namespace zes::test {
@@ -143,6 +144,21 @@ TEST(ProcDir, ANodeThatIsOpenByNameAloneIsNotHeld) {
     if (link.target == "/dev/full") held.push_back(static_cast<int>(link.fd));
   }
   EXPECT_THAT(held, testing::ElementsAre(opened.get()));
+}
+
+TEST(PinnedLink, LeadsNowhereOnceItsDescriptorIsClosedOrItsProcessHasEnded) {
+  const auto proc = sysfs::Dir::root("/proc");
+  const UniqueFd full{::open("/dev/full", O_RDONLY)};
+  const sysfs::DeviceLink link{.fd = static_cast<std::uint32_t>(full.get()), .target = "/dev/full"};
+  const Puppet closing{{[&] { return ::close(full.get()) == 0; }}};
+  auto ending = std::make_unique<Puppet>(std::vector<Puppet::Step>{});
+  const sysfs::PinnedLink of_closing{proc, closing.pid(), link};
+  const sysfs::PinnedLink of_ending{proc, ending->pid(), link};
+  EXPECT_TRUE(of_closing.leads_to(link) && of_ending.leads_to(link));
+  ASSERT_TRUE(closing.step());
+  ending.reset();
+  EXPECT_FALSE(of_closing.leads_to(link));
+  EXPECT_FALSE(of_ending.leads_to(link));
 }
 
 TEST_F(VfOwners, GroupsCdevsAndGroupsWithoutAnIommuCount) {

@@ -32,7 +32,9 @@ constexpr const char* monitor_examples = R"(Examples:
 
 Exit codes: 0 success, 1 no device or no data, 2 wrong usage.)";
 
-constexpr const char* exec_examples = R"(Examples:
+constexpr const char* exec_examples = R"(The program and its arguments follow --.
+
+Examples:
   zes-top exec -- PROGRAM [ARGUMENT...]
   zes-top exec --demo -- PROGRAM [ARGUMENT...]
   zes-top exec --overlay -- PROGRAM [ARGUMENT...]
@@ -144,8 +146,10 @@ void add_subcommands(CLI::App& app, GivenOptions& given) {
   app.require_subcommand(0, 1);
 }
 
-tl::unexpected<Error> wrong_usage(std::string reason) {
-  return fail(Cause::invalid, std::move(reason), "see zes-top --help");
+tl::unexpected<Error> wrong_usage(const CLI::App& app, std::string reason) {
+  const auto chosen = app.get_subcommands();
+  const auto command = chosen.empty() ? "" : chosen.front()->get_name() + ' ';
+  return fail(Cause::invalid, std::move(reason), fmt::format("see zes-top {}--help", command));
 }
 
 bool takes_value(const CLI::App& app, const std::string& word) {
@@ -163,9 +167,10 @@ Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
   if (app.got_subcommand("list")) return ListCommand{backend, device, owners, or_table};
   if (app.got_subcommand("serve")) {
     if (!given.listen && given.publish.empty() && !given.history) {
-      return wrong_usage("--listen none needs --publish or --history");
+      return wrong_usage(app, "--listen none needs --publish or --history");
     }
-    if (!given.listen && given.tls) return wrong_usage("--listen none has no use for --tls-cert");
+    if (!given.listen && given.tls)
+      return wrong_usage(app, "--listen none has no use for --tls-cert");
     return ServeCommand{backend,      device,        owners,    interval,
                         given.listen, given.publish, given.tls, given.history};
   }
@@ -179,7 +184,7 @@ Result<Command> chosen_command(const CLI::App& app, const GivenOptions& given) {
   if (app.got_subcommand("advise")) {
     if (given.files.empty() && !given.since && !given.until)
       return AdviseCommand{{}, given.monitor};
-    if (backend) return wrong_usage("give either a recording or a backend");
+    if (backend) return wrong_usage(app, "give either a recording or a backend");
     return AdviseCommand{recording, given.monitor};
   }
   if (app.got_subcommand("replay")) {
@@ -224,21 +229,21 @@ Result<Command> parse_command(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     // CLI11 would say "1 required TEXT missing".
     const auto& last = *std::prev(dashes);
-    return wrong_usage(takes_value(app, last) ? last + " needs a value" : error.what());
+    return wrong_usage(app, takes_value(app, last) ? last + " needs a value" : error.what());
   }
   if (const auto unknown = app.remaining(); !unknown.empty()) {
-    return wrong_usage(fmt::format("not understood: {}", fmt::join(unknown, " ")));
+    return wrong_usage(app, fmt::format("not understood: {}", fmt::join(unknown, " ")));
   }
 
   if (*version) return VersionCommand{};
   const auto* exec = app.get_subcommand("exec");
   if (!*exec) {
-    if (!program.empty()) return wrong_usage("only exec takes a program after --");
+    if (!program.empty()) return wrong_usage(app, "only exec takes a program after --");
     return chosen_command(app, given);
   }
   if (program.empty() || exec->remaining_size() != 0) {
     return wrong_usage(
-        "usage: zes-top exec [--overlay] [--backend SPEC | --demo] -- PROGRAM [ARGUMENT...]");
+        app, "usage: zes-top exec [--overlay] [--backend SPEC | --demo] -- PROGRAM [ARGUMENT...]");
   }
   return ExecCommand{given.monitor.backend, std::move(program), given.overlay};
 }

@@ -188,6 +188,9 @@ void add_import_command(CLI::App& app, GivenOptions& given) {
               given.host = name;
             });
   exclude_the_rest(app, import);
+  import.footer(
+      "What the history has already is not added again.\n\nExample:\n"
+      "  zes-top import --history /var/lib/zes-top night.jsonl.zst");
 }
 
 void add_advise_command(CLI::App& app, GivenOptions& given) {
@@ -200,7 +203,9 @@ void add_advise_command(CLI::App& app, GivenOptions& given) {
       "--json", [&monitor] { monitor.format = &json_format; }, "Write one JSON object");
   add_backend_options(advise, monitor.backend);
   exclude_the_rest(app, advise);
-  advise.footer("It prints commands, and never runs them.");
+  advise.footer(
+      "It prints commands, and never runs them. With --since or --until and no\n"
+      "file, it reads the service's history.");
 }
 
 }  // namespace

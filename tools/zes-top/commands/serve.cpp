@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <mutex>
 #include <utility>
 
-#include "support/latest.hpp"
 #include "support/setting.hpp"
 #include "support/text.hpp"
 #include "zes-top/commands/commands.hpp"
@@ -21,27 +21,35 @@
 namespace zes::top {
 namespace {
 
-// Where the sampling loop and the scrapes meet. A sample is rendered at most once, by the first
-// scrape that wants it, and `post` never waits for that.
+// Where the sampling loop and the scrapes meet. A sample is completed and rendered at most once, by
+// the first scrape that wants it, and `post` never waits for that.
 class MetricsCache {
  public:
-  void post(Sample sample, std::vector<DeviceTotals> totals) {
-    latest_.set(std::make_shared<Input>(std::move(sample), std::move(totals)));
+  void post(Sample outline) {
+    auto latest = std::make_shared<const Sample>(std::move(outline));
+    const std::scoped_lock lock{mutex_};
+    accounts_.post(*latest, Clock::now());
+    latest_.swap(latest);
   }
 
   std::shared_ptr<const std::string> page() {
-    if (auto input = latest_.get(); input != rendered_) {
-      page_ = std::make_shared<std::string>(metrics_page(input->first, input->second));
-      rendered_ = std::move(input);
-    }
+    std::unique_lock lock{mutex_};
+    if (rendered_.lock() == latest_) return page_;
+    const auto outline = latest_;
+    const auto totals = accounts_.totals(*outline);
+    lock.unlock();
+    page_ = std::make_shared<std::string>(metrics_page(with_shares(*outline), totals));
+    rendered_ = outline;
     return page_;
   }
 
  private:
-  using Input = std::pair<Sample, std::vector<DeviceTotals>>;
+  std::mutex mutex_;
+  Accounts accounts_;
+  std::shared_ptr<const Sample> latest_;
 
-  Latest<Input> latest_;
-  std::shared_ptr<const Input> rendered_;
+  // Of the scrapes' thread.
+  std::weak_ptr<const Sample> rendered_;
   std::shared_ptr<const std::string> page_;
 };
 
@@ -109,12 +117,12 @@ Result<> run(const ServeCommand& command) {
     http = HttpServer::start(*command.listen, command.tls, [&] { return metrics.page(); });
   if (!http) return fail(http.error());
 
-  Accounts accounts;
+  (*source)->give_outlines();
   const auto first = *(*source)->next().value();
   if (auto started = publisher->start(first.snapshot); !started) return started;
   std::optional<HistoryKeeper> history;
-  if (command.history) history.emplace(*command.history).post(first.snapshot);
-  metrics.post(first, accounts.update(first, Clock::now()));
+  if (command.history) history.emplace(*command.history).post({first.snapshot});
+  metrics.post(first);
   for (const auto& publication : *publications) say("publishing " + publication.text);
   if (*http) say("serving " + (*http)->url());
   tell_systemd_ready();
@@ -122,18 +130,14 @@ Result<> run(const ServeCommand& command) {
   auto map_warning = owner_map_warning();
   auto wake = Wake::due;
   const auto pass_on = [&](Sample sample) {
-    auto totals = *http ? accounts.update(sample, Clock::now()) : std::vector<DeviceTotals>{};
     if (wake == Wake::early) {
       publisher->greet(*sample.snapshot);
-      return true;
+    } else if (auto line = publisher->publish(sample.snapshot); history) {
+      history->post({sample.snapshot, std::move(line)});
     }
-    publisher->publish(sample.snapshot);
-    if (history) {
-      history->post(sample.snapshot);
-      sample.history_problem = history->problem();
-    }
+    if (history) sample.history_problem = history->problem();
     const auto map_problem = sample.map_problem;
-    if (*http) metrics.post(std::move(sample), std::move(totals));
+    if (*http) metrics.post(std::move(sample));
     map_warning.update(map_problem);
     return true;
   };

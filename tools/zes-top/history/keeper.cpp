@@ -59,7 +59,7 @@ bool HistoryWriter::is_full(const Snapshot& next) const {
          (next.elapsed - chunk_.contents().first()->elapsed) * files_in_limit >= settings_.keep;
 }
 
-std::optional<Error> HistoryWriter::write(const std::vector<SharedSnapshot>& batch) {
+std::optional<Error> HistoryWriter::write(const std::vector<HistoryEntry>& batch) {
   if (auto prepared = prepare(); !prepared) return prepared.error();
   std::optional<Error> problem;
   const auto note = [&](const Result<>& done) {
@@ -69,18 +69,18 @@ std::optional<Error> HistoryWriter::write(const std::vector<SharedSnapshot>& bat
     problem = {Cause::failed, "the history's newest file was removed, and is written again"};
     note(seal());
   }
-  for (const auto& snapshot : batch) {
+  for (const auto& [snapshot, encoded] : batch) {
     if (is_full(*snapshot)) {
       note(flush());
       note(seal());
     }
-    const auto line = encode(*snapshot);
-    if (line.size() > max_line_bytes) {
+    const auto line = encoded ? encoded : std::make_shared<const std::string>(encode(*snapshot));
+    if (line->size() > max_line_bytes) {
       note(fail(line_too_long()));
       continue;
     }
-    chunk_.add(snapshot, line);
-    batch_.add(line);
+    chunk_.add(snapshot, *line);
+    batch_.add(*line);
   }
   note(flush());
   const auto deadline = Clock::now() + std::chrono::milliseconds{200};
@@ -166,13 +166,13 @@ HistoryKeeper::~HistoryKeeper() {
   thread_.join();
 }
 
-void HistoryKeeper::post(SharedSnapshot snapshot) {
+void HistoryKeeper::post(HistoryEntry entry) {
   const std::scoped_lock lock{mutex_};
   if (queue_.size() >= most_queued) {
     problem_ = {Cause::failed, "the history's disk is too slow, so samples are left out"};
     return;
   }
-  queue_.push_back(std::move(snapshot));
+  queue_.push_back(std::move(entry));
   if (queue_.size() == batch_snapshots) wake_.notify_one();
 }
 
@@ -188,7 +188,7 @@ void HistoryKeeper::run(const HistorySettings& settings) {
   ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
   HistoryWriter writer{settings};
   RepeatedWarning warning{"sampling goes on"};
-  std::vector<SharedSnapshot> batch;
+  std::vector<HistoryEntry> batch;
   for (bool stops = false;;) {
     auto problem = writer.write(batch);
     warning.update(problem);

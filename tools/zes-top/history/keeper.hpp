@@ -17,6 +17,11 @@ struct HistorySettings {
   std::uint64_t keep_bytes = std::uint64_t{10} << 30U;
 };
 
+struct HistoryEntry {
+  SharedSnapshot snapshot;
+  std::shared_ptr<const std::string> line;  // if it has been encoded already
+};
+
 // Keeps a sampler's snapshots. A batch is appended to the newest file as a frame of its own, and
 // when that file is full it is replaced by a copy that is packed as a whole.
 class HistoryWriter {
@@ -24,7 +29,7 @@ class HistoryWriter {
   explicit HistoryWriter(HistorySettings settings) : settings_{std::move(settings)} {}
 
   // Gives what went wrong, if anything. It tries again with the next batch.
-  std::optional<Error> write(const std::vector<SharedSnapshot>& batch);
+  std::optional<Error> write(const std::vector<HistoryEntry>& batch);
 
   // Closes the newest file.
   Result<> seal();
@@ -56,7 +61,7 @@ class HistoryKeeper {
   HistoryKeeper& operator=(const HistoryKeeper&) = delete;
   ~HistoryKeeper();  // writes the rest
 
-  void post(SharedSnapshot snapshot);
+  void post(HistoryEntry entry);
 
   // Why the latest batch was not kept as it should be.
   std::optional<Error> problem() const;
@@ -66,7 +71,7 @@ class HistoryKeeper {
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;
-  std::vector<SharedSnapshot> queue_;
+  std::vector<HistoryEntry> queue_;
   std::optional<Error> problem_;
   bool stops_ = false;
   std::thread thread_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -36,10 +37,16 @@ struct DeviceTotals {
 
 class Accounts {
  public:
-  // One for each device of the sample.
-  std::vector<DeviceTotals> update(const Sample& sample, Time now);
+  // An outline will do.
+  void post(const Sample& sample, Time now);
+
+  // One for each device of `sample`, which is the latest.
+  std::vector<DeviceTotals> totals(const Sample& sample) const;
 
  private:
+  // Microseconds, for the classes that have been counted. It allocates nothing.
+  using ClassSums = std::array<std::optional<std::uint64_t>, engine_classes.size()>;
+
   struct EngineSums {
     StepSum busy;
     std::vector<StepSum> function_busy;
@@ -49,17 +56,18 @@ class Accounts {
   struct Meter {
     StepSum sum;
     Clock::duration still{};  // for how long it has not moved
+    bool is_read = false;     // in the latest sample
   };
 
   // The latest owner that a function was seen to have.
   struct Tenure {
     Owner owner;
     Time seen;
-    ClassTimes held_us;  // used since then
+    ClassSums held_us;  // used since then
   };
 
   struct Bill {
-    ClassTimes busy_us;
+    ClassSums busy_us;
     Time seen;
   };
 
@@ -67,7 +75,7 @@ class Accounts {
 
   struct Process {
     std::uint64_t since_us = 0;
-    std::map<EngineClass, StepSum> busy;
+    std::array<StepSum, engine_classes.size()> busy;
   };
 
   struct Device {
@@ -84,18 +92,18 @@ class Accounts {
     ClassTimes unexplained_us;
   };
 
-  DeviceTotals add(Device& device, const DeviceSample& sample, const CardState& card,
-                   Time now) const;
-  static void add_energy(Device& device, const Sample& sample, const DeviceSample& card,
-                         DeviceTotals& totals);
-  void bill(Device& device, const FunctionIdentity& function, const ClassTimes& used_us,
+  void add(Device& device, const DeviceSample& sample, const CardState& card, Time now) const;
+  static void add_energy(Device& device, const Sample& sample, const DeviceSample& card);
+  void bill(Device& device, const FunctionIdentity& function, const ClassSums& used_us,
             Time now) const;
   static void bill_clients(Device& device, const CardState& card, Time now);
-  static void add_clients(Device& device, const CardState& card, DeviceTotals& totals);
+  static void add_unexplained(Device& device);
+  static DeviceTotals totals_of(const Device& device, const DeviceSample& sample,
+                                const CardState& card);
   void expire(Bills Device::*bills, Time now);
 
   std::map<PciAddress, Device> devices_;
-  Time previous_;  // of the update before this one
+  Time previous_;  // of the sample before this one
 };
 
 }  // namespace zes::top

@@ -45,14 +45,24 @@ Share entitlement_use(const FunctionSample& function) {
   return uses.at(function.mark ? function.mark->engine : busiest(uses).value_or(0));
 }
 
+std::optional<Share> class_share(const std::vector<EngineId>& engines,
+                                 const std::vector<Share>& shares, EngineClass engine_class) {
+  double sum = 0;
+  int members = 0;
+  for (std::size_t index = shares.size(); index-- > 0;) {
+    if (engines[index].engine_class != engine_class) continue;
+    if (!shares[index]) return shares[index];
+    sum += *shares[index];
+    ++members;
+  }
+  return members == 0 ? std::nullopt : std::optional{Share{sum / members}};
+}
+
 ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares) {
   ClassShares means;
-  for (std::size_t index = 0; index < shares.size(); ++index) {
-    const auto engine_class = engines[index].engine_class;
-    const auto members = std::ranges::count(engines, engine_class, &EngineId::engine_class);
-    auto& mean = means.try_emplace(engine_class, 0.0).first->second;
-    if (!shares[index]) mean = shares[index];
-    if (mean) *mean += *shares[index] / static_cast<double>(members);
+  for (const auto engine_class : engine_classes) {
+    if (auto mean = class_share(engines, shares, engine_class))
+      means.emplace(engine_class, std::move(*mean));
   }
   return means;
 }

@@ -122,6 +122,7 @@ struct DeviceSample {
   std::uint64_t series = 0;      // totals can be compared only while this stays the same
   bool left_unobserved = false;  // for a part of the interval, so that it can suspend
   bool awaits_snapshot = false;  // it lacks shares only because a second one has yet to come
+  std::shared_ptr<const CardState> start;  // of the interval, if known; only in an outline
 };
 
 struct Sample {
@@ -149,7 +150,11 @@ inline std::optional<Wait> wait_on(const FunctionSample& function, std::size_t e
 // On the engine of its mark, or else the highest.
 Share entitlement_use(const FunctionSample& function);
 
-// The mean of `shares`, which has one for each of `engines`, over the engines of each class.
+// The mean of `shares`, which has one for each of `engines`, over a class; if the card has that.
+std::optional<Share> class_share(const std::vector<EngineId>& engines,
+                                 const std::vector<Share>& shares, EngineClass engine_class);
+
+// The same for each class.
 ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares);
 
 // Adds the known shares of `more`, up to 1. A sum is unknown only if all its parts are.

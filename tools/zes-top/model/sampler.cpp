@@ -34,7 +34,7 @@ Result<> check_comparable(const CardState* before, const CardState& after, bool 
 // Nothing if the totals lack that function.
 std::optional<BusyTime> function_time(const CardState* card, std::size_t engine,
                                       std::size_t function) {
-  if (card == nullptr || !check_readable(*card, true)) return std::nullopt;
+  if (card == nullptr || !card->totals || !card->totals->function_busy_us) return std::nullopt;
   const auto& totals = *card->totals;
   const auto& busy_us = (*totals.function_busy_us)[engine];
   if (function >= busy_us.size()) return std::nullopt;
@@ -77,45 +77,51 @@ void add_functions(DeviceSample& sample, const CardState& card) {
   }
 }
 
-void reserve_shares(DeviceSample& sample) {
-  const auto engines = sample.identity.engines.size();
-  for (auto& function : sample.functions) {
-    function.busy.reserve(engines);
-    if (sample.functions.size() == 1) continue;
-    function.entitlement_use.reserve(engines);
-    function.waits.reserve(engines);
+void add_function_shares(FunctionSample& function, const DeviceSample& sample,
+                         const CardState* before, const CardState& after,
+                         const Result<>& comparable) {
+  const auto& engines = sample.identity.engines;
+  const auto number = function.identity.number;
+  const bool has_vfs = sample.functions.size() > 1;
+  function.busy.reserve(engines.size());
+  function.entitlement_use.reserve(has_vfs ? engines.size() : 0);
+  function.waits.reserve(has_vfs ? engines.size() : 0);
+  for (std::size_t engine = 0; engine < engines.size(); ++engine) {
+    const auto from = function_time(before, engine, number);
+    const auto to = function_time(&after, engine, number);
+    if (from && to && from->timestamp_us == to->timestamp_us &&
+        before->totals->timestamp_us < after.totals->timestamp_us) {
+      function.stuck_engines.push_back(engine);
+      function.busy.emplace_back(fail(stuck_counter(number, engines[engine])));
+    } else if (!comparable) {
+      function.busy.emplace_back(fail(comparable.error()));
+    } else {
+      function.busy.push_back(from && to ? share_between(*from, *to)
+                                         : unknown("the VF appeared during the interval"));
+    }
+    if (!has_vfs) continue;
+    const auto& busy = function.busy.back();
+    function.entitlement_use.push_back(
+        busy ? use_between(*before->totals, *after.totals, engine, number) : busy);
   }
 }
 
-void add_shares(DeviceSample& sample, const CardState* before, const CardState& after) {
-  const auto& engines = sample.identity.engines;
+void add_engine_shares(DeviceSample& sample, const CardState* before, const CardState& after) {
   const auto card_comparable = check_comparable(before, after, false);
   const auto functions_comparable = check_comparable(before, after, true);
   const bool has_vfs = sample.functions.size() > 1;
-  reserve_shares(sample);
-  for (std::size_t engine = 0; engine < engines.size(); ++engine) {
+  sample.busy.reserve(sample.identity.engines.size());
+  for (std::size_t engine = 0; engine < sample.identity.engines.size(); ++engine) {
     sample.busy.push_back(card_comparable.and_then([&] {
       return share_between({before->totals->busy_us[engine], before->totals->timestamp_us},
                            {after.totals->busy_us[engine], after.totals->timestamp_us});
     }));
-    for (auto& function : sample.functions) {
-      const auto number = function.identity.number;
-      const auto from = function_time(before, engine, number);
-      const auto to = function_time(&after, engine, number);
-      auto& busy = function.busy.emplace_back(functions_comparable.and_then([&] {
-        return from && to ? share_between(*from, *to)
-                          : unknown("the VF appeared during the interval");
-      }));
-      if (from && to && from->timestamp_us == to->timestamp_us &&
-          before->totals->timestamp_us < after.totals->timestamp_us) {
-        function.stuck_engines.push_back(engine);
-        busy = fail(stuck_counter(number, engines[engine]));
-        if (!has_vfs) sample.busy.back() = busy;  // as in a guest, where it is the only function
-      }
-      if (!has_vfs) continue;
-      function.entitlement_use.push_back(
-          busy ? use_between(*before->totals, *after.totals, engine, number) : busy);
-    }
+  }
+  for (auto& function : sample.functions) {
+    add_function_shares(function, sample, before, after, functions_comparable);
+    if (has_vfs) continue;
+    // As in a guest, where it is the only function.
+    for (const auto engine : function.stuck_engines) sample.busy[engine] = function.busy[engine];
   }
   if (!has_vfs) return;
   if (card_comparable) {
@@ -185,6 +191,39 @@ std::optional<std::uint64_t> moment_of(const CardState& card) {
   return std::nullopt;
 }
 
+DeviceSample outline_between(const CardState* before, const CardState& after, bool simulated,
+                             std::chrono::milliseconds max_wait) {
+  const auto& info = after.info;
+  DeviceSample sample{
+      .identity = {info.address, info.name, info.driver,
+                   after.engines.value_or(std::vector<EngineId>{}), info.link, info.integrated},
+      .sensors =
+          sensors_between(before != nullptr ? &before->sensors : nullptr, after.sensors, simulated),
+      .source = after.source,
+      .state = static_cast<DeviceState>(after.power),
+      .max_wait = max_wait,
+      .left_unobserved = before != nullptr && before->unobserved_us != after.unobserved_us};
+  if (!after.functions) sample.problem = after.functions.error();
+  if (sample.problem && sample.problem->cause == Cause::lost) sample.state = DeviceState::lost;
+  if (!after.engines) sample.problem = after.engines.error();
+  add_functions(sample, after);
+  return sample;
+}
+
+void add_shares(DeviceSample& sample, const CardState* before, const CardState& after) {
+  add_engine_shares(sample, before, after);
+  add_processes(sample, before, after);
+  if (!sample.awaits_snapshot) return;
+  const auto explain = [](std::vector<Share>& shares) {
+    for (auto& share : shares) {
+      if (share || share.error().cause == Cause::unavailable)
+        share = unknown("waiting for the next snapshot");
+    }
+  };
+  explain(sample.busy);
+  for (auto& function : sample.functions) explain(function.busy);
+}
+
 }  // namespace
 
 bool can_follow(const CardState& before, const CardState& after) {
@@ -202,22 +241,15 @@ bool can_follow(const CardState& before, const CardState& after) {
 
 DeviceSample sample_between(const CardState* before, const CardState& after, bool simulated,
                             std::chrono::milliseconds max_wait) {
-  const auto& info = after.info;
-  DeviceSample sample{
-      .identity = {info.address, info.name, info.driver,
-                   after.engines.value_or(std::vector<EngineId>{}), info.link, info.integrated},
-      .sensors =
-          sensors_between(before != nullptr ? &before->sensors : nullptr, after.sensors, simulated),
-      .source = after.source,
-      .state = static_cast<DeviceState>(after.power),
-      .max_wait = max_wait,
-      .left_unobserved = before != nullptr && before->unobserved_us != after.unobserved_us};
-  if (!after.functions) sample.problem = after.functions.error();
-  if (sample.problem && sample.problem->cause == Cause::lost) sample.state = DeviceState::lost;
-  if (!after.engines) sample.problem = after.engines.error();
-  add_functions(sample, after);
+  auto sample = outline_between(before, after, simulated, max_wait);
   add_shares(sample, before, after);
-  add_processes(sample, before, after);
+  return sample;
+}
+
+Sample with_shares(Sample sample) {
+  for (auto card = sample.snapshot->cards.begin(); auto& device : sample.devices) {
+    add_shares(device, std::exchange(device.start, nullptr).get(), *card++);
+  }
   return sample;
 }
 
@@ -236,12 +268,14 @@ Sample Sampler::add(Snapshot next) {
   }
   latest_ = snapshot;
 
+  sample.devices.reserve(snapshot->cards.size());
   for (const auto& card : snapshot->cards) {
     auto& track = tracks_[card.info.address] = std::move(earlier[card.info.address]);
     if (!track.last || !can_follow(*track.last, card)) track = {.series = ++series_count_};
     sample.devices.push_back(advance(track, {snapshot, &card}, *snapshot));
   }
-  return sample;
+  if (outlines_only_) return sample;
+  return with_shares(std::move(sample));
 }
 
 // Second-hand totals move only with each of their publisher's samples. In between, the last shares
@@ -254,19 +288,10 @@ DeviceSample Sampler::advance(Track& track, std::shared_ptr<const CardState> car
   const bool repeats = snapshot.second_hand && is_like(track.last) && moment_of(*card) &&
                        moment_of(*card) == moment_of(*track.last);
   const auto& before = repeats && is_like(track.start) ? track.start : track.last;
-  auto sample = sample_between(before.get(), *card, snapshot.simulated, max_wait_);
+  auto sample = outline_between(before.get(), *card, snapshot.simulated, max_wait_);
+  sample.start = before;
   sample.series = track.series;
   sample.awaits_snapshot = repeats && !is_like(track.start);
-  if (sample.awaits_snapshot) {
-    const auto explain = [](std::vector<Share>& shares) {
-      for (auto& share : shares) {
-        if (share || share.error().cause == Cause::unavailable)
-          share = unknown("waiting for the next snapshot");
-      }
-    };
-    explain(sample.busy);
-    for (auto& function : sample.functions) explain(function.busy);
-  }
   if (snapshot.second_hand && !repeats) track.start = std::move(track.last);
   track.last = std::move(card);
   return sample;

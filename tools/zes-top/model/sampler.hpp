@@ -15,6 +15,9 @@ DeviceSample sample_between(const CardState* before, const CardState& after, boo
 // falls (N5), but a file may have been edited.
 bool can_follow(const CardState& before, const CardState& after);
 
+// Completes an outline, which lacks shares, waits, marks and processes.
+Sample with_shares(Sample sample);
+
 // Makes a sample of each snapshot and the one before it.
 class Sampler {
  public:
@@ -25,6 +28,9 @@ class Sampler {
   void restart() { latest_.reset(); }
 
   void set_max_wait(std::chrono::milliseconds max_wait) { max_wait_ = max_wait; }
+
+  // For a program that shows few of its samples, or none.
+  void give_outlines() { outlines_only_ = true; }
 
  private:
   struct Track {
@@ -40,6 +46,7 @@ class Sampler {
   std::shared_ptr<const Snapshot> latest_;
   std::map<PciAddress, Track> tracks_;  // of the cards in `latest_`
   std::uint64_t series_count_ = 0;
+  bool outlines_only_ = false;
   std::chrono::milliseconds max_wait_ = default_max_wait;
 };
 

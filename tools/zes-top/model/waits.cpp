@@ -11,7 +11,8 @@ constexpr double endless = std::numeric_limits<double>::infinity();
 
 // Older recordings have only the priority, which tells the same under xe.
 bool keeps_idle_turn(const Profile& profile) {
-  return profile.keeps_idle_turn.value_or(profile.priority && *profile.priority != "low");
+  if (profile.keeps_idle_turn) return *profile.keeps_idle_turn;
+  return profile.priority && *profile.priority != "low";
 }
 
 bool takes_turns(const FunctionSample& function, std::size_t engine) {
@@ -43,62 +44,86 @@ Turn turn_of(const Profile& profile, double share, double round_ms, double inter
   return interval_ms >= 4 * quantum_ms && work_ms < turn.ms ? Turn{work_ms} : turn;
 }
 
-std::optional<Wait> wait_of(const DeviceSample& device, std::size_t waiter, std::size_t engine) {
-  const auto turns = turns_before(device, waiter, engine);
-  if (!turns) return std::nullopt;
-  Wait wait;
-  for (std::size_t index = 0; index < turns->size(); ++index) {
-    wait.ms += (*turns)[index].ms;
-    if ((*turns)[index].ms > (*turns)[wait.behind].ms) wait.behind = index;
+// What one function meets on an engine.
+struct Round {
+  std::vector<Turn> turns;
+  std::optional<std::size_t> pacer;  // the function that bounds the round's length
+};
+
+bool is_known(const FunctionSample& function, std::size_t engine) {
+  return function.busy[engine] && function.profile.quantum_ms;
+}
+
+// With no `waiter`, it is what one without work meets.
+std::optional<Round> round_before(const DeviceSample& device, std::optional<std::size_t> waiter,
+                                  std::size_t engine) {
+  const auto& functions = device.functions;
+  if (waiter && !is_known(functions[*waiter], engine)) return std::nullopt;
+
+  Round round;
+  double round_ms = endless;
+  double largest = waiter ? *functions[*waiter].busy[engine] : 0;
+  for (std::size_t index = 0; index < functions.size(); ++index) {
+    if (index == waiter || !takes_turns(functions[index], engine)) continue;
+    if (!is_known(functions[index], engine)) return std::nullopt;
+    if (const double longest_ms = longest_round_ms(functions[index], engine);
+        longest_ms < round_ms) {
+      round_ms = longest_ms;
+      round.pacer = index;
+    }
+    largest = std::max(largest, *functions[index].busy[engine]);
   }
-  wait.ms = std::round(wait.ms * 10) / 10;
+  // The waiter's own turns bound only the mean round, which the others' bursts make uneven.
+  if (waiter && device.busy[engine].value_or(0) >= full_engine_share) {
+    round_ms = std::min(round_ms, 4 * longest_round_ms(functions[*waiter], engine));
+  }
+
+  round.turns.resize(functions.size());
+  for (std::size_t index = 0; index < functions.size(); ++index) {
+    if (index == waiter || !takes_turns(functions[index], engine)) continue;
+    const auto& profile = functions[index].profile;
+    const double share = *functions[index].busy[engine];
+    // Nothing ends the turn of the largest user if its quantum is unlimited.
+    const bool is_unbounded = *profile.quantum_ms == 0 && share >= largest;
+    round.turns[index] =
+        turn_of(profile, share, is_unbounded ? endless : round_ms, device.measured_ms);
+  }
+  return round;
+}
+
+Wait sum_of(const std::vector<Turn>& turns) {
+  Wait wait;
+  for (std::size_t index = 0; index < turns.size(); ++index) {
+    wait.ms += turns[index].ms;
+    if (turns[index].ms > turns[wait.behind].ms) wait.behind = index;
+  }
   return wait;
+}
+
+// All functions meet the same turns, less their own, unless they set the pace.
+void add_waits_on(DeviceSample& device, std::size_t engine) {
+  const auto common = round_before(device, std::nullopt, engine);
+  const auto all = common ? sum_of(common->turns) : Wait{};
+  for (std::size_t index = 0; index < device.functions.size(); ++index) {
+    auto& wait = device.functions[index].waits.emplace_back();
+    if (!common || !is_known(device.functions[index], engine)) continue;
+    wait = index == common->pacer || index == all.behind
+               ? sum_of(round_before(device, index, engine).value_or(Round{}).turns)
+               : Wait{all.ms - common->turns[index].ms, all.behind};
+    wait->ms = std::floor(wait->ms * 10 + 0.5) / 10;
+  }
 }
 
 }  // namespace
 
 std::optional<std::vector<Turn>> turns_before(const DeviceSample& device, std::size_t waiter,
                                               std::size_t engine) {
-  const auto& functions = device.functions;
-  const auto is_known = [&](const auto& one) { return one.busy[engine] && one.profile.quantum_ms; };
-  if (!is_known(functions[waiter])) return std::nullopt;
-
-  double round_ms = endless;
-  double largest = 0;
-  for (std::size_t index = 0; index < functions.size(); ++index) {
-    if (index == waiter || !takes_turns(functions[index], engine)) continue;
-    if (!is_known(functions[index])) return std::nullopt;
-    round_ms = std::min(round_ms, longest_round_ms(functions[index], engine));
-    largest = std::max(largest, *functions[index].busy[engine]);
-  }
-  // The waiter's own turns bound only the mean round, which the others' bursts make uneven.
-  const double own_share = *functions[waiter].busy[engine];
-  if (device.busy[engine].value_or(0) >= full_engine_share) {
-    round_ms = std::min(round_ms, 4 * longest_round_ms(functions[waiter], engine));
-  }
-
-  std::vector<Turn> turns(functions.size());
-  for (std::size_t index = 0; index < functions.size(); ++index) {
-    if (index == waiter || !takes_turns(functions[index], engine)) continue;
-    const auto& profile = functions[index].profile;
-    const double share = *functions[index].busy[engine];
-    // Nothing ends the turn of the largest user if its quantum is unlimited.
-    const bool is_unbounded = *profile.quantum_ms == 0 && share >= std::max(largest, own_share);
-    turns[index] = turn_of(profile, share, is_unbounded ? endless : round_ms, device.measured_ms);
-  }
-  return turns;
+  auto round = round_before(device, waiter, engine);
+  return round ? std::optional{std::move(round->turns)} : std::nullopt;
 }
 
 void add_waits(DeviceSample& device) {
-  for (std::size_t engine = 0; engine < device.busy.size(); ++engine) {
-    std::optional<Wait> of_idle;  // the same for all that take no turns
-    for (std::size_t index = 0; index < device.functions.size(); ++index) {
-      auto& function = device.functions[index];
-      const bool is_idle = function.profile.quantum_ms && !takes_turns(function, engine);
-      function.waits.push_back(is_idle && of_idle ? of_idle : wait_of(device, index, engine));
-      if (is_idle) of_idle = function.waits.back();
-    }
-  }
+  for (std::size_t engine = 0; engine < device.busy.size(); ++engine) add_waits_on(device, engine);
 }
 
 }  // namespace zes::top

@@ -10,16 +10,16 @@
 
 namespace zes::top {
 
-std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
+std::string percent(double share) { return std::to_string(std::llrint(share * 100)) + '%'; }
 
 std::string bytes_text(std::uint64_t bytes) {
   const double mib = static_cast<double>(bytes) / (1U << 20U);
-  if (mib < 1000) return fmt::format("{:.0f}M", mib);
+  if (mib < 1000) return std::to_string(std::llrint(mib)) + 'M';
   return fmt::format("{:.{}f}G", mib / 1024, mib < 100'000 ? 1 : 0);
 }
 
 std::string wait_text(double ms) {
-  return ms <= 999 ? fmt::format("{:.0f} ms", std::ceil(ms))
+  return ms <= 999 ? fmt::format("{} ms", std::llrint(std::ceil(ms)))
                    : fmt::format("{:g} s", std::ceil(ms / 100) / 10);
 }
 

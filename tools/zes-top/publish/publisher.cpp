@@ -51,14 +51,15 @@ Result<> Publisher::start(const std::shared_ptr<const Snapshot>& host) {
   return {};
 }
 
-void Publisher::publish(const std::shared_ptr<const Snapshot>& host) {
-  send(host);
+Line Publisher::publish(const std::shared_ptr<const Snapshot>& host) {
+  auto line = send(host);
   for (auto& channel : channels_) {
     channel.warning.update(channel.status ? std::nullopt : std::optional{channel.status.error()});
   }
+  return line;
 }
 
-void Publisher::send(const std::shared_ptr<const Snapshot>& host) {
+Line Publisher::send(const std::shared_ptr<const Snapshot>& host) {
   Line host_line;
   for (auto& channel : channels_) {
     auto& content = channel.content;
@@ -70,6 +71,7 @@ void Publisher::send(const std::shared_ptr<const Snapshot>& host) {
     }
     channel.status = with_user_rights([&] { return channel.sink->publish(content); });
   }
+  return host_line;
 }
 
 void Publisher::greet(const Snapshot& host) {

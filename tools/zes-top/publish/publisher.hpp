@@ -21,7 +21,8 @@ class Publisher {
   Result<> start(const std::shared_ptr<const Snapshot>& host);
 
   // Each later one. A publication that fails is reported once, and tried again every time.
-  void publish(const std::shared_ptr<const Snapshot>& host);
+  // It gives the host's line, if it had to encode that.
+  Line publish(const std::shared_ptr<const Snapshot>& host);
 
   // Serves readers until `due`, a request to stop, or until newcomers want an `early` sample to
   // `greet` them with. They get at most ten a second.
@@ -37,7 +38,7 @@ class Publisher {
     RepeatedWarning warning{""};
   };
 
-  void send(const std::shared_ptr<const Snapshot>& host);
+  Line send(const std::shared_ptr<const Snapshot>& host);
   bool attend(Time deadline);
 
   std::vector<Channel> channels_;

@@ -23,6 +23,11 @@ int width_of(std::string_view text) { return static_cast<int>(columns_of(text));
 Canvas::Canvas(Size size, bool unicode)
     : size_{size}, unicode_{unicode}, cells_(static_cast<std::size_t>(size.width) * size.height) {}
 
+void Canvas::reset(Size size) {
+  size_ = size;
+  cells_.assign(static_cast<std::size_t>(size.width) * size.height, {});
+}
+
 Area Area::part(int x, int y, int width, int height) const {
   x = std::clamp(x, 0, size_.width);
   y = std::clamp(y, 0, size_.height);

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 // A screen as plain data.
@@ -27,6 +28,7 @@ struct Cell {
 
   bool operator==(const Cell&) const = default;
 };
+static_assert(std::has_unique_object_representations_v<Cell>, "rows are compared as bytes");
 
 struct Size {
   int width = 0;
@@ -47,6 +49,9 @@ class Canvas {
   std::span<const Cell> row(int y) const {
     return std::span{cells_}.subspan(static_cast<std::size_t>(y) * size_.width, size_.width);
   }
+
+  // It is then blank.
+  void reset(Size size);
 
  private:
   Size size_;

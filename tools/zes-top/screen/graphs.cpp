@@ -56,13 +56,8 @@ void draw_band(Area area, const Model& model, const Band& band) {
 
 // The functions that had most of the engine, one for each layer but the last.
 std::vector<std::size_t> largest_users(const Model& model, std::size_t engine) {
-  std::vector<float> sums(model.device()->functions.size());
-  for (const auto& moment : history_of(model).moments()) {
-    for (const auto& use : moment.uses) {
-      if (use.engine == engine && use.function < sums.size()) sums[use.function] += use.share;
-    }
-  }
-  std::vector<std::size_t> users(sums.size());
+  const auto sums = history_of(model).sums_of(engine);
+  std::vector<std::size_t> users(std::min(sums.size(), model.device()->functions.size()));
   std::iota(users.begin(), users.end(), 0);
   std::erase_if(users, [&](auto user) { return sums[user] == 0; });
   std::ranges::stable_sort(users, std::greater{}, [&](auto user) { return sums[user]; });
@@ -75,8 +70,7 @@ std::vector<std::size_t> largest_users(const Model& model, std::size_t engine) {
 void draw_stack(Area column, const PastSample& moment, std::size_t engine,
                 const std::vector<std::size_t>& users) {
   std::array<float, layers.size()> shares{};
-  for (const auto& use : moment.uses) {
-    if (use.engine != engine) continue;
+  for (const auto& use : moment.uses_of(engine)) {
     const auto user = std::ranges::find(users, use.function);
     shares.at(user == users.end() ? layers.size() - 1 : user - users.begin()) += use.share;
   }

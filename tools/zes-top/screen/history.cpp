@@ -10,34 +10,51 @@ float plotted(const Result<Number>& value) {
   return value ? static_cast<float>(*value) : unknown_value;
 }
 
-PastLoad past_load(const ClassShares& classes, const std::vector<Share>& engines) {
+PastLoad past_load(const DeviceSample& device, const std::vector<Share>& shares) {
   PastLoad load;
-  for (const auto& [engine_class, share] : classes) {
-    load.classes.at(static_cast<std::size_t>(engine_class)) = plotted(share);
+  for (const auto engine_class : engine_classes) {
+    if (const auto share = class_share(device.identity.engines, shares, engine_class))
+      load.classes.at(static_cast<std::size_t>(engine_class)) = plotted(*share);
   }
-  if (const auto engine = busiest(engines)) load.peak = plotted(engines[*engine]);
+  if (const auto engine = busiest(shares)) load.peak = plotted(shares[*engine]);
   return load;
+}
+
+// Whole numbers, so that what is taken off again leaves exactly 0.
+std::uint64_t millionths(const PastSample::Use& use) {
+  return static_cast<std::uint32_t>(use.share * 1e6F) + 1;
 }
 
 }  // namespace
 
+std::span<const PastSample::Use> PastSample::uses_of(std::size_t engine) const {
+  const auto [first, last] = std::ranges::equal_range(uses, engine, {}, &Use::engine);
+  return {first, last};
+}
+
 void History::add(const DeviceSample& device, std::chrono::microseconds interval) {
-  if (moments_.size() == capacity) moments_.pop_front();
+  if (moments_.size() == capacity) {
+    for (const auto& use : moments_.front().uses)
+      sums_[use.engine][use.function] -= millionths(use);
+    moments_.pop_front();
+  }
   PastSample& now = moments_.emplace_back();
   now.seconds = std::chrono::duration<float>{interval}.count();
-  now.total = past_load(card_classes(device), device.busy);
-  for (const auto& share : device.busy) now.engines.push_back(plotted(share));
+  now.total = past_load(device, device.busy);
+  if (device.partial) {
+    now.total.classes = PastLoad{}.classes;
+    for (const auto& [engine_class, share] : device.partial->busy)
+      now.total.classes.at(static_cast<std::size_t>(engine_class)) = plotted(share);
+  }
+  now.engines.resize(device.busy.size());
+  std::ranges::transform(device.busy, now.engines.begin(), plotted<double>);
+  now.functions.reserve(device.functions.size());
   for (const auto& function : device.functions) {
     const std::size_t number = function.identity.number;
     now.functions.resize(std::max(now.functions.size(), number + 1));
-    now.functions[number] =
-        past_load(by_class(device.identity.engines, function.busy), function.busy);
-    for (std::size_t engine = 0; engine < function.busy.size(); ++engine) {
-      if (function.busy[engine].value_or(0) == 0) continue;
-      now.uses.push_back({static_cast<std::uint16_t>(number), static_cast<std::uint16_t>(engine),
-                          plotted(function.busy[engine])});
-    }
+    now.functions[number] = past_load(device, function.busy);
   }
+  add_uses(device, now);
   now.clock_mhz = plotted(main_clock(device.sensors).and_then(actual_mhz));
   if (const auto all = total_memory(device.sensors)) now.memory_bytes = plotted(all->value);
   now.watts = plotted(total_watts(device.sensors));
@@ -46,11 +63,23 @@ void History::add(const DeviceSample& device, std::chrono::microseconds interval
   }
 }
 
-std::vector<float> History::series(const std::function<float(const PastSample&)>& value) const {
-  std::vector<float> values;
-  values.reserve(moments_.size());
-  for (const auto& moment : moments_) values.push_back(value(moment));
-  return values;
+void History::add_uses(const DeviceSample& device, PastSample& now) {
+  sums_.resize(std::max(sums_.size(), device.busy.size()));
+  if (moments_.size() > 1) now.uses.reserve(moments_.end()[-2].uses.size());
+  for (std::size_t engine = 0; engine < device.busy.size(); ++engine) {
+    auto& sums = sums_[engine];
+    sums.resize(std::max(sums.size(), now.functions.size()));
+    for (const auto& function : device.functions) {
+      if (engine >= function.busy.size() || function.busy[engine].value_or(0) == 0) continue;
+      now.uses.push_back({static_cast<std::uint16_t>(function.identity.number),
+                          static_cast<std::uint16_t>(engine), plotted(function.busy[engine])});
+      sums[function.identity.number] += millionths(now.uses.back());
+    }
+  }
+}
+
+std::span<const std::uint64_t> History::sums_of(std::size_t engine) const {
+  return engine < sums_.size() ? sums_[engine] : std::span<const std::uint64_t>{};
 }
 
 double History::seconds_of(std::size_t samples) const {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <functional>
 #include <limits>
+#include <span>
 
 #include "zes-top/model/sample.hpp"
 
@@ -28,7 +30,7 @@ struct PastSample {
   };
 
   float seconds = 0;
-  std::vector<Use> uses;
+  std::vector<Use> uses;  // by engine
   PastLoad total;
   std::vector<float> engines;
   std::vector<PastLoad> functions;  // by number
@@ -36,6 +38,8 @@ struct PastSample {
   float memory_bytes = unknown_value;
   float watts = unknown_value;
   PerPlainKind<float> plain;
+
+  std::span<const Use> uses_of(std::size_t engine) const;
 
   PastLoad function(std::uint32_t number) const {
     return number < functions.size() ? functions[number] : PastLoad{};
@@ -57,11 +61,21 @@ class History {
   // Whether the function has no work now, and was seen with none for a minute.
   bool is_idle(std::uint32_t function) const;
 
+  // By function: its shares of the engine over all samples, in millionths.
+  std::span<const std::uint64_t> sums_of(std::size_t engine) const;
+
   // One value of each sample, the oldest first.
-  std::vector<float> series(const std::function<float(const PastSample&)>& value) const;
+  std::vector<float> series(const auto& value) const {
+    std::vector<float> values(moments_.size());
+    std::ranges::transform(moments_, values.begin(), std::ref(value));
+    return values;
+  }
 
  private:
+  void add_uses(const DeviceSample& device, PastSample& now);
+
   std::deque<PastSample> moments_;
+  std::vector<std::vector<std::uint64_t>> sums_;  // by engine
 };
 
 // The engines' means, or what the processes add up to where those cannot be read.

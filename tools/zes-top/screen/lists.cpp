@@ -62,11 +62,10 @@ std::set<EngineClass> classes_of(const DeviceSample& device) {
 }
 
 Column class_column(EngineClass engine_class, DeviceState state,
-                    const std::function<ClassShares(std::size_t)>& shares_of) {
+                    const std::function<std::optional<Share>(std::size_t)>& share_of) {
   return number_column(std::string{class_title(engine_class)}, 4, 0, [=](std::size_t row) {
-    const auto shares = shares_of(row);
-    const auto share = shares.find(engine_class);
-    return share == shares.end() ? Text{"n/a", faint} : share_text(share->second, state);
+    const auto share = share_of(row);
+    return share ? share_text(*share, state) : Text{"n/a", faint};
   });
 }
 
@@ -269,8 +268,8 @@ void draw_functions(Area area, const Model& model) {
     add_engine_columns(table, model, rows, area.width() - other_columns_width);
   } else {
     for (const auto engine_class : classes_of(device)) {
-      columns.push_back(class_column(engine_class, device.state, [&](auto row) {
-        return by_class(device.identity.engines, rows[row]->busy);
+      columns.push_back(class_column(engine_class, device.state, [&, engine_class](auto row) {
+        return class_share(device.identity.engines, rows[row]->busy, engine_class);
       }));
     }
   }
@@ -314,8 +313,11 @@ void draw_processes(Area area, const Model& model) {
     columns.back().drop_rank = 2;
   }
   for (const auto engine_class : classes_of(device)) {
-    columns.push_back(
-        class_column(engine_class, device.state, [&](auto row) { return rows[row]->busy; }));
+    columns.push_back(class_column(engine_class, device.state, [&, engine_class](auto row) {
+      const auto& shares = rows[row]->busy;
+      const auto share = shares.find(engine_class);
+      return share == shares.end() ? std::nullopt : std::optional{share->second};
+    }));
   }
   columns.push_back(number_column("memory", 6, 1, [&](auto row) {
     const auto& bytes = rows[row]->memory_bytes;

@@ -206,6 +206,9 @@ void run_key(Model& model, Key pressed) {
     case 'o':
       model.by_owner = !model.by_owner;
       model.in_processes = true;
+      if (!model.sample) return;
+      for (const auto& one : model.sample->devices)
+        model.clients[one.identity.address] = group_by_owner(one);
       return;
     case 'e': model.engines = !model.engines; return;
     case 'p':
@@ -243,7 +246,7 @@ void Model::add(Sample next) {
   for (const auto& one : sample->devices) {
     histories[one.identity.address].add(one, sample->interval);
     focuses[one.identity.address] = find_focus(one, focuses[one.identity.address]);
-    clients[one.identity.address] = group_by_owner(one);
+    if (by_owner) clients[one.identity.address] = group_by_owner(one);
   }
   if (!first || device() == nullptr) return;
   select_next_mark(*this);

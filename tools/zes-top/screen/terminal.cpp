@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cstdlib>
+#include <cstring>
 
 #include "zes-top/os/privileges.hpp"
 
@@ -155,7 +156,8 @@ void Terminal::paint(const Canvas& canvas) const {
   const bool is_comparable = painted_ && painted_->size() == canvas.size();
   for (int y = 0; y < canvas.size().height; ++y) {
     const auto row = canvas.row(y);
-    if (is_comparable && std::ranges::equal(row, painted_->row(y))) continue;
+    if (is_comparable && std::memcmp(row.data(), painted_->row(y).data(), row.size_bytes()) == 0)
+      continue;
     // A wide character spoils its neighbour when it is overwritten, so such a row is drawn whole.
     const auto has_wide = [](std::span<const Cell> cells) {
       return std::ranges::count(cells, 0U, &Cell::character) != 0;
@@ -179,10 +181,11 @@ void Terminal::paint(const Canvas& canvas) const {
 }
 
 std::optional<std::vector<Key>> Terminal::show(const Model& model, std::optional<Time> deadline) {
-  Canvas canvas{{COLS, LINES}, unicode_};
-  draw_frame(canvas, model);
-  paint(canvas);
-  painted_ = std::move(canvas);
+  if (!draft_) draft_.emplace(Size{}, unicode_);
+  draft_->reset({COLS, LINES});
+  draw_frame(*draft_, model);
+  paint(*draft_);
+  painted_.swap(draft_);
 
   const Requests requests = wait_for_event(deadline);
   if (requests.stop) return std::nullopt;

@@ -31,6 +31,7 @@ class Terminal {
   SignalGuard signals_;
   void* screen_ = nullptr;  // ncurses' SCREEN, whose header is all macros
   std::optional<Canvas> painted_;
+  std::optional<Canvas> draft_;  // the picture before that, for its memory
   bool unicode_ = false;
   bool colour_ = false;
 };

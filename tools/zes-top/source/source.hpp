@@ -24,6 +24,7 @@ class Source {
   }
 
   void set_max_wait(std::chrono::milliseconds max_wait) { sampler_.set_max_wait(max_wait); }
+  void give_outlines() { sampler_.give_outlines(); }
 
  protected:
   virtual Result<std::optional<Snapshot>> read() = 0;

@@ -184,7 +184,7 @@ bool take_extensions(Sysman& sysman) {
          take("zesShimGetEngine", sysman.get_engine) && take("zesShimGetOwner", sysman.get_owner) &&
          take("zesShimGetHolders", sysman.get_holders) &&
          take("zesShimGetProfile", sysman.get_profile) &&
-         take("zesShimGetEntitlement", sysman.get_entitlement) &&
+         take("zesShimGetEntitlements", sysman.get_entitlements) &&
          take("zesShimGetProcesses", sysman.get_processes) &&
          take("zesShimExplain", sysman.explain);
 }

@@ -50,7 +50,7 @@ struct Sysman {
   zes_shim_get_owner_fn get_owner = nullptr;
   zes_shim_get_holders_fn get_holders = nullptr;
   zes_shim_get_profile_fn get_profile = nullptr;
-  zes_shim_get_entitlement_fn get_entitlement = nullptr;
+  zes_shim_get_entitlements_fn get_entitlements = nullptr;
   zes_shim_get_processes_fn get_processes = nullptr;
   zes_shim_explain_fn explain = nullptr;
   rlimit descriptor_limit{};  // as it was before `open`

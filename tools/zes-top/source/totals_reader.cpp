@@ -17,6 +17,8 @@ bool is_physical(zes_engine_group_t type) {
          type == ZES_ENGINE_GROUP_COMPUTE_SINGLE;
 }
 
+Error vf_has_gone() { return {Cause::unavailable, "a VF was disabled in mid-reading"}; }
+
 }  // namespace
 
 std::uint64_t TotalsReader::Reading::advance(Reading next, std::uint64_t moment) {
@@ -84,7 +86,7 @@ Result<> TotalsReader::read_functions(DeviceLink& link, std::size_t functions, T
     auto count = static_cast<std::uint32_t>(functions);
     const auto result = link.api().Engine.pfnGetActivityExt(engine.handle, &count, row.data());
     if (result != ZE_RESULT_SUCCESS) return link.failure(result, ZES_SHIM_TOPIC_VF_ACTIVITY);
-    if (count != functions) return fail(Cause::unavailable, "a VF was disabled in mid-reading");
+    if (count != functions) return fail(vf_has_gone());
 
     engine.function_busy.resize(functions);
     auto& busy_us = totals.function_busy_us->emplace_back(functions);
@@ -107,22 +109,29 @@ Result<FunctionTimes> TotalsReader::read_entitlements(DeviceLink& link, const To
 
   const auto moment_us = totals.timestamp_us;
   FunctionTimes times = *totals.function_busy_us;
+  std::vector<zes_shim_entitlement_t> found;
   for (std::uint32_t engine = 0; engine < times.size(); ++engine) {
+    auto& row = times[engine];
+    auto count = static_cast<std::uint32_t>(row.size());
+    found.assign(count, {.size = sizeof found[0]});
+    const auto result =
+        link.sysman().get_entitlements(link.address(), engine, &count, found.data());
+    if (result != ZE_RESULT_SUCCESS) {
+      entitlement_error_ = link.sysman().why(result, ZES_SHIM_TOPIC_ENTITLEMENT, link.address());
+      entitlement_retry_ = Clock::now() + refresh_period;
+      return fail(*entitlement_error_);
+    }
+    if (count != row.size()) return fail(vf_has_gone());
+
+    // An entitlement has no timestamp. A newer busy time shows that the kernel was read again.
+    zes_engine_stats_t now{.timestamp = moment_us};
+    if (!std::ranges::equal(found, row, {}, &zes_shim_entitlement_t::active_us))
+      link.api().Engine.pfnGetActivity(engines_[engine].handle, &now);
     auto& readings = engines_[engine].entitled;
-    readings.resize(times[engine].size());
-    for (std::uint32_t function = 0; auto& time_us : times[engine]) {
-      zes_shim_entitlement_t found{.size = sizeof found};
-      const auto result = link.sysman().get_entitlement(link.address(), function, engine, &found);
-      if (result != ZE_RESULT_SUCCESS) {
-        entitlement_error_ = link.sysman().why(result, ZES_SHIM_TOPIC_ENTITLEMENT, link.address());
-        entitlement_retry_ = Clock::now() + refresh_period;
-        return fail(*entitlement_error_);
-      }
-      // An entitlement has no timestamp. A newer busy time shows that the kernel was read again.
-      zes_engine_stats_t now{.timestamp = moment_us};
-      if (found.active_us != time_us)
-        link.api().Engine.pfnGetActivity(engines_[engine].handle, &now);
-      time_us = readings[function++].advance({found.entitled_us, now.timestamp}, moment_us);
+    readings.resize(count);
+    for (std::uint32_t function = 0; function < count; ++function) {
+      row[function] =
+          readings[function].advance({found[function].entitled_us, now.timestamp}, moment_us);
     }
   }
   return times;

@@ -39,9 +39,11 @@ class HolderCache {
   // The same object until it is `lifetime` old; with a watch, until a node is opened or closed.
   Result<std::shared_ptr<const Holders>> at(Time now);
 
+  bool is_watched() const { return scan_->is_watching(); }
+
   // Null if there is no watch. It never starts the first search.
   std::shared_ptr<const Holders> watched_at(Time now) {
-    return scan_->is_watching() ? at(now).value_or(nullptr) : nullptr;
+    return is_watched() ? at(now).value_or(nullptr) : nullptr;
   }
 
  private:

@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t longest_name_bytes = 255;
-constexpr auto forgotten_after = 90s;
+constexpr auto forgotten_after = 2min;
 
 std::string login_or_uid(ProcessFiles& files, std::uint32_t uid) {
   const auto login = find_login(files, uid);
@@ -106,18 +106,19 @@ Result<const Identity*> Identities::of(std::uint32_t pid, Time now, bool holds_v
   if (is_new || (inode && inode != known.inode) || (holds_vfio && !known.holds_vfio)) {
     known = {.inode = inode,
              .holds_vfio = holds_vfio,
+             .identity = {.check_due = now},
              .first_seen = now,
-             .check_due = now,
              .naming_due = now};
   }
   known.last_seen = now;
-  if (now < known.check_due || (!inode && !is_new && !known.stamp.empty())) return &known.identity;
+  if (now < known.identity.check_due || (!inode && !is_new && !known.stamp.empty()))
+    return &known.identity;
   return check(known, pid, now).map([&] { return &known.identity; });
 }
 
 const Identity* Identities::of_same_process(std::uint32_t pid, Time now) {
   const auto known = known_.find(pid);
-  if (known == known_.end() || now >= known->second.check_due) return nullptr;
+  if (known == known_.end() || now >= known->second.identity.check_due) return nullptr;
   known->second.last_seen = now;
   return &known->second.identity;
 }
@@ -151,7 +152,7 @@ Result<> Identities::check(Known& known, std::uint32_t pid, Time now) const {
     known.stamp = std::move(stamp);
     known.naming_due = now + std::clamp<Clock::duration>(4 * age, 10s, 10min);
   }
-  known.check_due = now + std::clamp<Clock::duration>(age, 1500ms, 30s);
+  known.identity.check_due = now + std::clamp<Clock::duration>(age, 1500ms, 55s);
   return {};
 }
 

@@ -16,6 +16,7 @@ struct Identity {
   Holder holder;
   // It is pid 1 or a seat manager, which keep descriptors for others.
   bool only_keeps = false;
+  Time check_due;  // until then, `Identities` gives the same for this process
 };
 
 // Whose each process is; docs/billing.md has the rules. A known one costs one system call.
@@ -38,7 +39,6 @@ class Identities {
     Identity identity;
     Time first_seen;
     Time last_seen;
-    Time check_due;
     Time naming_due;  // the host's files can change too
   };
 

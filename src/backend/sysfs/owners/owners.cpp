@@ -38,73 +38,97 @@ Owner shared_by(const std::set<Owner>& tenants, const PciAddress& vf) {
 
 }  // namespace
 
-// A VF gets a holder only with an open. One that is unbound under its holder waits for the check.
-Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now) {
+Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now, PciEpoch epoch) {
   auto& vf = vfs_[number];
-  auto holders = now < vf.check_due ? holders_->watched_at(now) : nullptr;
-  if (!holders || vf.chosen_at != holders->taken) {
-    auto checked = check(vf, number, now);
-    if (!checked) return fail(checked.error());
-    holders = std::move(*checked);
-  }
-  if (vf.driver_inode && !vf.owner && (!holders->complete || !holders->has_all_pids)) {
-    return fail(holder_is_hidden(vf.nodes.address, *holders));
-  }
+  if (auto done = refresh(vf, number, now, epoch); !done) return fail(std::move(done.error()));
+  if (vf.hidden) return fail(*vf.hidden);
   return vf.owner;
 }
 
-// Gives the holders that it went by. For a VF without a driver they may be null.
-Result<std::shared_ptr<const Holders>> Owners::check(Vf& vf, std::uint32_t number, Time now) {
-  const auto driver_inode = pf_.vf_dir(number).inode("driver");
-  if (vf.driver_inode != driver_inode) {
-    vf = {.driver_inode = driver_inode, .first_seen = now, .nodes_due = now, .changed_at = now};
-  }
-  if (driver_inode) {
-    if (auto done = update_nodes(vf, number, now); !done) return fail(done.error());
-  }
-  auto holders = driver_inode ? holders_->at(now) : holders_->watched_at(now);
-  if (!holders || !*holders) return holders;
+// A VF gets a holder only with an open. Without uevents, one that is unbound under its holder waits
+// for the check.
+Result<> Owners::refresh(Vf& vf, std::uint32_t number, Time now, PciEpoch epoch) {
+  const auto holders =
+      now < vf.check_due && epoch == vf.epoch ? holders_->watched_at(now) : nullptr;
+  return holders && vf.chosen_at == holders->taken ? Result<>{} : check(vf, number, now, epoch);
+}
 
-  const bool is_watched = (*holders)->source->sight.is_watched;
-  if (!is_watched && vf.chosen_at == (*holders)->taken) return holders;
-  auto holds = vf.nodes.holds(**holders);
+Result<> Owners::check(Vf& vf, std::uint32_t number, Time now, PciEpoch epoch) {
+  if (!is_same_epoch(epoch, vf.epoch)) {
+    const auto inode = pf_.vf_dir(number).inode("driver");
+    if (vf.driver_inode != inode) vf = {.driver_inode = inode, .first_seen = now, .nodes_due = now};
+    vf.epoch = epoch;
+  }
+  if (vf.driver_inode) {
+    if (auto done = update_nodes(vf, number, now); !done) return done;
+  }
+  const auto found = vf.driver_inode ? holders_->at(now) : holders_->watched_at(now);
+  if (!found) return fail(found.error());
+  if (!*found) return {};
+
+  const auto& holders = **found;
+  const bool is_watched = holders.source->sight.is_watched;
+  const bool is_chosen = vf.chosen_at == holders.taken;
+  if (!is_watched && is_chosen) return {};
+  auto holds = is_chosen ? vf.holds : vf.nodes.holds(holders);
   const auto is_same = [](const auto& one, const auto& other) {
     return one.first == other.first && one.second.link == other.second.link &&
            one.second.evidence == other.second.evidence;
   };
   const bool has_changed = !std::ranges::equal(holds, vf.holds, is_same);
-  if (has_changed) vf.changed_at = now;
-  if (has_changed || !is_watched || now >= vf.check_due) {
+  if (has_changed || !is_watched) {
     vf.holds = std::move(holds);
-    vf.check_due = now;
-    if (auto done = choose_owner(vf, now); !done) return fail(done.error());
-    // An exec, a move or a new name mostly comes early.
-    vf.check_due += std::clamp<Clock::duration>(now - vf.changed_at, HolderCache::lifetime,
-                                                HolderCache::watched_lifetime);
+    vf.pins.clear();
   }
-  vf.chosen_at = (*holders)->taken;
-  return holders;
+  if (has_changed || !is_watched || now >= vf.check_due) {
+    if (auto done = choose_owner(vf, now); !done) return done;
+  }
+  vf.hidden.reset();
+  if (vf.driver_inode && !vf.owner && (!holders.complete || !holders.has_all_pids)) {
+    vf.hidden = holder_is_hidden(vf.nodes.address, holders);
+  }
+  vf.chosen_at = holders.taken;
+  return {};
 }
 
 // The search may be seconds old, and whoever has let go since must not see the next holder's load.
-Result<std::vector<Holder>> Owners::holders(std::uint32_t number, Time now) {
-  if (const auto found = find(number, now); !found && found.error().cause != Cause::permission) {
-    return fail(found.error());
+Result<std::vector<Holder>> Owners::holders(std::uint32_t number, Time now, PciEpoch epoch) {
+  auto& vf = vfs_[number];
+  if (auto done = refresh(vf, number, now, epoch);
+      !done && done.error().cause != Cause::permission) {
+    return fail(std::move(done.error()));
   }
   std::vector<Holder> holders;
-  for (const auto& [pid, hold] : vfs_[number].holds) {
+  for (const auto& [pid, hold] : vf.holds) {
     if (hold.evidence == Evidence::by_name || holders.size() == most_holders) continue;
-    const auto identity = identities_->of(pid, now);
-    if (!identity) return fail(identity.error());
-    const auto& holder = (*identity)->holder;
-    const bool is_listed =
-        !holder.cgroup.empty() && std::ranges::count(holders, holder.cgroup, &Holder::cgroup) != 0;
-    if (!is_listed && holder.start_ticks == hold.start_ticks &&
-        still_has(root_ / "proc", pid, hold.link)) {
-      holders.push_back(holder);
-    }
+    const auto holder = confirm(vf, pid, now);
+    if (!holder) return fail(holder.error());
+    if (*holder == nullptr) continue;
+    const auto& cgroup = (*holder)->cgroup;
+    if (cgroup.empty() || std::ranges::count(holders, cgroup, &Holder::cgroup) == 0)
+      holders.push_back(**holder);
   }
   return holders;
+}
+
+// Null unless the process that was found still has the link.
+Result<const Holder*> Owners::confirm(Vf& vf, std::uint32_t pid, Time now) {
+  const auto& hold = vf.holds.at(pid);
+  auto& pin = vf.pins[pid];
+  const bool is_pinned = pin.leads_to(hold.link);
+  if (const auto* known = is_pinned ? identities_->of_same_process(pid, now) : nullptr)
+    return &known->holder;
+
+  // The pin comes first, so that it is of no later process than the one that is checked.
+  const auto proc = root_ / "proc";
+  if (!is_pinned && holders_->is_watched()) pin = PinnedLink{proc, pid, hold.link};
+  const auto identity = identities_->of(pid, now);
+  if (identity && (*identity)->holder.start_ticks == hold.start_ticks &&
+      (is_pinned || still_has(proc, pid, hold.link))) {
+    return &(*identity)->holder;
+  }
+  pin = {};
+  return identity.map([](const Identity* /*other*/) -> const Holder* { return nullptr; });
 }
 
 // The driver's link appears before its probe makes the nodes, so they are read again after 1, 2,
@@ -131,11 +155,14 @@ Result<> Owners::choose_owner(Vf& vf, Time now) {
   std::set<Owner> best;
   std::optional<Owner> process;
   auto process_pid = vf.pid;
+  vf.check_due = now;  // if this fails
+  auto check_due = now + HolderCache::watched_lifetime;
   for (auto& [pid, hold] : vf.holds) {
     const auto identity =
         identities_->of(pid, now, vf.nodes.is_vfio && hold.evidence != Evidence::by_name);
     if (!identity) return fail(identity.error());
-    const auto& [owner, holder, only_keeps] = **identity;
+    const auto& [owner, holder, only_keeps, due] = **identity;
+    check_due = pid == vf.holds.begin()->first ? due : std::min(check_due, due);
     hold.start_ticks = holder.start_ticks;
     const bool is_bare = owner.kind == "process";
     const bool is_guest = owner.kind == "vm" || !holder.cgroup.empty();
@@ -153,6 +180,7 @@ Result<> Owners::choose_owner(Vf& vf, Time now) {
                : std::get<3>(best_rank) ? shared_by(best, vf.nodes.address)
                                         : process;
   vf.pid = process_pid;
+  vf.check_due = std::min(check_due, vf.driver_inode ? vf.nodes_due : Time::max());
   return {};
 }
 

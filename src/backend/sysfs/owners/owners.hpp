@@ -21,21 +21,25 @@ class Owners {
         pf_{std::move(pf)},
         identities_{std::move(identities)} {}
 
-  // VFs count from 1.
-  Result<std::optional<Owner>> find(std::uint32_t number, Time now);
+  // VFs count from 1. Within one `epoch`, a VF is taken to keep its driver.
+  Result<std::optional<Owner>> find(std::uint32_t number, Time now, PciEpoch epoch = {});
 
   // Those of the latest search that are sure to have the VF open now.
-  Result<std::vector<Holder>> holders(std::uint32_t number, Time now);
+  Result<std::vector<Holder>> holders(std::uint32_t number, Time now, PciEpoch epoch = {});
 
   // After a change of the card's binding or VFs.
   void check_again() {
-    for (auto& [number, vf] : vfs_) vf.check_due = {};
+    for (auto& [number, vf] : vfs_) {
+      vf.check_due = {};
+      vf.epoch.reset();
+    }
   }
 
  private:
   struct Vf {
     std::optional<std::uint64_t>
         driver_inode;  // differs after a rebind, and for a VF that is enabled anew
+    PciEpoch epoch;    // of `driver_inode`
     Time first_seen;
     Time nodes_due;
     VfNodes nodes;
@@ -43,11 +47,14 @@ class Owners {
     std::map<std::uint32_t, Hold> holds;  // by pid
     std::optional<Owner> owner;
     std::uint32_t pid = 0;
-    Time changed_at;  // when `holds` last did
-    Time check_due;   // of who its holders are, with a watch
+    std::map<std::uint32_t, PinnedLink> pins;  // of `holds`, once they are asked for
+    std::optional<Error> hidden;               // why it may have a holder that is out of sight
+    Time check_due;                            // of who its holders are, with a watch
   };
 
-  Result<std::shared_ptr<const Holders>> check(Vf& vf, std::uint32_t number, Time now);
+  Result<> check(Vf& vf, std::uint32_t number, Time now, PciEpoch epoch);
+  Result<const Holder*> confirm(Vf& vf, std::uint32_t pid, Time now);
+  Result<> refresh(Vf& vf, std::uint32_t number, Time now, PciEpoch epoch);
   Result<> update_nodes(Vf& vf, std::uint32_t number, Time now) const;
   Result<> choose_owner(Vf& vf, Time now);
 

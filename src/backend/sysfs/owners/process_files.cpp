@@ -3,24 +3,14 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
-#include <cerrno>
 
 namespace zes::sysfs {
 namespace {
 
 constexpr std::size_t most_file_bytes = 4U << 20U;  // a command line can be that long
 constexpr const char* root_of_init = "proc/1/root";
-
-// O_PATH pins a file without opening it, which for a device could have effects.
-Result<UniqueFd> pin(int folder, const std::string& path, std::uint64_t resolve) {
-  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = resolve};
-  UniqueFd fd{static_cast<int>(::syscall(SYS_openat2, folder, path.c_str(), &how, sizeof how))};
-  if (!fd) return fail(error_from_errno(errno, path));
-  return fd;
-}
 
 }  // namespace
 
@@ -55,8 +45,8 @@ std::vector<std::string> ProcessFiles::list_of_host(const std::string& path) {
 // It is opened through our own /proc, so that it cannot be swapped after the check.
 std::string ProcessFiles::inside(const std::string& path, std::size_t max_bytes) {
   const auto file =
-      or_empty(pin(AT_FDCWD, process_.path("root"), 0).and_then([&](const UniqueFd& root) {
-        return pin(root.get(), path, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+      or_empty(pin_path(AT_FDCWD, process_.path("root"), 0).and_then([&](const UniqueFd& root) {
+        return pin_path(root.get(), path, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
       }));
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};

@@ -169,35 +169,46 @@ int DrmClients::claim_of(const RawClient& usage) const {
   return 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
 }
 
-// Empty if the descriptor is no client, has gone, or is merely kept.
-Result<std::optional<RawClient>> DrmClients::usage_of(const OpenDevice& open,
-                                                      const FunctionNode& node, bool integrated,
-                                                      Time now) {
-  // While the watch is silent, the files that were opened for a link still are that link's.
-  const bool is_known = proven_.contains({open.pid, open.link.fd});
-  if (!is_known && !scan_->confirm(open, now)) return std::nullopt;
+// Null if the descriptor is no client, has gone, or is merely kept.
+Result<const RawClient*> DrmClients::usage_of(const OpenDevice& open, const FunctionNode& node,
+                                              bool integrated, Time now) {
+  const std::pair link{open.pid, open.link.fd};
+  const bool is_known = proven_.contains(link);
+  if (!is_known && !scan_->confirm(open, now)) return nullptr;
   const auto* known = is_known ? identities_->of_same_process(open.pid, now) : nullptr;
   const auto identity = known != nullptr ? known : identities_->of(open.pid, now);
   if (!identity) return fail(identity.error());
-  if ((*identity)->only_keeps) return std::nullopt;
-  const auto& files =
-      files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first->second;
-  const auto text = unless_unreadable(files.read_raw(fmt::format("fdinfo/{}", open.link.fd)), {});
+  if ((*identity)->only_keeps) return nullptr;
+  auto files = files_.find(open.pid);
+  if (files == files_.end())
+    files = files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first;
+  auto text =
+      unless_unreadable(files->second.read_raw("fdinfo/" + std::to_string(link.second)), {});
   if (!text) return fail(text.error());
-  auto client = parse_fdinfo(*text, integrated);
-  if (!client || client->device != node.address) {
-    proven_.erase({open.pid, open.link.fd});
-    return std::nullopt;
-  }
-  proven_.emplace(open.pid, open.link.fd);
 
-  auto& usage = client->usage;
-  usage.id ^= std::uint64_t{node.function} << 56U;  // older kernels count for each device
-  usage.pid = open.pid;
-  usage.name = files.read_text("comm").value_or("");
-  usage.function = node.function;
+  auto& [fdinfo, usage, since, name_due] = proven_[link];
+  if (!is_known) since = name_due = now;
+  if (!is_known || *text != fdinfo) {
+    auto client = parse_fdinfo(*text, integrated);
+    if (!client || client->device != node.address) {
+      proven_.erase(link);
+      if (is_known) scan_->confirm(open, now);  // so that a link that has gone is traced at once
+      return nullptr;
+    }
+    fdinfo = std::move(*text);
+    client->usage.name = std::move(usage.name);
+    usage = std::move(client->usage);
+    usage.id ^= std::uint64_t{node.function} << 56U;  // older kernels count for each device
+    usage.pid = open.pid;
+    usage.function = node.function;
+  }
+  // An exec or a new name mostly comes early.
+  if (now >= name_due) {
+    usage.name = files->second.read_text("comm").value_or("");
+    name_due = now + std::min<Clock::duration>(now - since, std::chrono::seconds{10});
+  }
   usage.owner = (*identity)->owner;
-  return std::move(usage);
+  return &usage;
 }
 
 Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrated, Time now) {
@@ -217,23 +228,24 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
     return found == vf_nodes_.end() ? nullptr : &*found;
   };
 
-  std::map<std::uint64_t, std::pair<int, RawClient>> by_id;  // with the strength of its claim
+  std::map<std::uint64_t, const RawClient*> by_id;
   for (const auto& open : (*all)->devices) {
     const auto* node = node_behind(open.link);
     if (!listed) return fail(listed.error());
     if (node == nullptr) continue;
-    auto usage = usage_of(open, *node, integrated, now);
+    const auto usage = usage_of(open, *node, integrated, now);
     if (!usage) return fail(usage.error());
-    if (!*usage) continue;
-    const int claim = claim_of(**usage);
-    if (auto& best = by_id[(*usage)->id]; claim > best.first) best = {claim, std::move(**usage)};
+    if (*usage == nullptr) continue;
+    auto& best = by_id[(*usage)->id];
+    if (best == nullptr || claim_of(**usage) > claim_of(*best)) best = *usage;
   }
 
   std::vector<RawClient> clients;
-  pid_of_client_.clear();
-  for (auto& [id, claimed] : by_id) {
-    pid_of_client_[id] = claimed.second.pid;
-    clients.push_back(std::move(claimed.second));
+  clients.reserve(by_id.size());
+  std::erase_if(pid_of_client_, [&](const auto& entry) { return !by_id.contains(entry.first); });
+  for (const auto& [id, client] : by_id) {
+    pid_of_client_[id] = client->pid;
+    clients.push_back(*client);
   }
   return clients;
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -47,10 +47,18 @@ class DrmClients {
     PciAddress address;
   };
 
+  // A link that was seen to be a client's. While the watch is silent, it stays that.
+  struct Proven {
+    std::string fdinfo;
+    RawClient usage;  // that it gave
+    Time since;
+    Time name_due;
+  };
+
   Result<> list_vf_nodes(std::uint32_t vfs, Time now);
   Result<> list_pf_nodes(const std::shared_ptr<const OpenDevices>& open, Time now);
-  Result<std::optional<RawClient>> usage_of(const OpenDevice& open, const FunctionNode& node,
-                                            bool integrated, Time now);
+  Result<const RawClient*> usage_of(const OpenDevice& open, const FunctionNode& node,
+                                    bool integrated, Time now);
   int claim_of(const RawClient& usage) const;
 
   std::shared_ptr<ProcScan> scan_;
@@ -62,8 +70,8 @@ class DrmClients {
   std::uint32_t listed_vfs_ = 0;
   Time vf_nodes_due_;
   std::map<std::uint64_t, std::uint32_t> pid_of_client_;
-  std::map<std::uint32_t, KeptFiles> files_;                  // by pid
-  std::set<std::pair<std::uint32_t, std::uint32_t>> proven_;  // pids and descriptors
+  std::map<std::uint32_t, KeptFiles> files_;                          // by pid
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Proven> proven_;  // by pid and descriptor
 };
 
 }  // namespace zes::sysfs

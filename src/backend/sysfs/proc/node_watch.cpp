@@ -5,7 +5,6 @@
 #include <linux/openat2.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -94,18 +93,20 @@ NodeWatch::News NodeWatch::drain() {
   return tally.news;
 }
 
-void NodeWatch::add_namespace(const ProcDir& proc, std::uint32_t pid, Time now) {
+bool NodeWatch::add_namespace(const ProcDir& proc, std::uint32_t pid, Time now) {
   const auto name = works() ? proc.mount_namespace(pid) : "";
-  if (name.empty()) return;
+  if (name.empty()) return false;
   auto& known = namespaces_[name];
   const bool was_seen = known.pid != 0;
   // All that the first search finds has the same time, and needs no second look.
-  if (was_seen && known.first_seen == now) return;
-  const bool lasts = was_seen && (known.pid == pid || proc.mount_namespace(known.pid) == name);
-  if (lasts && now - known.first_seen > namespace_set_up_time) return;
+  if (was_seen && known.first_seen == now) return false;
+  const bool lasts =
+      was_seen && (known.pid == pid || known.pid == 1 || proc.mount_namespace(known.pid) == name);
+  if (lasts && now - known.first_seen > namespace_set_up_time) return true;
   if (!lasts) known = {pid, now};
   add_root(proc.root_of(pid));
   if (namespaces_.size() > 2 * lasting_namespaces_ + 64) forget_ended(proc);
+  return false;
 }
 
 void NodeWatch::add_open_node(const std::string& path) { add(path, using_events); }
@@ -127,15 +128,14 @@ void NodeWatch::add_root(const UniqueFd& root) {
   const bool is_ours = root && file_system_of(root.get(), "") == file_system_of(AT_FDCWD, "/");
   for (const auto* name : watched_folders) {
     if (!root || !works()) return;
-    const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-                       .resolve = RESOLVE_NO_SYMLINKS | (is_ours ? 0U : RESOLVE_CACHED)};
-    const UniqueFd folder{
-        static_cast<int>(::syscall(SYS_openat2, long{root.get()}, name, &how, sizeof how))};
+    const auto folder =
+        pin_path(root.get(), name, RESOLVE_NO_SYMLINKS | (is_ours ? 0U : RESOLVE_CACHED));
     // Before Linux 5.12, or under a filter, no container could be watched.
-    if (!folder && (errno == ENOSYS || errno == EINVAL || errno == EPERM)) queue_ = {};
+    const int code = folder ? 0 : folder.error().error_number;
+    if (code == ENOSYS || code == EINVAL || code == EPERM) queue_ = {};
     struct statfs status {};
-    if (folder && ::fstatfs(folder.get(), &status) == 0 && status.f_type == TMPFS_MAGIC) {
-      add_folder(Dir::root("/proc/self/fd") / std::to_string(folder.get()), name);
+    if (folder && ::fstatfs(folder->get(), &status) == 0 && status.f_type == TMPFS_MAGIC) {
+      add_folder(Dir::root("/proc/self/fd") / std::to_string(folder->get()), name);
     }
   }
 }

@@ -28,9 +28,9 @@ class NodeWatch {
 
   News drain();
 
-  // Watches the nodes of the process's mount namespace. One that is known costs a system call or
-  // two.
-  void add_namespace(const ProcDir& proc, std::uint32_t pid, Time now);
+  // Watches the nodes of the process's mount namespace, and tells whether they were watched
+  // already. One that is known costs a system call or two.
+  bool add_namespace(const ProcDir& proc, std::uint32_t pid, Time now);
 
   // Watches a node wherever it is. `path` is a link in /proc.
   void add_open_node(const std::string& path);

@@ -16,6 +16,7 @@
 #include <fmt/core.h>
 
 #include "support/card.hpp"
+#include "support/process_facts.hpp"
 
 namespace zes::sysfs {
 namespace {
@@ -26,10 +27,16 @@ using LinkBuffer = std::array<char, 128>;
 // In the folder /proc, a process's position is its pid plus this (TGID_OFFSET in fs/proc/base.c).
 constexpr off_t position_of_pid_0 = 258;
 
-ProcPath descriptor_folder(std::uint32_t pid) {
+ProcPath path_of(std::uint32_t pid, std::string_view name) {
   ProcPath path{};
-  fmt::format_to(path.data(), "{}/fd", pid);
+  auto* end = std::to_chars(path.begin(), path.end(), pid).ptr;
+  *end = '/';
+  name.copy(end + 1, name.size());
   return path;
+}
+
+std::string path_of_link(const Dir& proc, std::uint32_t pid, const DeviceLink& link) {
+  return proc.path(fmt::format("{}/fd/{}", pid, link.fd));
 }
 
 // Calls `visit(number, entry)` for each entry whose name is a number, for as
@@ -177,13 +184,13 @@ bool ProcDir::hides_processes() const {
 
 std::uint32_t ProcDir::count_descriptors(std::uint32_t pid) const {
   struct stat status {};
-  if (!is_procfs_ || ::fstatat(fd_.get(), descriptor_folder(pid).data(), &status, 0) != 0) return 0;
+  if (!is_procfs_ || ::fstatat(fd_.get(), path_of(pid, "fd").data(), &status, 0) != 0) return 0;
   return static_cast<std::uint32_t>(status.st_size);
 }
 
 DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
   const UniqueFd folder{
-      ::openat(fd_.get(), descriptor_folder(pid).data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+      ::openat(fd_.get(), path_of(pid, "fd").data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (!folder) return {.error = errno};
 
   DescriptorTable table;
@@ -197,19 +204,26 @@ DescriptorTable ProcDir::descriptors(std::uint32_t pid) const {
   });
   // Without CAP_SYS_PTRACE the folder may be listed and its links refused. So are those of a
   // process that has just ended.
-  if (refused && ::faccessat(fd_.get(), descriptor_folder(pid).data(), F_OK, AT_EACCESS) == 0) {
+  if (refused && ::faccessat(fd_.get(), path_of(pid, "fd").data(), F_OK, AT_EACCESS) == 0) {
     table.error = EACCES;
   }
   return table;
 }
 
+std::uint32_t ProcDir::parent_of(std::uint32_t pid) const {
+  const UniqueFd file{::openat(fd_.get(), path_of(pid, "stat").data(), O_RDONLY | O_CLOEXEC)};
+  std::array<char, 128> start;
+  const auto bytes = file ? ::read(file.get(), start.data(), start.size()) : 0;
+  return parse_parent({start.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))});
+}
+
 std::string ProcDir::mount_namespace(std::uint32_t pid) const {
   LinkBuffer buffer;
-  return std::string{read_target(fd_.get(), fmt::format("{}/ns/mnt", pid).c_str(), buffer)};
+  return std::string{read_target(fd_.get(), path_of(pid, "ns/mnt").data(), buffer)};
 }
 
 UniqueFd ProcDir::root_of(std::uint32_t pid) const {
-  return UniqueFd{::openat(fd_.get(), fmt::format("{}/root", pid).c_str(), O_PATH | O_CLOEXEC)};
+  return UniqueFd{::openat(fd_.get(), path_of(pid, "root").data(), O_PATH | O_CLOEXEC)};
 }
 
 // The first namespace has a fixed number (PROC_PID_INIT_INO). pid 1's link takes rights.
@@ -222,8 +236,17 @@ bool is_of_inner_pid_namespace(const Dir& proc) {
 
 bool still_has(const Dir& proc, std::uint32_t pid, const DeviceLink& link) {
   LinkBuffer buffer;
-  const auto path = proc.path(fmt::format("{}/fd/{}", pid, link.fd));
+  const auto path = path_of_link(proc, pid, link);
   return read_target(AT_FDCWD, path.c_str(), buffer).ends_with(link.target);  // also in a chroot
+}
+
+PinnedLink::PinnedLink(const Dir& proc, std::uint32_t pid, const DeviceLink& link)
+    : fd_{UniqueFd{
+          ::open(path_of_link(proc, pid, link).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)}} {}
+
+bool PinnedLink::leads_to(const DeviceLink& link) const {
+  LinkBuffer buffer;
+  return fd_ && read_target(fd_.get(), "", buffer).ends_with(link.target);
 }
 
 Result<std::vector<DeviceNode>> list_drm_nodes(const Dir& function) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/sysfs/dir.hpp"
+#include "backend/sysfs/kept_files.hpp"
 #include "support/fork.hpp"
 
 namespace zes::sysfs {
@@ -54,6 +55,20 @@ bool is_of_inner_pid_namespace(const Dir& proc);
 
 bool still_has(const Dir& proc, std::uint32_t pid, const DeviceLink& link);
 
+// A process's link in procfs, held open. A look at it walks no path, and cannot reach a later
+// process with that pid.
+class PinnedLink {
+ public:
+  PinnedLink() = default;
+  PinnedLink(const Dir& proc, std::uint32_t pid, const DeviceLink& link);
+
+  // False too if it could not be pinned.
+  bool leads_to(const DeviceLink& link) const;
+
+ private:
+  KeptFd fd_;
+};
+
 // An open /proc. It allocates nothing for a descriptor that is not on a device.
 class ProcDir {
  public:
@@ -78,6 +93,9 @@ class ProcDir {
   std::uint32_t count_descriptors(std::uint32_t pid) const;
 
   DescriptorTable descriptors(std::uint32_t pid) const;
+
+  // 0 if it is unknown, or of another pid namespace.
+  std::uint32_t parent_of(std::uint32_t pid) const;
 
   // "mnt:[4026531841]", or empty. A number is used again once its namespace has gone.
   std::string mount_namespace(std::uint32_t pid) const;

@@ -11,13 +11,10 @@ Result<std::shared_ptr<const OpenDevices>> ProcScan::at(Time now) {
     lock.lock();
   }
   auto found = table_.update(now);
-  if (found) latest_.set(*found);
+  if (!found) return found;
+  latest_.set(*found);
+  is_watching_ = (*found)->sight.is_watched;
   return found;
-}
-
-bool ProcScan::is_watching() const {
-  const auto known = latest_.get();
-  return known && known->sight.is_watched;
 }
 
 Result<std::shared_ptr<const OpenDevices>> ProcScan::visible_at(Time now) {

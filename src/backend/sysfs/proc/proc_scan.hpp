@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -30,7 +31,7 @@ class ProcScan {
   bool confirm(const OpenDevice& open, Time now);
 
   // Whether a search has been made, and has set up a watch.
-  bool is_watching() const;
+  bool is_watching() const { return is_watching_; }
 
   // Lists the `wanted` links. Each was still open during this call.
   Result<OpenDevices> find(Time now, const Filter& wanted);
@@ -40,6 +41,7 @@ class ProcScan {
   std::mutex mutex_;
   ProcessTable table_;
   Latest<OpenDevices> latest_;
+  std::atomic<bool> is_watching_ = false;
 };
 
 }  // namespace zes::sysfs

@@ -28,6 +28,8 @@ constexpr double most_search_credit = 60'000;
 constexpr double visited_per_second = 10;
 constexpr double watched_pause_seconds = 0.02;
 constexpr auto longest_unread = 10min;  // for one that runs, and keeps its number of descriptors
+// A manager opens a node, and hands it to a process that it starts by way of another.
+constexpr auto handover_time = 5s;
 
 // Without one.
 constexpr double trivial_cost = 256;  // a host this small is read whole by every call
@@ -52,6 +54,7 @@ Result<std::shared_ptr<const OpenDevices>> ProcessTable::update(Time now) {
   if (auto opened = open_proc(now); !opened) return fail(opened.error());
   due_credit_ = std::min(due_credit_ + seconds * due_per_second, most_due_credit);
   update_list(now, is_whole);
+  take_second_looks(now);
   Searched done;
   if (!updated_ || (!is_watched() && can_read_all(seconds))) {
     done = read_all(now);
@@ -92,7 +95,7 @@ Result<> ProcessTable::open_proc(Time now) {
     if (!proc_->is_procfs()) return;
     watch_.emplace(root_);
     updated_.reset();
-    closed_at_ = now;
+    opened_at_ = closed_at_ = now;
   });
 }
 
@@ -117,7 +120,9 @@ ProcessTable::Searched ProcessTable::follow_watch(Time now, double seconds) {
         news.opens - (kernel_counts_ ? news.closes : 0) + (news.is_incomplete ? 1 : 0);
     search_due_ = now;
     search_is_repeat_ = false;
+    opened_at_ = now;
   }
+  if (now - opened_at_ > handover_time) sift_newcomers(now);
 
   round_credit_ = std::min(round_credit_ + seconds * visited_per_second,
                            static_cast<double>(processes_.size()));
@@ -130,7 +135,33 @@ ProcessTable::Searched ProcessTable::follow_watch(Time now, double seconds) {
   }
 
   search_credit_ = std::min(search_credit_ + seconds * searched_per_second, most_search_credit);
-  return search_due_ && *search_due_ <= now && search_credit_ > 0 ? search(now) : read_due(now);
+  const bool searches = search_due_ && *search_due_ <= now && search_credit_ > 0;
+  if (auto done = searches ? search(now) : read_due(now); !done) return done;
+
+  // If no node was closed, the file may live on in an orphan of its holder.
+  if (!std::exchange(has_lost_link_, false) || now - closed_at_ <= 1s) return {};
+  for (const auto& [pid, process] : processes_) {
+    if (process.is_unread) due_.insert(pid);
+  }
+  return read_due(now);
+}
+
+// A new process has a node only if it has opened one, which the watch tells, or has inherited it.
+// Most end before the round would read them.
+void ProcessTable::sift_newcomers(Time now) {
+  for (const auto pid : newcomers_) {
+    if (!watch_->add_namespace(*proc_, pid, now) || may_be_heir(pid)) continue;
+    due_.erase(pid);
+    auto& process = processes_.at(pid);
+    process.is_unread = process.has_run = true;
+    process.read_at = now;
+  }
+}
+
+bool ProcessTable::may_be_heir(std::uint32_t pid) const {
+  const auto parent = processes_.find(proc_->parent_of(pid));
+  return parent == processes_.end() || due_.contains(parent->first) ||
+         std::ranges::any_of(parent->second.links, &DeviceLink::may_be_of_gpu);
 }
 
 ProcessTable::Searched ProcessTable::search(Time now) {
@@ -192,6 +223,7 @@ void ProcessTable::update_list(Time now, bool all) {
     const auto pid = next++->first;
     if (!std::ranges::binary_search(entries, pid, {}, &ProcessEntry::pid)) forget(pid);
   }
+  newcomers_.clear();
   for (const auto& [pid, inode] : entries) {
     const auto [place, is_new] = processes_.try_emplace(pid);
     auto& process = place->second;
@@ -199,19 +231,36 @@ void ProcessTable::update_list(Time now, bool all) {
     // The links stay, since a process also gets a new inode when the kernel trims its caches.
     if (std::exchange(process.inode, inode) == inode && !is_new) continue;
     due_.insert(pid);
-    process.cpu_ns = newest_pids_[0] ? cpu_time_ns(pid) : std::nullopt;
+    process.cpu_ns = cpu_time_of(pid);
     process.counted = proc_->count_descriptors(pid);
     kernel_counts_ |= process.counted > 0;
     if (!updated_) continue;
     second_looks_.emplace_back(now + second_look_delay, pid);
     ++added_since_;
+    if (is_new) newcomers_.push_back(pid);
   }
+}
+
+// One that is unread needs it only if it has since ended, or made itself a namespace.
+void ProcessTable::take_second_looks(Time now) {
   for (; !second_looks_.empty() && second_looks_.front().first <= now; second_looks_.pop_front()) {
-    const auto found = processes_.find(second_looks_.front().second);
+    const auto pid = second_looks_.front().second;
+    const auto found = processes_.find(pid);
     if (found == processes_.end()) continue;
-    compare_count(found->first, found->second);
-    if (found->second.has_run) due_.insert(found->first);
+    auto& process = found->second;
+    if (process.is_unread && is_watched()) {
+      const bool has_slept = process.cpu_ns && cpu_time_of(pid) == process.cpu_ns;
+      if (!has_slept && !watch_->add_namespace(*proc_, pid, now)) due_.insert(pid);
+    } else {
+      compare_count(pid, process);
+      if (process.has_run) due_.insert(pid);
+    }
   }
+}
+
+// Pids name clocks only if /proc is of our pid namespace.
+std::optional<std::uint64_t> ProcessTable::cpu_time_of(std::uint32_t pid) const {
+  return newest_pids_[0] ? cpu_time_ns(pid) : std::nullopt;
 }
 
 void ProcessTable::forget(std::uint32_t pid) {
@@ -219,13 +268,13 @@ void ProcessTable::forget(std::uint32_t pid) {
   cost_of_all_ -= cost_of_process + process.descriptors;
   denied_ -= process.denied ? 1 : 0;
   if (!process.links.empty()) open_devices_.reset();
+  has_lost_link_ |= std::ranges::any_of(process.links, &DeviceLink::may_be_of_gpu);
   due_.erase(pid);
 }
 
 // One that has not run has opened nothing, and its CPU clock costs a fraction of a look at /proc.
-// Pids name clocks only if /proc is of our pid namespace.
 void ProcessTable::compare_count(std::uint32_t pid, Process& process) {
-  const auto cpu_ns = newest_pids_[0] ? cpu_time_ns(pid) : std::nullopt;
+  const auto cpu_ns = cpu_time_of(pid);
   if (std::exchange(process.cpu_ns, cpu_ns) == cpu_ns && cpu_ns) return;
   const auto count = proc_->count_descriptors(pid);
   if (std::exchange(process.counted, count) != count) due_.insert(pid);
@@ -248,9 +297,7 @@ ProcessTable::Searched ProcessTable::read_due(Time now) {
   for (const auto& [cost, pid] : due) {
     if (cost > due_credit_ && !std::exchange(may_overdraw, false)) break;
     if (auto done = read(pid, now); !done) return done;
-    const auto found = processes_.find(pid);
-    const auto descriptors = found == processes_.end() ? 0 : found->second.descriptors;
-    due_credit_ = std::max(due_credit_ - cost_of_process - descriptors, 0.0);
+    due_credit_ = std::max(due_credit_ - cost_of(pid), 0.0);
   }
   return {};
 }
@@ -263,10 +310,15 @@ ProcessTable::Searched ProcessTable::read_round(Time now) {
     const auto pid = due_ones_turn_ && !due_.empty() ? std::ranges::min(due_, {}, read_at)
                                                      : next_after(round_pid_);
     if (auto done = read(pid, now); !done) return done;
-    const auto found = processes_.find(pid);
-    round_credit_ -= cost_of_process + (found == processes_.end() ? 0 : found->second.descriptors);
+    round_credit_ -= cost_of(pid);
   }
   return {};
+}
+
+// Of its latest read.
+double ProcessTable::cost_of(std::uint32_t pid) const {
+  const auto found = processes_.find(pid);
+  return cost_of_process + (found == processes_.end() ? 0 : found->second.descriptors);
 }
 
 // The watch comes first, so that no open falls between the two.
@@ -290,7 +342,7 @@ ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   process.links = std::move(table.links);
   process.descriptors = table.size;
   process.denied = denied;
-  process.has_run = false;
+  process.has_run = process.is_unread = false;
   process.read_at = now;
   due_.erase(pid);
   return {};
@@ -302,7 +354,11 @@ void ProcessTable::note_changes(std::uint32_t pid, const std::vector<DeviceLink>
   const auto is_only_in = [](const DeviceLink& link, const auto& others) {
     return link.may_be_of_gpu() && std::ranges::count(others, link) == 0;
   };
-  for (const auto& link : before) unexplained_opens_ += is_only_in(link, after) ? 1 : 0;
+  for (const auto& link : before) {
+    if (!is_only_in(link, after)) continue;
+    ++unexplained_opens_;
+    has_lost_link_ = true;
+  }
   for (const auto& link : after) {
     if (!is_only_in(link, before)) continue;
     --unexplained_opens_;

@@ -37,9 +37,10 @@ struct OpenDevices {
 // Follows which processes hold which device nodes; docs/api.md has the delays.
 //
 // Reading every descriptor of a large host takes over 100 ms, so only the first update does. Later
-// ones read new processes. When the watch tells of an open, they search those that have run, and
-// read any whose number of descriptors has changed. A slow round of all finds what that misses.
-// Without a watch the round is all there is, and so it is much faster.
+// ones read the new processes that may have been born with a node. When the watch tells of an open,
+// they search those that have run, and read any whose number of descriptors has changed. A slow
+// round of all finds what that misses. Without a watch they read every new process, and the round
+// is much faster.
 class ProcessTable {
  public:
   explicit ProcessTable(Dir root) : root_{std::move(root)} {}
@@ -60,7 +61,8 @@ class ProcessTable {
     std::uint32_t counted = 0;            // the latest number of them that is known
     std::optional<std::uint64_t> cpu_ns;  // just before that count
     bool denied = false;
-    bool has_run = false;  // since it was read
+    bool has_run = false;    // since it was read
+    bool is_unread = false;  // it was taken to be born without a node
     Time read_at;
   };
 
@@ -74,11 +76,16 @@ class ProcessTable {
 
   PidRange pids_to_list(Time now, bool all);
   void update_list(Time now, bool all);
+  void sift_newcomers(Time now);
+  bool may_be_heir(std::uint32_t pid) const;
+  void take_second_looks(Time now);
+  std::optional<std::uint64_t> cpu_time_of(std::uint32_t pid) const;
   void forget(std::uint32_t pid);
   void compare_count(std::uint32_t pid, Process& process);
   Searched search(Time now);
   Searched read_due(Time now);
   Searched read_round(Time now);
+  double cost_of(std::uint32_t pid) const;
   Searched read(std::uint32_t pid, Time now);
   void note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
                     const std::vector<DeviceLink>& after, Time now);
@@ -92,6 +99,8 @@ class ProcessTable {
 
   std::map<std::uint32_t, Process> processes_;
   std::set<std::uint32_t> due_;  // their links may be out of date
+  // Of this pass. They are due, unless the watch spares them.
+  std::vector<std::uint32_t> newcomers_;
   // A new process opens its devices a moment after it starts.
   std::deque<std::pair<Time, std::uint32_t>> second_looks_;
   std::shared_ptr<const OpenDevices> open_devices_;  // null if it is out of date
@@ -108,7 +117,9 @@ class ProcessTable {
   std::optional<Time> search_due_;
   bool search_is_repeat_ = false;
   int unexplained_opens_ = 0;
+  Time opened_at_;
   Time closed_at_;
+  bool has_lost_link_ = false;  // in this pass
 
   // How much may still be done: descriptors to read, processes to search, and either in the round.
   double due_credit_ = 0;

@@ -61,6 +61,11 @@ class SleepyCard final : public Card, private SleepWatch::Observer {
     return vfs;
   }
 
+  bool binding_stands() override {
+    if (!may_sleep_) watch_.hold();
+    return card_->binding_stands();
+  }
+
   PowerState power_state() override {
     if (started_ || !may_sleep_) return step();
     return watch_.is_suspended() ? PowerState::asleep : PowerState::observed;

@@ -116,7 +116,7 @@ XeTickRateCheck::Findings XeTickRateCheck::advance(const XePmu& pmu, const PciFu
     due_ = Clock::now() + least_rate_window * (confirms ? 10 : 1);
   } else {
     due_ = Clock::now() + pause_;
-    pause_ = std::min<Clock::duration>(2 * pause_, longest_pause);
+    pause_ = std::min<Clock::duration>(4 * pause_, longest_pause);
   }
   return findings;
 }
