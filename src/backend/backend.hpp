@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <memory>
 #include <optional>
 #include <string>
@@ -80,7 +81,11 @@ class Card {
   virtual const CardInfo& info() const = 0;
 
   // The card's monotonic clock, at least 1 µs past its epoch.
-  [[gnu::hot]] virtual Time now() const { return Clock::now(); }
+  [[gnu::hot]] virtual Time now() const {
+    timespec time;  // as Clock::now, with one library less on the way
+    ::clock_gettime(CLOCK_MONOTONIC, &time);
+    return Time{std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec}};
+  }
 
   // The moment of what `clients` or a sensor has just given. The kernel does not tell it.
   virtual Time last_read_at() const { return now(); }
@@ -100,8 +105,8 @@ class Card {
   // unless a read fails or looks odd: the word comes only when a change is complete.
   virtual bool binding_stands() { return false; }
 
-  // Fails with `unsupported` if the enabled VFs have no counters of their own. Asked before every
-  // per-VF call, so it must be cheap. It succeeds when it cannot tell for lack of rights.
+  // Fails with `unsupported` if the enabled VFs have no counters of their own. Asked often, so
+  // it must be cheap. It succeeds when it cannot tell for lack of rights.
   virtual Result<> check_vf_counters() = 0;
 
   // Overwrites `out`, the same object every time, so that a steady read allocates nothing.

@@ -15,9 +15,7 @@ const std::string& Device::name() {
   return name_;
 }
 
-[[gnu::hot]] Result<const EngineSet*> Device::engines() {
-  if (engines_found_) return &*engines_;
-
+Result<const EngineSet*> Device::find_engines() {
   const std::scoped_lock lock{engines_mutex_};
   if (!engines_) {
     auto ids = binding_.engines();

@@ -40,12 +40,14 @@ class Device {
   const std::string& name();
 
   // Found on first use, and again after a failure.
-  Result<const EngineSet*> engines();
+  Result<const EngineSet*> engines() { return engines_found_ ? &*engines_ : find_engines(); }
   Result<EngineId> engine_id(std::uint32_t physical_index);
 
   const DeviceFunction& vf(std::uint32_t number);
 
  private:
+  Result<const EngineSet*> find_engines();
+
   Binding binding_;
   Meter meter_{binding_};
   Entitlements entitlements_{meter_};

@@ -7,11 +7,9 @@ constexpr std::chrono::milliseconds binding_life{100};
 
 }  // namespace
 
-[[gnu::hot]] Result<Binding::Turn> Binding::take_turn() {
-  Turn turn{std::unique_lock{mutex_}, card_.get(), vfs_, card_->now(), card_->changes()};
-  if (!fresh(turn.now, turn.changes)) {
-    if (auto checked = renew(turn); !checked) return fail(std::move(checked.error()));
-  }
+Result<Binding::Turn> Binding::take_turn() {
+  auto turn = take_unchecked_turn();
+  if (auto checked = check(turn); !checked) return fail(std::move(checked.error()));
   return turn;
 }
 
@@ -20,7 +18,8 @@ Result<std::vector<EngineId>> Binding::engines() {
   return card_->engines();
 }
 
-Result<> Binding::renew(Turn& turn) {
+Result<> Binding::check(Turn& turn) {
+  if (is_checked(turn)) return {};
   const bool was_bound = fresh_until_.load() != Time::min();
   if (!was_bound || turn.changes != changes_ || !card_->binding_stands()) return recheck(turn);
   fresh_until_ = turn.now + binding_life;
@@ -50,10 +49,6 @@ Error Binding::unless_lost(Turn& turn, Error error) {
 Result<std::uint32_t> Binding::enabled_vfs() {
   if (fresh(card_->now(), card_->changes())) return vfs_.load();
   return take_turn().map([](const Turn& turn) { return turn.vfs; });
-}
-
-bool Binding::fresh(Time now, std::uint64_t changes) const {
-  return changes == changes_ && now < fresh_until_.load();
 }
 
 }  // namespace zes

@@ -28,6 +28,13 @@ class Binding {
 
   Result<Turn> take_turn();
 
+  // `take_turn` in two steps, for a caller who can mostly spare the second.
+  Turn take_unchecked_turn() {
+    return {std::unique_lock{mutex_}, card_.get(), vfs_, card_->now(), card_->changes()};
+  }
+  bool is_checked(const Turn& turn) const { return fresh(turn.now, turn.changes); }
+  Result<> check(Turn& turn);
+
   // Needs no binding, and does not wait for a change of VF count unless another call does.
   Result<std::vector<EngineId>> engines();
 
@@ -46,8 +53,9 @@ class Binding {
   }
 
  private:
-  Result<> renew(Turn& turn);
-  bool fresh(Time now, std::uint64_t changes) const;
+  bool fresh(Time now, std::uint64_t changes) const {
+    return changes == changes_ && now < fresh_until_.load();
+  }
 
   std::shared_ptr<Card> card_;
   std::mutex mutex_;

@@ -49,24 +49,16 @@ Engine::Engine(Binding& binding, Meter& meter, zes_engine_group_t type, std::uin
       type_{type},
       tile_{tile},
       on_subdevice_{binding.card().info().tiles > 1},
+      first_member_{members.at(0)},
       members_{std::move(members)} {}
 
-[[gnu::hot]] zes_engine_stats_t Engine::activity(const Ledger& ledger) const {
-  std::uint64_t sum_us = 0;
-  for (auto member : members_) sum_us += ledger.active_us(member);
-  return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};
-}
-
-[[gnu::hot]] zes_engine_stats_t Engine::activity(const Ledger& ledger,
-                                                 std::uint32_t function) const {
+// The mean is unknown while any member is, so the time since the last call is left out whole.
+zes_engine_stats_t Engine::group_activity(const Ledger& ledger, std::uint32_t function) const {
   Sums now{.timestamp_us = ledger.timestamp_us()};
   for (auto member : members_) {
     now.active_us += ledger.active_us(member, function);
     now.stuck_us += ledger.stuck_us(member, function);
   }
-  if (members_.size() == 1) return {now.active_us, now.timestamp_us - now.stuck_us};
-
-  // The mean is unknown while any member is, so the time since the last call is left out whole.
   if (function >= group_totals_.size()) group_totals_.resize(function + 1);
   auto& [last, active_us, timestamp_us] = group_totals_[function];
   if (last.timestamp_us == 0 || now.stuck_us == last.stuck_us) {

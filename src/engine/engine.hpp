@@ -24,9 +24,19 @@ class Engine {
   bool on_subdevice() const { return on_subdevice_; }
 
   // Of all functions together.
-  zes_engine_stats_t activity(const Ledger& ledger) const;
+  zes_engine_stats_t activity(const Ledger& ledger) const {
+    if (members_.size() == 1) return {ledger.active_us(first_member_), ledger.timestamp_us()};
+    std::uint64_t sum_us = 0;
+    for (auto member : members_) sum_us += ledger.active_us(member);
+    return {.activeTime = sum_us / members_.size(), .timestamp = ledger.timestamp_us()};
+  }
+
   // Both counters stand still while the function's is stuck (N1).
-  zes_engine_stats_t activity(const Ledger& ledger, std::uint32_t function) const;
+  zes_engine_stats_t activity(const Ledger& ledger, std::uint32_t function) const {
+    if (members_.size() > 1) return group_activity(ledger, function);
+    return {.activeTime = ledger.active_us(first_member_, function),
+            .timestamp = ledger.timestamp_us() - ledger.stuck_us(first_member_, function)};
+  }
 
  private:
   // Of one function, over the members.
@@ -43,11 +53,14 @@ class Engine {
     std::uint64_t timestamp_us = 0;
   };
 
+  zes_engine_stats_t group_activity(const Ledger& ledger, std::uint32_t function) const;
+
   Binding* binding_;
   Meter* meter_;
   zes_engine_group_t type_;
   std::uint32_t tile_;
   bool on_subdevice_;
+  std::uint32_t first_member_;  // spares most handles a look at the heap
   std::vector<std::uint32_t> members_;
   mutable std::vector<GroupTotals> group_totals_;  // by function; under the ledger's lock
 };

@@ -7,10 +7,14 @@ namespace zes {
 // Lets an answer of a card serve for a millisecond, unless the card changes (N7).
 class Freshness {
  public:
+  bool holds(const Binding::Turn& turn) const {
+    return turn.now < until_ && turn.changes == changes_ && turn.vfs == vfs_;
+  }
+
   // Calls `update`, which returns Result<>, unless its last success still holds.
   template <typename Update>
   Result<> refresh(const Binding::Turn& turn, Update update) {
-    if (turn.now < until_ && turn.changes == changes_ && turn.vfs == vfs_) return {};
+    if (holds(turn)) return {};
     until_ = Time::min();
     return update().map([&] {
       until_ = turn.card->now() + std::chrono::milliseconds{1};

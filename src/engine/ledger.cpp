@@ -32,7 +32,7 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
 
 }  // namespace
 
-[[gnu::hot]] Ledger::Finding Ledger::post(const RawCounters& raw, Card& card) {
+[[gnu::hot, gnu::flatten]] Ledger::Finding Ledger::post(const RawCounters& raw, Card& card) {
   if (raw.settled != nullptr) return adopt(raw, *raw.settled);
 
   const auto now_us = std::max(timestamp_us_, to_us(raw.taken - raw.unobserved));
@@ -50,9 +50,11 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
   auto ticks = raw.ticks.begin();
   for (std::size_t engine = 0; engine < books_.size(); ++engine) {
     auto& book = books_[engine];
-    const auto accounts = std::span{book.accounts}.first(functions_);
+    const auto accounts = accounts_of(engine, functions_);
     const double us_per_tick = 1e6 / raw.ticks_per_second[engine];
+    double smallest_us = 0;
     double largest_us = 0;
+    double sum_us = 0;
     for (auto step_us = steps_us_.begin(); auto& account : accounts) {
       // Signed, so that a wrap of the counter is an ordinary step.
       const auto step = static_cast<std::int64_t>(*ticks - account.ticks);
@@ -60,13 +62,20 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
       moved |= step != 0;
       *step_us = static_cast<double>(unwrapped(step, us_per_tick, length_us * clock_tolerance)) *
                  us_per_tick;
-      largest_us = std::max(largest_us, *step_us++);
+      smallest_us = std::min(smallest_us, *step_us);
+      largest_us = std::max(largest_us, *step_us);
+      sum_us += *step_us++;
     }
     if (functions_ > 1 && interval.length_us > 0 && book.watch.must_review(largest_us, length_us)) {
       set_stuck_aside(engine, interval, card);
     }
-    dropped |= drop_impossible_steps(accounts, interval);
+    if (book.is_square && smallest_us >= 0 && sum_us + functions_ <= length_us) [[likely]] {
+      book.paid_us += pay_in_full(accounts, interval);
+      continue;
+    }
+    if (smallest_us < 0 || sum_us > length_us) dropped |= drop_impossible_steps(accounts, interval);
     book.paid_us += pay_out(accounts, interval);
+    book.is_square = std::ranges::all_of(accounts, &Account::is_square);
   }
 
   const bool was_moving = std::exchange(moving_, moved);
@@ -77,42 +86,54 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
   return was_moving && !moving_ ? Finding::fell_silent : Finding::ordinary;
 }
 
-[[gnu::cold]] Ledger::Finding Ledger::adopt(const RawCounters& raw, const Settled& settled) {
+[[gnu::noinline]] Ledger::Finding Ledger::adopt(const RawCounters& raw, const Settled& settled) {
   timestamp_us_ = settled.timestamp_us;
   discontinuities_ = settled.discontinuities;
-  books_.resize(settled.engine_us.size());
+  make_room(settled.engine_us.size(), raw.functions);
   auto ticks = raw.ticks.begin();
   auto stuck = settled.stuck_us.begin();
-  for (auto engine_us = settled.engine_us.begin(); auto& book : books_) {
-    book.paid_us = *engine_us++;
-    if (book.accounts.size() < raw.functions) book.accounts.resize(raw.functions);
-    for (std::uint32_t function = 0; function < raw.functions; ++function) {
-      book.accounts[function].paid_us = *ticks++;
-      add_stuck_time(book, function, *stuck++ - stuck_us(&book - books_.data(), function));
+  for (std::size_t engine = 0; engine < books_.size(); ++engine) {
+    books_[engine].paid_us = settled.engine_us[engine];
+    for (std::uint32_t function = 0; auto& account : accounts_of(engine, raw.functions)) {
+      account.paid_us = *ticks++;
+      add_stuck_time(books_[engine], function, *stuck++ - stuck_us(engine, function));
+      ++function;
     }
   }
   return Finding::ordinary;
 }
 
 // Balances go too: until a change of VF count is noticed, counters may mean something else.
-void Ledger::restart(const RawCounters& raw) {
+[[gnu::noinline]] void Ledger::restart(const RawCounters& raw) {
   if (epoch_) ++discontinuities_;
   epoch_ = raw.epoch;
   functions_ = raw.functions;
-  books_.resize(raw.ticks_per_second.size());
+  make_room(raw.ticks_per_second.size(), functions_);
   steps_us_.resize(functions_);
   auto ticks = raw.ticks.begin();
-  for (auto& book : books_) {
-    book.watch.restart(functions_);
-    if (book.accounts.size() < functions_) book.accounts.resize(functions_);
-    for (auto& account : std::span{book.accounts}.first(functions_)) {
+  for (std::size_t engine = 0; engine < books_.size(); ++engine) {
+    books_[engine].watch.restart(functions_);
+    for (auto& account : accounts_of(engine, functions_)) {
       account = {.ticks = *ticks++, .paid_us = account.paid_us};
     }
   }
 }
 
+// A function that has gone keeps its account.
+void Ledger::make_room(std::size_t engines, std::uint32_t functions) {
+  if (engines == books_.size() && functions <= stride_) return;
+  const auto stride = std::max<std::size_t>(stride_, functions);
+  std::vector<Account> accounts(engines * stride);
+  for (std::size_t engine = 0; engine < std::min(engines, books_.size()); ++engine) {
+    std::copy_n(accounts_.data() + engine * stride_, stride_, accounts.data() + engine * stride);
+  }
+  books_.resize(engines);
+  accounts_ = std::move(accounts);
+  stride_ = stride;
+}
+
 // A stuck counter also loses what it had claimed and was not yet paid.
-[[gnu::cold]] void Ledger::set_stuck_aside(std::size_t engine, Interval interval, Card& card) {
+[[gnu::noinline]] void Ledger::set_stuck_aside(std::size_t engine, Interval interval, Card& card) {
   auto& book = books_[engine];
   const auto is_unwritten = [&](std::uint32_t function) {
     return card.is_unwritten(engine, function);
@@ -121,19 +142,21 @@ void Ledger::restart(const RawCounters& raw) {
                                    static_cast<double>(interval.length_us)};
   for (const auto function : book.watch.review(steps, is_unwritten, reset_us_)) {
     steps_us_[function] = 0;
-    book.accounts[function].balance_us = 0;
+    accounts_of(engine, functions_)[function].balance_us = 0;
     add_stuck_time(book, function, interval.length_us);
   }
 }
 
-void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us) const {
+void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us) {
   if (time_us == 0) return;
-  book.stuck.resize(book.accounts.size());
+  was_ever_stuck_ = true;
+  book.stuck.resize(stride_);
   book.stuck[function] = {book.stuck[function].total_us + time_us, timestamp_us_};
 }
 
 // Drops the steps that would leave a balance beyond the limit, and tells whether there was one.
-[[gnu::hot]] bool Ledger::drop_impossible_steps(std::span<Account> accounts, Interval interval) {
+[[gnu::noinline]] bool Ledger::drop_impossible_steps(std::span<Account> accounts,
+                                                     Interval interval) {
   const auto elapsed_us = static_cast<double>(interval.length_us) * clock_tolerance;
   bool dropped = false;
   double claimed_us = 0;
@@ -159,8 +182,25 @@ void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t ti
   return dropped;
 }
 
+// What `pay_out` comes to if no account is owed or owes anything, and the steps fit.
+std::uint64_t Ledger::pay_in_full(std::span<Account> accounts, Interval interval) const {
+  const auto start_us = static_cast<double>(interval.start_us);
+  std::int64_t sum_us = 0;
+  for (auto next_us = steps_us_.begin(); auto& account : accounts) {
+    const double step_us = *next_us++;
+    if (step_us == 0) continue;
+    const auto due_us = static_cast<std::int64_t>(account.balance_us + step_us + rounding_us);
+    account.balance_us = account.balance_us + step_us - static_cast<double>(due_us);
+    account.worked_until_us = start_us + step_us;
+    account.paid_us += due_us;
+    sum_us += due_us;
+  }
+  return sum_us;
+}
+
 // Pays what is due, scaled down together so that the sum fits into the interval; returns that sum.
-[[gnu::hot]] std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) const {
+[[gnu::noinline]] std::uint64_t Ledger::pay_out(std::span<Account> accounts,
+                                                Interval interval) const {
   std::uint64_t due_us = 0;
   for (auto step_us = steps_us_.begin(); auto& account : accounts) {
     account.book_step(*step_us++, interval);
@@ -184,7 +224,7 @@ void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t ti
   return paid_us;
 }
 
-[[gnu::hot]] void Ledger::Account::book_step(double step_us, Interval interval) {
+void Ledger::Account::book_step(double step_us, Interval interval) {
   balance_us += step_us;
 
   const auto start_us = static_cast<double>(interval.start_us);
@@ -206,6 +246,10 @@ void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t ti
   }
 }
 
+bool Ledger::Account::is_square() const {
+  return balance_us >= -rounding_us && balance_us < rounding_us && in_debt_since_us == 0;
+}
+
 std::uint64_t Ledger::Account::due_us() const {
   return static_cast<std::int64_t>(std::max(balance_us + rounding_us, 0.0));
 }
@@ -214,7 +258,8 @@ std::uint64_t Ledger::Account::due_us() const {
 // trimmed: dropping a whole step for it would show a saturated engine as idle.
 void Ledger::Account::pay(std::uint64_t amount_us) {
   paid_us += amount_us;
-  balance_us = std::min(balance_us - static_cast<double>(amount_us), balance_limit_us);
+  balance_us = std::min(balance_us - static_cast<double>(static_cast<std::int64_t>(amount_us)),
+                        balance_limit_us);
 }
 
 }  // namespace zes

@@ -35,12 +35,12 @@ class Ledger {
 
   // A function that was never enabled has 0.
   std::uint64_t active_us(std::size_t engine, std::uint32_t function) const {
-    const auto& accounts = books_[engine].accounts;
-    return function < accounts.size() ? accounts[function].paid_us : 0;
+    return function < stride_ ? accounts_[engine * stride_ + function].paid_us : 0;
   }
 
   // All the time so far that a function's `active_us` leaves out, since its counter was stuck.
   std::uint64_t stuck_us(std::size_t engine, std::uint32_t function) const {
+    if (!was_ever_stuck_) return 0;
     return function < books_[engine].stuck.size() ? books_[engine].stuck[function].total_us : 0;
   }
 
@@ -65,6 +65,7 @@ class Ledger {
     std::uint64_t in_debt_since_us = 0;  // 0: not in debt
 
     void book_step(double step_us, Interval interval);
+    bool is_square() const;
     std::uint64_t due_us() const;
     void pay(std::uint64_t amount_us);
   };
@@ -76,20 +77,28 @@ class Ledger {
 
   // One engine.
   struct Book {
-    std::vector<Account> accounts;
     std::uint64_t paid_us = 0;
+    bool is_square = false;        // no balance is more than rounding has left
     std::vector<StuckTime> stuck;  // by function; empty until one is
     StuckWatch watch;
   };
 
+  std::span<Account> accounts_of(std::size_t engine, std::uint32_t functions) {
+    return std::span{accounts_}.subspan(engine * stride_, functions);
+  }
+
   Finding adopt(const RawCounters& raw, const Settled& settled);
   void restart(const RawCounters& raw);
   void set_stuck_aside(std::size_t engine, Interval interval, Card& card);
-  void add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us) const;
+  void make_room(std::size_t engines, std::uint32_t functions);
+  void add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us);
   bool drop_impossible_steps(std::span<Account> accounts, Interval interval);
+  std::uint64_t pay_in_full(std::span<Account> accounts, Interval interval) const;
   std::uint64_t pay_out(std::span<Account> accounts, Interval interval) const;
 
   std::vector<Book> books_;
+  std::vector<Account> accounts_;   // a row for each engine
+  std::size_t stride_ = 0;          // the most functions that there have been
   std::vector<double> steps_us_;    // of the engine that is being posted, by function
   std::optional<double> reset_us_;  // StuckWatch's
   std::optional<std::uint64_t> epoch_;
@@ -97,6 +106,7 @@ class Ledger {
   std::uint64_t timestamp_us_ = 1;  // N1: never 0
   std::uint64_t discontinuities_ = 0;
   bool moving_ = false;
+  bool was_ever_stuck_ = false;
 };
 
 }  // namespace zes

@@ -9,37 +9,31 @@ Result<> check_functions_apart(const Binding::Turn& turn) {
 
 }  // namespace
 
-[[gnu::hot]] Result<Meter::Reading> Meter::read() {
-  return binding_.take_turn().and_then(
-      [&](Binding::Turn&& turn) { return read_in(std::move(turn)); });
-}
-
-[[gnu::hot]] Result<Meter::Reading> Meter::read_functions() {
-  auto reading = take_turn_for_functions().and_then(
-      [&](Binding::Turn&& turn) { return read_in(std::move(turn)); });
-  if (!reading || raw_.functions == reading->turn.vfs + 1) return reading;
-
-  // It took the read to find out.
-  auto apart = reading->turn.card->check_vf_counters();
-  if (!apart) return fail(std::move(apart.error()));
-  return fail(Cause::unsupported, "the kernel has no per-VF counters for this card");
+Result<Meter::Reading> Meter::read(Detail detail) {
+  return use_ledger(detail, [](const Ledger& ledger, Binding::Turn& turn) -> Result<Reading> {
+    return Reading{std::move(turn), &ledger};
+  });
 }
 
 Result<std::uint32_t> Meter::count_functions() {
-  return take_turn_for_functions().map([](const Binding::Turn& turn) { return turn.vfs + 1; });
+  return binding_.take_turn().and_then([](const Binding::Turn& turn) {
+    return check_functions_apart(turn).map([&] { return turn.vfs + 1; });
+  });
 }
 
-[[gnu::hot]] Result<Binding::Turn> Meter::take_turn_for_functions() {
-  auto turn = binding_.take_turn();
-  if (!turn) return turn;
-  if (auto apart = check_functions_apart(*turn); !apart) return fail(std::move(apart.error()));
-  return turn;
-}
-
-[[gnu::hot]] Result<Meter::Reading> Meter::read_in(Binding::Turn turn) {
+[[gnu::hot]] Result<> Meter::refresh(Binding::Turn& turn, Detail detail) {
+  if (!binding_.is_checked(turn)) {
+    if (auto bound = binding_.check(turn); !bound) return bound;
+  }
+  if (detail == Detail::functions) {
+    if (auto apart = check_functions_apart(turn); !apart) return apart;
+  }
   auto updated = freshness_.refresh(turn, [&] { return update(turn); });
-  if (!updated) return fail(std::move(updated.error()));
-  return Reading{std::move(turn), &ledger_};
+  if (!updated || has(detail, turn)) return updated;
+
+  // It took the read to find out.
+  if (auto apart = turn.card->check_vf_counters(); !apart) return apart;
+  return fail(Cause::unsupported, "the kernel has no per-VF counters for this card");
 }
 
 // A failed or odd read is often the first sign of an unbind or of a new VF count, so it does not
@@ -52,14 +46,15 @@ Result<std::uint32_t> Meter::count_functions() {
     return finding;
   };
 
-  auto finding = turn.card->read(raw_).map(post);
-  if (finding == Ledger::Finding::ordinary) return {};
+  auto done = turn.card->read(raw_);
+  if (done && post() == Ledger::Finding::ordinary) [[likely]]
+    return {};
 
   const auto vfs_before = turn.vfs;
   if (auto bound = binding_.recheck(turn); !bound) return bound;
-  const bool rebound = !finding && finding.error().cause == Cause::lost;
-  if (rebound || turn.vfs != vfs_before) finding = turn.card->read(raw_).map(post);
-  return finding.map([](Ledger::Finding) {});
+  const bool rebound = !done && done.error().cause == Cause::lost;
+  if (!rebound && turn.vfs == vfs_before) return done;
+  return turn.card->read(raw_).map([&] { post(); });
 }
 
 }  // namespace zes

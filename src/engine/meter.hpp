@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "engine/binding.hpp"
 #include "engine/freshness.hpp"
@@ -21,21 +23,38 @@ class Meter {
 
   explicit Meter(Binding& binding) : binding_{binding} {}
 
-  // For the figures of whole engines.
-  Result<Reading> read();
+  enum class Detail : std::uint8_t {
+    engines,
+    functions,  // 0 to `turn.vfs`; reading fails if they cannot be told apart (N9)
+  };
 
-  // For the figures of functions 0 to `turn.vfs`. Fails if they cannot be told apart (N9).
-  Result<Reading> read_functions();
+  // Gives what `use(ledger, turn)` does, which is a Result. It is inline, since all calls of a
+  // sweep but one or two need no more than this.
+  template <typename Use>
+  auto use_ledger(Detail detail, Use use)
+      -> std::invoke_result_t<Use, const Ledger&, Binding::Turn&> {
+    auto turn = binding_.take_unchecked_turn();
+    if (!binding_.is_checked(turn) || !freshness_.holds(turn) || !has(detail, turn)) {
+      if (auto done = refresh(turn, detail); !done) return fail(std::move(done.error()));
+    }
+    return use(std::as_const(ledger_), turn);
+  }
 
-  // The size of a `read_functions` answer, PF included, without reading the counters.
+  Result<Reading> read(Detail detail = Detail::engines);
+  Result<Reading> read_functions() { return read(Detail::functions); }
+
+  // How many functions `read` would tell of, PF included, without reading the counters.
   Result<std::uint32_t> count_functions();
 
   std::uint64_t discontinuities() const { return discontinuities_; }
   std::uint64_t unobserved_us() const { return unobserved_us_; }
 
  private:
-  Result<Binding::Turn> take_turn_for_functions();
-  Result<Reading> read_in(Binding::Turn turn);
+  bool has(Detail detail, const Binding::Turn& turn) const {
+    return detail == Detail::engines || raw_.functions == turn.vfs + 1;
+  }
+
+  Result<> refresh(Binding::Turn& turn, Detail detail);
   Result<> update(Binding::Turn& turn);
 
   Binding& binding_;

@@ -22,18 +22,21 @@ Result<> get_engine_properties(const Engine& engine, zes_engine_properties_t& pr
   return {};
 }
 
-Result<> get_activity(const Engine& engine, zes_engine_stats_t& stats) {
-  return engine.meter().read().map(
-      [&](const Meter::Reading& reading) { stats = engine.activity(*reading.ledger); });
+[[gnu::hot, gnu::flatten]] Result<> get_activity(const Engine& engine, zes_engine_stats_t& stats) {
+  return engine.meter().use_ledger(Meter::Detail::engines,
+                                   [&](const Ledger& ledger, auto& /*turn*/) {
+                                     stats = engine.activity(ledger);
+                                     return Result<>{};
+                                   });
 }
 
 Result<> get_activity_by_function(const Engine& engine, uint32_t& count, zes_engine_stats_t* out) {
   if (asks_for_count(count, out)) {
     return engine.meter().count_functions().map([&](uint32_t functions) { count = functions; });
   }
-  return engine.meter().read_functions().and_then([&](const Meter::Reading& reading) {
-    return count_or_fill(count, out, reading.turn.vfs + 1, [&](auto& stats, uint32_t function) {
-      stats = engine.activity(*reading.ledger, function);
+  return engine.meter().use_ledger(Meter::Detail::functions, [&](const Ledger& ledger, auto& turn) {
+    return count_or_fill(count, out, turn.vfs + 1, [&](auto& stats, uint32_t function) {
+      stats = engine.activity(ledger, function);
     });
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 #include <new>
 #include <type_traits>
@@ -28,12 +29,17 @@ ze_result_t result_code(Cause cause);
 // A thread that is cancelled inside read() or close() would unwind through our locks and abort.
 class CancellationOff {
  public:
-  CancellationOff() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  CancellationOff() {
+    if (may_be_cancelled_) pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_);
+  }
   CancellationOff(const CancellationOff&) = delete;
   CancellationOff& operator=(const CancellationOff&) = delete;
-  ~CancellationOff() { pthread_setcancelstate(before_, nullptr); }
+  ~CancellationOff() {
+    if (may_be_cancelled_) pthread_setcancelstate(before_, nullptr);
+  }
 
  private:
+  bool may_be_cancelled_ = __libc_single_threaded == 0;
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
 

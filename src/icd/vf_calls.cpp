@@ -23,7 +23,8 @@ Result<> get_vf_memory(const DeviceFunction& vf, uint32_t& count, zes_vf_util_me
   });
 }
 
-Result<> get_vf_engines(const DeviceFunction& vf, uint32_t& count, zes_vf_util_engine_exp2_t* out) {
+[[gnu::hot, gnu::flatten]] Result<> get_vf_engines(const DeviceFunction& vf, uint32_t& count,
+                                                   zes_vf_util_engine_exp2_t* out) {
   auto found = vf.device->engines();
   if (!found) return fail(std::move(found.error()));
   const auto engines = (*found)->physical();
@@ -33,10 +34,10 @@ Result<> get_vf_engines(const DeviceFunction& vf, uint32_t& count, zes_vf_util_e
     return meter.count_functions().map(
         [&](uint32_t /*functions*/) { count = static_cast<uint32_t>(engines.size()); });
   }
-  return meter.read_functions().and_then([&](const Meter::Reading& reading) {
+  return meter.use_ledger(Meter::Detail::functions, [&](const Ledger& ledger, auto& /*turn*/) {
     return count_or_fill(count, out, engines.size(), [&](auto& row, uint32_t index) {
       row.vfEngineType = engines[index].type();
-      const auto stats = engines[index].activity(*reading.ledger, vf.function.number());
+      const auto stats = engines[index].activity(ledger, vf.function.number());
       row.activeCounterValue = stats.activeTime;
       row.samplingCounterValue = stats.timestamp;
     });

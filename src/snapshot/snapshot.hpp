@@ -56,7 +56,18 @@ void for_each_list(auto& states, auto visit) {
   for_each_kind([&](const auto& kind) { visit(states[kind]); });
 }
 
-inline constexpr int not_recorded_number = -1;  // no errno
+// Neither is an errno.
+inline constexpr int not_recorded_number = -1;
+inline constexpr int not_asked_number = -2;
+
+// Stands for a part that its reader had no use for.
+inline tl::unexpected<Error> not_asked_for(Cause cause = Cause::unsupported) {
+  return fail(Error{cause, "not asked for", {}, not_asked_number});
+}
+
+inline bool was_asked_for(const auto& result) {
+  return result || result.error().error_number != not_asked_number;
+}
 
 // Stands for a key that a line lacks.
 inline Error not_recorded() {

@@ -24,10 +24,15 @@ enum class Cause : std::uint8_t {
 
 // Both texts are one line for an operator, in lower case and without a full stop.
 struct Error {
+  Error() = default;
+  Error(Cause why, std::string what, std::string cure = {}, int number = 0)
+      : cause{why}, error_number{number}, reason{std::move(what)}, remedy{std::move(cure)} {}
+
+  // In this order a Result takes 80 bytes, which g++ clears with plain stores.
   Cause cause = Cause::failed;
-  std::string reason;
-  std::string remedy;    // empty when there is none
   int error_number = 0;  // the errno, if `error_from_errno` made it
+  std::string reason;
+  std::string remedy;  // empty when there is none
 };
 
 template <typename T = void>

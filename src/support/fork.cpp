@@ -5,28 +5,17 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 
 namespace zes {
 namespace {
 
-// A cache line each, so that threads on different cards do not slow each other.
-struct alignas(64) CallCount {
-  std::atomic<int> calls{0};
-};
-constinit std::array<CallCount, 31> call_counts;
-
 // Written only in a new child, which has one thread.
-constinit bool call_was_cut = false;
 constinit std::uint64_t forks_behind = 0;
 
-void note_fork() {
-  ++forks_behind;
-  call_was_cut |= std::ranges::any_of(call_counts, [](auto& count) { return count.calls != 0; });
-}
-
 // On loading: a first call that did this could itself be cut by a fork.
-[[gnu::constructor]] void watch_forks() { ::pthread_atfork(nullptr, nullptr, note_fork); }
+[[gnu::constructor]] void watch_forks() {
+  ::pthread_atfork(nullptr, nullptr, CallUnderWay::note_fork);
+}
 
 // A record lock belongs to a process: a child does not inherit it, and it ends with its owner.
 // Gives the type that the kernel leaves, or -1.
@@ -44,14 +33,10 @@ std::pair<dev_t, ino_t> node_of(int fd) {
 
 }  // namespace
 
-// The object is on the stack, so its address tells threads apart.
-[[gnu::hot]] CallUnderWay::CallUnderWay()
-    : calls_{
-          call_counts[(reinterpret_cast<std::uintptr_t>(this) >> 20U) % call_counts.size()].calls} {
-  ++calls_;
+void CallUnderWay::note_fork() {
+  ++forks_behind;
+  was_cut_ |= std::ranges::any_of(counts_, [](auto& count) { return count.calls != 0; });
 }
-
-[[gnu::hot]] bool forked_in_call() { return call_was_cut; }
 
 OwnFd::OwnFd(UniqueFd fd) : fd_{std::move(fd)}, generation_{forks_behind} {}
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <sys/single_threaded.h>
 #include <sys/types.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <utility>
@@ -16,17 +18,38 @@ namespace zes {
 // child that was forked then may go on. Any other child must touch nothing.
 class CallUnderWay {
  public:
-  CallUnderWay();
+  CallUnderWay() { add(1); }
   CallUnderWay(const CallUnderWay&) = delete;
   CallUnderWay& operator=(const CallUnderWay&) = delete;
-  ~CallUnderWay() { --calls_; }
+  ~CallUnderWay() { add(-1); }
+
+  // Whether this process, or one that it descends from, was forked while a call was under way.
+  static bool was_cut() { return was_cut_; }
+
+  // For a new child, which has one thread.
+  static void note_fork();
 
  private:
-  std::atomic<int>& calls_;
+  // A cache line each, so that threads on different cards do not slow each other.
+  struct alignas(64) Count {
+    std::atomic<int> calls;
+  };
+
+  // The object is on the stack, so its address tells threads apart.
+  void add(int step) const {
+    auto& calls = counts_[(reinterpret_cast<std::uintptr_t>(this) >> 20U) % counts_.size()].calls;
+    if (__libc_single_threaded != 0) {
+      calls.store(calls.load(std::memory_order_relaxed) + step, std::memory_order_relaxed);
+    } else {
+      calls += step;
+    }
+  }
+
+  static inline std::array<Count, 31> counts_{};
+  static inline bool was_cut_ = false;
 };
 
-// Whether this process, or one that it descends from, was forked while a call was under way.
-bool forked_in_call();
+inline bool forked_in_call() { return CallUnderWay::was_cut(); }
 
 inline constexpr const char* forked_in_call_reason =
     "this process was forked while a call into the driver was under way";

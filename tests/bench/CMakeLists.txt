@@ -11,7 +11,7 @@ function(zes_bench_preload name)
   target_compile_options(${name} PRIVATE -U_FORTIFY_SOURCE)
 endfunction()
 
-zes_bench_preload(bench_stand_in stand_in/counters.c stand_in/queries.c)
+zes_bench_preload(bench_stand_in stand_in/counters.c stand_in/files.c stand_in/queries.c)
 target_link_libraries(bench_stand_in PRIVATE drm_headers)
 
 add_executable(bench_tree EXCLUDE_FROM_ALL stand_in/tree.cpp ../unit/sysfs/fake_tree.cpp)
@@ -26,6 +26,7 @@ target_link_libraries(bench_long_recording PRIVATE zes_snapshot)
 
 add_executable(bench_floor EXCLUDE_FROM_ALL floor.cpp)
 add_executable(bench_top_floor EXCLUDE_FROM_ALL top_floor.cpp)
+target_link_libraries(bench_top_floor PRIVATE zes_top_history rapidjson_headers)
 add_library(bench_least_driver MODULE EXCLUDE_FROM_ALL least_driver.cpp)
 target_link_libraries(bench_least_driver PRIVATE level_zero_headers)
 zes_bench_preload(bench_heap heap.c)

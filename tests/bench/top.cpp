@@ -31,7 +31,7 @@ constexpr unsigned standing_clients = 8;
 constexpr unsigned arrivals = 6;  // of each kind in each run
 constexpr auto start_up = 3500ms;
 constexpr unsigned arriving_seconds = 13;
-constexpr unsigned steady_seconds = 30;
+constexpr unsigned steady_seconds = 120;
 
 // The host, and what happens on it during a run. All that arrives does so on the first card.
 class Scene {

@@ -84,6 +84,7 @@ void add_i915_card(test::FakeTree& tree) {
   tree.symlink(card.dir() + "/subsystem", "/sys/bus/pci");
   write_files(tree, card.dir(),
               {{"device", "0x56a0"},
+               {"enable", "1"},
                {"uevent", "DRIVER=i915\nPCI_ID=8086:56A0\nPCI_SLOT_NAME=" + card.address},
                {"power/runtime_status", "active"},
                {"drm/card0/gt/gt0/rps_RP1_freq_mhz", "600"},

@@ -124,8 +124,34 @@ TEST(SamplerCalls, AreOnlyThoseThatTheViewNeedsAndSeldomForWhatSeldomChanges) {
   Profiles::calls = Entitlements::calls = Reasons::calls = 0;
   constexpr int samples = 200;
   for (int done = 0; done < samples; ++done) ASSERT_TRUE(source.next());
-  EXPECT_EQ(Entitlements::calls, samples * 4);  // none for the card without VFs
+  EXPECT_EQ(Entitlements::calls, samples);  // none for the card without VFs
   EXPECT_LT(Profiles::calls + Reasons::calls, samples);
+}
+
+TEST(SamplerCalls, TheScreenAsksForEntitlementOnlyOfACardThatIsFilling) {
+  using Entitlements = Counted<&top::Sysman::get_entitlements>;
+  auto sysman = mock_sysman();
+  Entitlements::install(sysman);
+  static const auto real = sysman.api.Engine.pfnGetActivity;
+  static zes_engine_stats_t load{.timestamp = 1};
+  sysman.api.Engine.pfnGetActivity = [](auto engine, auto* stats) {
+    const auto result = real(engine, stats);
+    *stats = load;
+    return result;
+  };
+  top::LiveSource source{sysman, {.extras = {.calm_entitlement = false}}};
+  ASSERT_TRUE(source.start());
+  const auto calls_in = [&](int samples, std::uint64_t percent) {
+    Entitlements::calls = 0;
+    for (int done = 0; done < samples; ++done) {
+      load = {load.activeTime + percent, load.timestamp + 100};
+      EXPECT_TRUE(source.next());
+    }
+    return Entitlements::calls;
+  };
+  EXPECT_EQ(calls_in(20, 49), 10);
+  EXPECT_EQ(calls_in(20, 49), 0);
+  EXPECT_EQ(calls_in(20, 50), 20);
 }
 
 TEST(SamplerCalls, N9ARefusedEntitlementOrOwnerCostsOnlyItself) {

@@ -71,14 +71,16 @@ Result<PciLink> PciFunction::link() const {
 
 Result<PciLink> read_current_link(const KeptFiles& end) { return read_link(end, "current"); }
 
-Result<std::string> PciFunction::render_node() const {
+Result<std::string> PciFunction::render_node(PciEpoch epoch) const {
+  const auto known = render_node_->get();
+  if (known && is_same_epoch(epoch, known->epoch)) return known->name;
   const auto drm = dir_ / "drm";
-  if (const auto known = render_node_->get(); known && drm.has(*known)) return *known;
+  if (known && !epoch && drm.has(known->name)) return known->name;
   const auto names = unless_unreadable(drm.list(), {});
   if (!names) return fail(names.error());
   for (const auto& name : *names) {
     if (!name.starts_with("renderD")) continue;
-    render_node_->set(std::make_shared<std::string>(name));
+    render_node_->set(std::make_shared<const KnownNode>(KnownNode{name, epoch}));
     return name;
   }
   return fail(Cause::unsupported, fmt::format("{} has no render node", address_.str()),

@@ -9,6 +9,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/sysfs/kept_files.hpp"
+#include "backend/sysfs/uevents.hpp"
 #include "support/latest.hpp"
 
 namespace zes::sysfs {
@@ -38,7 +39,7 @@ class PciFunction {
   Result<Dir> link_end() const;
 
   // "renderD128". It is looked for again only once it has gone.
-  Result<std::string> render_node() const;
+  Result<std::string> render_node(PciEpoch epoch = {}) const;
 
   // The windows of memory, by their index.
   Result<std::map<std::uint32_t, BarWindow>> bars() const;
@@ -61,6 +62,11 @@ class PciFunction {
   Dir vf_dir(std::uint32_t vf) const;
 
  private:
+  struct KnownNode {
+    std::string name;
+    PciEpoch epoch;
+  };
+
   PciFunction(PciAddress address, Dir dir) : address_{address}, dir_{std::move(dir)} {}
 
   template <typename Files>
@@ -68,7 +74,7 @@ class PciFunction {
 
   PciAddress address_;
   Dir dir_;
-  std::shared_ptr<Latest<std::string>> render_node_ = std::make_shared<Latest<std::string>>();
+  std::shared_ptr<Latest<KnownNode>> render_node_ = std::make_shared<Latest<KnownNode>>();
 };
 
 // What the link runs at now. `end` has the files of a function's `link_end`.

@@ -9,7 +9,7 @@
 namespace zes::sysfs {
 
 Result<RenderNode> open_render_node(const Host& host, const PciFunction& function) {
-  const auto name = function.render_node();
+  const auto name = function.render_node(host.uevents->epoch(Clock::now()));
   if (!name) return fail(name.error());
 
   const auto nodes = host.root / "dev/dri";

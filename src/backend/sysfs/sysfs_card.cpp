@@ -46,7 +46,7 @@ SysfsCard::Binding SysfsCard::current_binding() const {
   return {inode, vfs, vfs > 0 ? pci_.vf_generation() : std::nullopt};
 }
 
-[[gnu::hot]] Result<> SysfsCard::check_vf_counters() {
+Result<> SysfsCard::check_vf_counters() {
   if (binding_.vfs == 0) return {};
   auto checked = driver_->check_vf_counters();
   if (!checked) return fail(unless_unbound(checked.error()));

@@ -189,7 +189,7 @@ void add_import_command(CLI::App& app, GivenOptions& given) {
             });
   exclude_the_rest(app, import);
   import.footer(
-      "What the history has already is not added again.\n\nExample:\n"
+      "What the history has already is not added again.\n\nExamples:\n"
       "  zes-top import --history /var/lib/zes-top night.jsonl.zst");
 }
 

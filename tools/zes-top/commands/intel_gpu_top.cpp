@@ -36,8 +36,8 @@ Result<> write_records(Source& source, Formatter& formatter, const Arguments& ar
     const bool was_in_gap = std::exchange(in_gap, !record);
     if (record) {
       if (const auto& partial = sample.devices.at(0).partial; partial && !any_written) {
-        report({.reason = "showing the sum of the visible processes: " + partial->cause.reason,
-                .remedy = partial->cause.remedy});
+        report({Cause::failed, "showing the sum of the visible processes: " + partial->cause.reason,
+                partial->cause.remedy});
       }
       if (auto written = write_out(formatter.next(*record)); !written) return fail(written.error());
       any_written = true;
@@ -77,7 +77,7 @@ Result<> carry_out(const Arguments& arguments) {
   std::signal(SIGTERM, SIG_DFL);
   const auto sysman = Sysman::open();
   if (!sysman) return fail(sysman.error());
-  if (sysman->is_simulated()) report({.reason = "this data is simulated (ZES_SHIM_BACKEND)"});
+  if (sysman->is_simulated()) report({Cause::failed, "this data is simulated (ZES_SHIM_BACKEND)"});
   const auto gpus = find_gpus(*sysman);
   if (!gpus) return fail(gpus.error());
   return arguments.list ? write_out(gpu_list(*gpus)) : show_gpu(*sysman, *gpus, arguments);

@@ -49,7 +49,9 @@ Result<> run(const MonitorCommand& command) {
                                         : table_format;
   const auto source = LiveSource::open(
       command.backend, command.owners, command.exact ? IdleCards::stay_awake : IdleCards::may_sleep,
-      {command.device, command.interval, {.sensors = format.shows_sensors}});
+      {command.device,
+       command.interval,
+       {.sensors = format.shows_sensors, .calm_entitlement = !full_screen}});
   if (!source) return fail(source.error());
   (*source)->set_max_wait(command.max_wait);
   catch_stop_signals();

@@ -31,8 +31,8 @@ Result<WallTime> read_time(const char* flag, const std::string& text, WallTime n
   return parse_time(text, now, anchor)
       .map([&](WallTime time) {
         if (lacks_date(text)) {
-          report(
-              {.reason = fmt::format("{} {} is taken as {}", flag, text, local_time(time, true))});
+          report({Cause::failed,
+                  fmt::format("{} {} is taken as {}", flag, text, local_time(time, true))});
         }
         return time;
       })

@@ -52,9 +52,10 @@ Result<> run(const ReplayCommand& command) {
   source.set_max_wait(command.max_wait);
   if (command.from_is_like_a_time) {
     const auto minutes = std::chrono::floor<std::chrono::minutes>(command.from);
-    report({.reason = fmt::format("--from is taken as {} min {} s into the recording",
-                                  minutes.count(), (command.from - minutes).count()),
-            .remedy = "for a time of day, use --since"});
+    report({Cause::failed,
+            fmt::format("--from is taken as {} min {} s into the recording", minutes.count(),
+                        (command.from - minutes).count()),
+            "for a time of day, use --since"});
   }
   const bool full_screen =
       !command.format && !command.count && source.file().seekable() && screen::terminal_is_usable();

@@ -28,7 +28,8 @@ Result<> run(const ReportCommand& command) {
                            .and_then([&] { return books.finish(); });
   if (!periods) return fail(periods.error());
   if (books.missing().count() > 0) {
-    report({.reason = fmt::format(
+    report({Cause::failed,
+            fmt::format(
                 "{} s in the middle of a recording are in none of the files, and are not billed",
                 std::chrono::round<std::chrono::seconds>(books.missing()).count())});
   }

@@ -28,7 +28,7 @@ class Chunk {
 
  private:
   Digester digester_;
-  Compressor packer_;
+  Compressor packer_{Compressor::Effort::usual};
   SharedSnapshot sealed_;  // the last of the file before
   std::size_t text_bytes_ = 0;
 };

@@ -112,11 +112,12 @@ Result<UniqueFd> open_input(const std::string& path) {
 }  // namespace
 
 // Lines differ from the one before only in their numbers, so a small window does.
-Compressor::Compressor() : context_{ZSTD_createCCtx(), ZSTD_freeCCtx} {
-  for (const auto& [parameter, value] : {std::pair{ZSTD_c_compressionLevel, 7},
-                                         {ZSTD_c_windowLog, 18},
-                                         {ZSTD_c_hashLog, 16},
-                                         {ZSTD_c_checksumFlag, 1}}) {
+Compressor::Compressor(Effort effort) : context_{ZSTD_createCCtx(), ZSTD_freeCCtx} {
+  for (const auto& [parameter, value] :
+       {std::pair{ZSTD_c_compressionLevel, static_cast<int>(effort)},
+        {ZSTD_c_windowLog, 18},
+        {ZSTD_c_hashLog, 16},
+        {ZSTD_c_checksumFlag, 1}}) {
     ZSTD_CCtx_setParameter(context_.get(), parameter, value);
   }
 }

@@ -15,7 +15,9 @@ namespace zes::top {
 // Makes zstd frames with checksums. A file of several frames unpacks to their texts in turn.
 class Compressor {
  public:
-  Compressor();
+  enum class Effort : std::uint8_t { least = 1, usual = 7 };  // zstd's levels
+
+  explicit Compressor(Effort effort = Effort::usual);
 
   void add(std::string_view text);
 

@@ -43,7 +43,7 @@ class HistoryWriter {
   HistorySettings settings_;
   UniqueFd lock_;
   Chunk chunk_;
-  Compressor batch_;
+  Compressor batch_{Compressor::Effort::least};
   std::string unwritten_;  // frames of `chunk_` that the file lacks
   UniqueFd file_;
   std::uint64_t file_bytes_ = 0;

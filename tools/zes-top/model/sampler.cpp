@@ -83,8 +83,9 @@ void add_function_shares(FunctionSample& function, const DeviceSample& sample,
   const auto& engines = sample.identity.engines;
   const auto number = function.identity.number;
   const bool has_vfs = sample.functions.size() > 1;
+  const bool has_use = has_vfs && (!after.totals || was_asked_for(after.totals->entitled_us));
   function.busy.reserve(engines.size());
-  function.entitlement_use.reserve(has_vfs ? engines.size() : 0);
+  function.entitlement_use.reserve(has_use ? engines.size() : 0);
   function.waits.reserve(has_vfs ? engines.size() : 0);
   for (std::size_t engine = 0; engine < engines.size(); ++engine) {
     const auto from = function_time(before, engine, number);
@@ -99,7 +100,7 @@ void add_function_shares(FunctionSample& function, const DeviceSample& sample,
       function.busy.push_back(from && to ? share_between(*from, *to)
                                          : unknown("the VF appeared during the interval"));
     }
-    if (!has_vfs) continue;
+    if (!has_use) continue;
     const auto& busy = function.busy.back();
     function.entitlement_use.push_back(
         busy ? use_between(*before->totals, *after.totals, engine, number) : busy);

@@ -94,7 +94,8 @@ Labels health_labels(const DeviceSample& sample, const DeviceTotals& totals) {
   if (!totals.function_busy_us) return state("degraded", totals.function_busy_us.error());
   if (sample.problem) return state("degraded", *sample.problem);
   if (sample.state == DeviceState::unobserved) {
-    return state("unobserved", {.reason = "the idle device is left alone, so that it can suspend"});
+    return state("unobserved",
+                 {Cause::failed, "the idle device is left alone, so that it can suspend"});
   }
   return state("ok", {});
 }

@@ -1,6 +1,8 @@
 #include "zes-top/screen/canvas.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "zes-top/output/columns.hpp"
 
@@ -21,11 +23,22 @@ char32_t ascii_for(char32_t symbol) {
 int width_of(std::string_view text) { return static_cast<int>(columns_of(text)); }
 
 Canvas::Canvas(Size size, bool unicode)
-    : size_{size}, unicode_{unicode}, cells_(static_cast<std::size_t>(size.width) * size.height) {}
+    : size_{size},
+      unicode_{unicode},
+      cells_(static_cast<std::size_t>(size.width) * size.height),
+      is_used_(size.height) {}
+
+bool Canvas::has_row_of(const Canvas& other, int y) const {
+  return (is_used_[y] | other.is_used_[y]) == 0 ||
+         std::memcmp(row(y).data(), other.row(y).data(), row(y).size_bytes()) == 0;
+}
 
 void Canvas::reset(Size size) {
-  size_ = size;
-  cells_.assign(static_cast<std::size_t>(size.width) * size.height, {});
+  if (size != size_) *this = {size, unicode_};
+  for (std::ptrdiff_t y = 0; y < size.height; ++y) {
+    if (std::exchange(is_used_[y], 0) != 0)
+      std::fill_n(cells_.begin() + y * size.width, size.width, Cell{});
+  }
 }
 
 Area Area::part(int x, int y, int width, int height) const {

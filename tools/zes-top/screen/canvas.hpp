@@ -44,11 +44,17 @@ class Canvas {
 
   Size size() const { return size_; }
   bool unicode() const { return unicode_; }
-  Cell& at(int x, int y) { return cells_.at(y * size_.width + x); }
+  Cell& at(int x, int y) {
+    is_used_.at(y) = 1;
+    return cells_.at(y * size_.width + x);
+  }
   const Cell& at(int x, int y) const { return cells_.at(y * size_.width + x); }
   std::span<const Cell> row(int y) const {
     return std::span{cells_}.subspan(static_cast<std::size_t>(y) * size_.width, size_.width);
   }
+
+  // `other` is of the same size.
+  bool has_row_of(const Canvas& other, int y) const;
 
   // It is then blank.
   void reset(Size size);
@@ -57,6 +63,7 @@ class Canvas {
   Size size_;
   bool unicode_;
   std::vector<Cell> cells_;
+  std::vector<std::uint8_t> is_used_;  // by row; many of a large terminal stay blank
 };
 
 // A rectangle of a canvas. Nothing is drawn outside it, and it may be empty.

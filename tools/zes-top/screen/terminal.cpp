@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <clocale>
 #include <cstdlib>
-#include <cstring>
 
 #include "zes-top/os/privileges.hpp"
 
@@ -155,9 +154,8 @@ Terminal::~Terminal() {
 void Terminal::paint(const Canvas& canvas) const {
   const bool is_comparable = painted_ && painted_->size() == canvas.size();
   for (int y = 0; y < canvas.size().height; ++y) {
+    if (is_comparable && canvas.has_row_of(*painted_, y)) continue;
     const auto row = canvas.row(y);
-    if (is_comparable && std::memcmp(row.data(), painted_->row(y).data(), row.size_bytes()) == 0)
-      continue;
     // A wide character spoils its neighbour when it is overwritten, so such a row is drawn whole.
     const auto has_wide = [](std::span<const Cell> cells) {
       return std::ranges::count(cells, 0U, &Cell::character) != 0;

@@ -18,10 +18,6 @@ inline constexpr std::chrono::milliseconds refresh_period{8000};
 // The same for what the card or its kernel lacks.
 inline constexpr std::chrono::milliseconds absence_period{60'000};
 
-inline tl::unexpected<Error> not_asked_for(Cause cause = Cause::unsupported) {
-  return fail(cause, "not asked for");
-}
-
 std::optional<std::uint32_t> tile_of(const auto& properties) {
   return properties.onSubdevice != 0 ? std::optional{properties.subdeviceId} : std::nullopt;
 }

@@ -34,7 +34,11 @@ CardState DeviceReader::read() {
   }
 
   const std::size_t functions = card.functions ? card.functions->size() : 1;
-  awaits_entitlements_ = extras_.entitlement && functions > 1 && card.totals;
+  // Its use takes two readings, so they begin before an engine is full, and end some time after.
+  constexpr int lingering_readings = 10;
+  calm_readings_ = totals_.is_calm() ? std::min(calm_readings_, lingering_readings) + 1 : 0;
+  awaits_entitlements_ = extras_.entitlement && functions > 1 && card.totals &&
+                         (extras_.calm_entitlement || calm_readings_ <= lingering_readings);
   if (card.totals && card.functions && functions == 1) {
     card.totals->entitled_us = fail(Cause::unsupported, "no VFs are enabled");
   }

@@ -21,7 +21,8 @@ struct Extras {
   bool entitlement = true;  // and with it the marks; it doubles the descriptors
   bool processes = true;
   bool holders = false;
-  bool all_settings = false;  // also those that no view shows
+  bool all_settings = false;     // also those that no view shows
+  bool calm_entitlement = true;  // also while no engine of the card is even half full
 };
 
 // Makes the Sysman calls for one device. What never changes is asked only once.
@@ -66,6 +67,7 @@ class DeviceReader {
   std::uint32_t process_room_ = 16;
   // The card's number of functions and of discontinuities when those counters were opened.
   std::optional<std::pair<std::size_t, std::uint64_t>> entitlements_opened_for_;
+  int calm_readings_ = 0;  // in a row
   bool awaits_entitlements_ = false;
 };
 

@@ -61,11 +61,14 @@ Result<std::vector<EngineId>> TotalsReader::engines(DeviceLink& link) {
 
 Result<Totals> TotalsReader::read(DeviceLink& link, const Result<std::size_t>& functions) {
   Totals totals{.entitled_us = not_asked_for()};
+  is_calm_ = true;
   for (auto& engine : engines_) {
     zes_engine_stats_t stats{};
     const auto result = link.api().Engine.pfnGetActivity(engine.handle, &stats);
     if (result != ZE_RESULT_SUCCESS) return link.failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
     if (totals.busy_us.empty()) totals.timestamp_us = stats.timestamp;
+    is_calm_ &=
+        2 * (stats.activeTime - engine.busy.value) < stats.timestamp - engine.busy.timestamp_us;
     totals.busy_us.push_back(
         engine.busy.advance({stats.activeTime, stats.timestamp}, totals.timestamp_us));
   }

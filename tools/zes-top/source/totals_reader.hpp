@@ -24,6 +24,9 @@ class TotalsReader {
   // For the moment of `totals`, which have the functions' busy times.
   Result<FunctionTimes> read_entitlements(DeviceLink& link, const Totals& totals);
 
+  // Whether no engine was even half full between the last two reads.
+  bool is_calm() const { return is_calm_; }
+
  private:
   // A count as it was last read, and its timestamp.
   struct Reading {
@@ -47,6 +50,7 @@ class TotalsReader {
   std::vector<Engine> engines_;
   std::optional<Error> entitlement_error_;
   Time entitlement_retry_;
+  bool is_calm_ = false;
 };
 
 }  // namespace zes::top

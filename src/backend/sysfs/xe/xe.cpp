@@ -38,7 +38,7 @@ class XeDriver final : public KernelDriver {
 
   SensorLayout sensor_layout(const CardInfo& /*card*/) const override { return xe_sensor_layout(); }
 
-  [[gnu::hot]] Result<> check_vf_counters() override {
+  Result<> check_vf_counters() override {
     if (auto loaded = load_pmu(); !loaded) {
       return loaded.error().cause == Cause::permission ? Result<>{} : loaded;
     }
@@ -57,11 +57,13 @@ class XeDriver final : public KernelDriver {
   }
 
   [[gnu::hot]] Result<> read(std::uint32_t vfs, RawCounters& out) override {
-    if (auto opened = open_active(vfs); !opened) return opened;
+    if (!active_) {
+      if (auto opened = open_active(vfs); !opened) return opened;
+    }
     if (rate_check_->is_due()) {
       if (auto checked = check_tick_rates(vfs); !checked) return checked;
     }
-    copy_tick_rates(out);
+    if (std::exchange(has_new_rates_, false) || out.ticks_per_second.empty()) copy_tick_rates(out);
     auto done = active_->read(out);
     // The caller takes the time of the reading, so nothing slow may follow it.
     return done && rate_check_->follow_work(*pmu_, out) ? active_->read(out) : done;
@@ -203,6 +205,7 @@ class XeDriver final : public KernelDriver {
     if (!opened) return fail(opened.error());
     active_ = std::move(*opened);
     rate_check_.emplace(layout_->rows);
+    has_new_rates_ = true;
     return {};
   }
 
@@ -210,6 +213,7 @@ class XeDriver final : public KernelDriver {
   [[gnu::cold]] Result<> check_tick_rates(std::uint32_t vfs) {
     const auto findings = rate_check_->advance(*pmu_, pci_);
     engines_.set_tick_rates(findings.rates_hz, layout_->rows);
+    has_new_rates_ = true;
     for (const auto& [gt, hz] : findings.rates_hz) {
       log::warn(fmt::format("the ticks of GT {} of {} are now taken to run at {} Hz", gt,
                             pci_.address().str(), hz));
@@ -219,7 +223,7 @@ class XeDriver final : public KernelDriver {
     return open_active(vfs);
   }
 
-  [[gnu::hot]] void copy_tick_rates(RawCounters& out) const {
+  void copy_tick_rates(RawCounters& out) const {
     out.ticks_per_second.resize(layout_->rows.size());
     std::ranges::transform(layout_->rows, out.ticks_per_second.begin(),
                            [](const XeRow& row) { return row.engine.clock_hz; });
@@ -232,6 +236,7 @@ class XeDriver final : public KernelDriver {
   std::optional<CounterLayout> layout_;
   std::optional<XeCounters> active_;
   std::optional<XeTickRateCheck> rate_check_;  // as long as `active_`
+  bool has_new_rates_ = false;                 // since the last `read`
   std::optional<XeEntitlements> entitled_;
 };
 

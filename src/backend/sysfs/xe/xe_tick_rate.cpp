@@ -121,7 +121,7 @@ XeTickRateCheck::Findings XeTickRateCheck::advance(const XePmu& pmu, const PciFu
   return findings;
 }
 
-bool XeTickRateCheck::follow_work(const XePmu& pmu, const RawCounters& active) {
+[[gnu::hot]] bool XeTickRateCheck::follow_work(const XePmu& pmu, const RawCounters& active) {
   bool began = false;
   for (auto& gt : unsettled_) {
     for (std::size_t i = 0; gt.still && !gt.followed && i < active.ticks.size(); ++i) {
