@@ -50,8 +50,10 @@ class Scene {
       crowd_.grow((host_processes - others + i) / arrivals);
       sleepers_.push_back(crowd_.start_process(fmt::format("old-{:02}", i)));
     }
-    if (!has_vfs()) {  // intel_gpu_top has no movable root
-      checked(::mount((tree_.path() / "sys").c_str(), "/sys", nullptr, MS_BIND, nullptr), "/sys");
+    if (has_vfs()) return;
+    for (const std::string folder : {"/sys", "/run"}) {  // other monitors have no movable root
+      checked(::mount((root() + folder).c_str(), folder.c_str(), nullptr, MS_BIND, nullptr),
+              folder);
     }
   }
 

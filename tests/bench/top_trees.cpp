@@ -99,6 +99,7 @@ void add_i915_card(test::FakeTree& tree) {
     tree.write(folder + "/uevent",
                fmt::format("MAJOR=226\nMINOR={}\nDEVNAME=dri/{}\n", minor, node));
     tree.symlink(folder + "/subsystem", "/sys/class/drm");
+    tree.write(fmt::format("run/udev/data/c226:{}", minor), "I:1\n");  // or nvtop passes it over
     tree.symlink(fmt::format("sys/class/drm/{}", node), from_class / "drm" / node);
   }
 

@@ -57,7 +57,7 @@ void expect_each_counter_once(const SweepCounts& counts, long counters) {
   }
 }
 
-// The only other reads are those of the uevents, one for each check of the binding.
+// The only other reads are those of sriov_numvfs, one for each check of the binding.
 void expect_reads_a_sweep(const SweepCounts& counts, long reads) {
   long group_reads = 0;
   for (const auto& counter : counts.counters) group_reads += counter.group_reads;

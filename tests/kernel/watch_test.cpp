@@ -258,13 +258,16 @@ TEST_F(NodeHolders, ZesTopShowsAnOldProcessInTheFirstSampleThatBeginsAfterItsOpe
 TEST(PciUevents, TellOfVfsAndBindingsWhateverAForkedChildReads) {
   StandIn card;
   sysfs::PciUevents uevents{sysfs::Dir::root("/")};
+  uevents.listen(Time{});
   EXPECT_FALSE(uevents.epoch(Time{})) << "a program that looks once needs no queue";
   const Time later{std::chrono::seconds{1}};
-  auto epoch = uevents.epoch(later);
+  sysfs::PciEpoch epoch;
   const auto quiet = [&] {
+    uevents.listen(later);
     const auto before = std::exchange(epoch, uevents.epoch(later));
     return sysfs::is_same_epoch(before, epoch);
   };
+  EXPECT_FALSE(quiet());
   EXPECT_TRUE(quiet());
   const Puppet child{{[&] { return !quiet(); }}};
   card.set_vfs(2);

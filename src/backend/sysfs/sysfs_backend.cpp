@@ -89,7 +89,9 @@ class SysfsBackend final : public Backend {
   std::string_view name() const override { return "sysfs"; }
 
   Result<Scan> scan() override {
-    const auto epoch = host_.uevents->epoch(Clock::now());
+    const auto now = Clock::now();
+    host_.uevents->listen(now);
+    const auto epoch = host_.uevents->epoch(now);
     if (!is_same_epoch(epoch, std::exchange(looked_in_, epoch)) || !latest_) latest_ = look();
     return latest_;
   }

@@ -13,29 +13,29 @@
 
 namespace zes::sysfs {
 
-PciEpoch PciUevents::epoch(Time now) {
-  using namespace std::chrono_literals;
+// A program that looks once and ends needs no queue.
+void PciUevents::listen(Time now) {
   const std::scoped_lock lock{mutex_};
   first_asked_ = first_asked_.value_or(now);
-  // A program that looks once and ends needs no queue.
-  if (!queue_ && !is_refused_ && now - *first_asked_ >= 50ms) open();
+  if (queue_ || is_refused_ || now - *first_asked_ < std::chrono::milliseconds{50}) return;
+  struct statfs status {};
+  is_tree_ = ::statfs(root_.path("sys").c_str(), &status) != 0 || status.f_type != SYSFS_MAGIC;
+  queue_ = OwnFd{is_tree_ ? UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)} : open_socket()};
+  is_refused_ = !queue_;
+  hears_all_ = false;
+}
+
+PciEpoch PciUevents::epoch(Time now) {
+  const std::scoped_lock lock{mutex_};
   if (!queue_) return std::nullopt;
 
   const bool has_news = drain() || !hears_all_;
   if (has_news) hears_all_ = !is_tree_ || watch_tree();
   if (has_news || now >= round_due_) {
     ++epoch_;
-    round_due_ = now + 1min;
+    round_due_ = now + std::chrono::minutes{1};
   }
   return hears_all_ ? PciEpoch{epoch_} : std::nullopt;
-}
-
-void PciUevents::open() {
-  struct statfs status {};
-  is_tree_ = ::statfs(root_.path("sys").c_str(), &status) != 0 || status.f_type != SYSFS_MAGIC;
-  queue_ = OwnFd{is_tree_ ? UniqueFd{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)} : open_socket()};
-  is_refused_ = !queue_;
-  hears_all_ = false;
 }
 
 // Whether any event was of PCI, or may have been: ENOBUFS tells that some were dropped.

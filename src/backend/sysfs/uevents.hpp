@@ -22,12 +22,13 @@ class PciUevents {
  public:
   explicit PciUevents(Dir root) : root_{std::move(root)} {}
 
-  // Ask before looking at sysfs, so that no change falls between the two. It is empty for the first
-  // 50 ms, and in a user namespace, which gets no uevents.
+  // Opens the queue, from 50 ms after the first call on. A user namespace gets none.
+  void listen(Time now);
+
+  // Empty without the queue. Ask before looking at sysfs, so that no change falls between the two.
   PciEpoch epoch(Time now);
 
  private:
-  void open();
   UniqueFd open_socket() const;
   bool drain() const;
   bool watch_tree() const;

@@ -63,7 +63,7 @@ Session::Session() {
   require(zesInit(0), "zesInit");
   std::uint32_t count = 1;
   require(zesDriverGet(&count, &driver_), "zesDriverGet");
-  // The library opens its one queue of uevents once it has been in use for 50 ms.
+  // The library opens its one queue of uevents when the cards are listed again after 50 ms.
   for (int listings = 0; listings < 2; ++listings) {
     count = 0;
     require(zesDeviceGet(driver_, &count, nullptr), "zesDeviceGet");

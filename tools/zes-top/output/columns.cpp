@@ -34,9 +34,8 @@ Extent longest_prefix(std::string_view text, std::size_t max_columns) {
 
 }  // namespace
 
-Character first_character(std::string_view text) {
+Character decode_first_character(std::string_view text) {
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  if (*bytes < 0x80) return {*bytes, 1, 1};
   utf8proc_int32_t value = 0;
   const auto size = utf8proc_iterate(bytes, std::ssize(text), &value);
   if (size < 0) return {U'\uFFFD', 1, 1};

@@ -14,8 +14,13 @@ struct Character {
   std::size_t columns;
 };
 
+Character decode_first_character(std::string_view text);
+
 // `text` must not be empty. A byte that is no UTF-8 counts as U+FFFD.
-Character first_character(std::string_view text);
+inline Character first_character(std::string_view text) {
+  const auto byte = static_cast<unsigned char>(text.front());
+  return byte < 0x80 ? Character{byte, 1, 1} : decode_first_character(text);
+}
 
 std::size_t columns_of(std::string_view text);
 

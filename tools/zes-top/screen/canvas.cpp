@@ -77,7 +77,8 @@ Area Area::take_right(int columns) {
 
 int Area::put(int x, std::string_view text, Style style) const {
   if (height() == 0 || x < 0 || x >= width()) return x;
-  const bool cut = x + width_of(text) > width();
+  // No character has more columns than bytes.
+  const bool cut = x + std::ssize(text) > width() && x + width_of(text) > width();
   const int end = width() - (cut ? 1 : 0);
   Cell* last = nullptr;
   while (!text.empty()) {
@@ -107,9 +108,9 @@ void Area::set(int x, int y, char32_t symbol, Style style) const {
 }
 
 void Area::fill(char32_t symbol, Style style) const {
-  for (int y = 0; y < height(); ++y) {
-    for (int x = 0; x < width(); ++x) set(x, y, symbol, style);
-  }
+  const Cell cell{canvas_->unicode() ? symbol : ascii_for(symbol), 0, style};
+  for (int y = 0; y < height() && width() > 0; ++y)
+    std::fill_n(&canvas_->at(x_, y_ + y), width(), cell);
 }
 
 }  // namespace zes::top::screen

@@ -64,10 +64,11 @@ class History {
   // By function: its shares of the engine over all samples, in millionths.
   std::span<const std::uint64_t> sums_of(std::size_t engine) const;
 
-  // One value of each sample, the oldest first.
-  std::vector<float> series(const auto& value) const {
-    std::vector<float> values(moments_.size());
-    std::ranges::transform(moments_, values.begin(), std::ref(value));
+  // One value of each of the latest samples, the oldest first.
+  std::vector<float> series(const auto& value, std::size_t most = capacity) const {
+    std::vector<float> values(std::min(most, moments_.size()));
+    std::transform(moments_.end() - std::ssize(values), moments_.end(), values.begin(),
+                   std::ref(value));
     return values;
   }
 

@@ -42,13 +42,14 @@ Column label_column(std::string title, int width, std::size_t rows, CellText tex
   return column;
 }
 
-Column history_column(std::function<std::vector<float>(std::size_t)> series) {
+// `series` gets a row and the room for its samples.
+Column history_column(std::function<std::vector<float>(std::size_t, int)> series) {
   return {.title = "history",
           .width = 7,
           .max_width = History::capacity,
           .drop_rank = 3,
           .draw = [series = std::move(series)](Area cell, std::size_t row) {
-            draw_graph(cell, series(row));
+            draw_graph(cell, series(row, cell.width()));
           }};
 }
 
@@ -226,10 +227,9 @@ void draw_cards(Area area, const Model& model) {
     const auto& busy = cards[row].busy;
     return busy.empty() ? Text{} : share_text(busy[busiest(busy).value_or(0)], cards[row].state);
   }));
-  columns.push_back(history_column([&](auto row) {
-    return model.histories.at(cards[row].identity.address).series([](const PastSample& moment) {
-      return moment.total.peak;
-    });
+  columns.push_back(history_column([&](auto row, int room) {
+    return model.histories.at(cards[row].identity.address)
+        .series([](const PastSample& moment) { return moment.total.peak; }, room);
   }));
   columns.back().max_width = area.width() / 4;
   columns.push_back({.width = 72, .max_width = 200, .drop_rank = 5});
@@ -275,10 +275,11 @@ void draw_functions(Area area, const Model& model) {
   }
   if (device.functions.size() > 1) add_share_columns(table, device, rows);
   if (device.functions.size() > 1 && area.width() >= 120) add_detail_columns(table, rows);
-  columns.push_back(history_column([&](auto row) {
-    return model.histories.at(device.identity.address).series([&](const PastSample& moment) {
-      return moment.function(rows[row]->identity.number).peak;
-    });
+  columns.push_back(history_column([&](auto row, int room) {
+    const auto peak_of = [number = rows[row]->identity.number](const PastSample& moment) {
+      return moment.function(number).peak;
+    };
+    return history_of(model).series(peak_of, room);
   }));
   draw_table(area, std::move(table));
 }

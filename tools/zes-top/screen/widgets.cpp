@@ -26,7 +26,7 @@ std::string_view first_word(std::string_view text, int width) {
 
 // One step is always drawn, so that idle differs from unknown.
 int steps_for(float value, int top) {
-  return std::isnan(value) ? 0 : std::max(1, static_cast<int>(std::lround(double{value} * top)));
+  return std::isnan(value) ? 0 : std::max(1, static_cast<int>(double{value} * top * 2 + 1) / 2);
 }
 
 Style graph_style(float value, std::optional<Ink> ink) {

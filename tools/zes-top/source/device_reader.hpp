@@ -36,7 +36,9 @@ class DeviceReader {
   std::uint64_t generation() const { return generation_; }
 
   // The PF and the enabled VFs, with their addresses alone. This opens no counter.
-  Result<std::vector<FunctionState>> functions() { return functions_.list(link_); }
+  Result<std::vector<FunctionState>> functions() {
+    return functions_.list(link_, totals_.is_calm());
+  }
 
   // What the card is, and its functions with their owners. This opens no counter.
   CardState list();

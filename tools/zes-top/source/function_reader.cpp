@@ -9,9 +9,11 @@ namespace {
 
 using std::chrono::milliseconds;
 
-milliseconds profiles_period(std::uint32_t functions) {
+milliseconds profiles_period(std::uint32_t functions, bool is_calm) {
   if (functions == 1) return absence_period;  // it has nobody to take turns with
-  return std::clamp(milliseconds{1000} * functions, refresh_period, milliseconds{30'000});
+  const auto period =
+      std::clamp(milliseconds{1000} * functions, refresh_period, milliseconds{30'000});
+  return is_calm && functions > 8 ? 2 * period : period;
 }
 
 std::optional<PciAddress> read_vf_address(const DeviceLink& link, zes_vf_handle_t vf) {
@@ -71,7 +73,7 @@ std::vector<Result<std::optional<Owner>>> read_owners(DeviceLink& link, std::uin
 
 }  // namespace
 
-Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link) {
+Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link, bool is_calm) {
   std::vector<zes_vf_handle_t> vfs;
   const auto result = enumerate(vfs, [&](std::uint32_t* count, zes_vf_handle_t* out) {
     return link.api().DeviceExp.pfnEnumEnabledVFExp(link.handle(), count, out);
@@ -88,7 +90,7 @@ Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link) {
     link.forget_reasons();
   }
   const auto now = Clock::now();
-  const auto period = profiles_period(count);
+  const auto period = profiles_period(count, is_calm);
   const auto unread = not_asked_for(Cause::unavailable);
   std::vector<FunctionState> functions(count,
                                        {.schedule = {unread, unread}, .vram_quota_bytes = unread});

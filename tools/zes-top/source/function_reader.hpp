@@ -10,11 +10,11 @@ namespace zes::top {
 
 // The PF and the enabled VFs of one device. Addresses and profiles cost several files each,
 // so they are read when the VFs change, and from then on the more rarely, the more functions there
-// are.
+// are and the less they wait.
 class FunctionReader {
  public:
   // With their addresses alone. This opens no counter.
-  Result<std::vector<FunctionState>> list(DeviceLink& link);
+  Result<std::vector<FunctionState>> list(DeviceLink& link, bool is_calm);
 
   // These complete the latest list. Never asking costs nothing.
   static void add_owners(DeviceLink& link, std::vector<FunctionState>& functions);
