@@ -25,6 +25,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers)
 
+# A sweep or a sample runs on cold caches, where every line that it touches counts.
+add_compile_options(-fno-plt)
+
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)

@@ -2,9 +2,6 @@ add_library(zes_public_headers INTERFACE)
 target_include_directories(zes_public_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(zes_public_headers INTERFACE level_zero_headers)
 
-# A sweep runs on cold caches, where every page that it touches counts.
-add_compile_options(-fno-plt)
-
 # zes_library(NAME FOLDER...): a static library of all the sources under those folders.
 function(zes_library name)
   list(TRANSFORM ARGN APPEND "/*.cpp")

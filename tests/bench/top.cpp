@@ -31,7 +31,9 @@ constexpr unsigned standing_clients = 8;
 constexpr unsigned arrivals = 6;  // of each kind in each run
 constexpr auto start_up = 3500ms;
 constexpr unsigned arriving_seconds = 13;
-constexpr unsigned steady_seconds = 120;
+// What the driver checks the more seldom the older a process is, it checks every 55 s by then.
+constexpr unsigned settling_seconds = 95;
+constexpr unsigned steady_seconds = 110;
 
 // The host, and what happens on it during a run. All that arrives does so on the first card.
 class Scene {
@@ -156,6 +158,7 @@ void measure(const std::string& driver, std::string_view output, const std::stri
     return (sum(&Watched::cpu_ms) - before_ms) / seconds / 10;
   };
   const double arriving_percent = pass(arriving_seconds, arrivals);
+  pass(settling_seconds, 0);
   const double percent = pass(steady_seconds, 0);
   fmt::print(
       "percent {:.3f}\narriving_percent {:.3f}\npeak_mib {:.1f}\nstart_ms {:.0f}\nvm_s {}\nnew_s "

@@ -1,6 +1,6 @@
 // bench_top_floor COUNTERS [LINES FOLDER]: the least that a monitor can do, with no line of its
 // logic. It looks once at every descriptor of the host. Each second, it then reads that many of the
-// stand-in's counters, the sensors and the clients' fdinfo, and each profile twice a minute.
+// stand-in's counters, the sensors and the clients' fdinfo, and each profile once a minute.
 //
 // With a file of the sampler's LINES it is the least that the service can do. It also checks that
 // each VF's holder still has it, publishes the next line in FOLDER, reads that back and parses it,
@@ -80,7 +80,7 @@ struct Host {
   void read(std::size_t second) {
     for (auto& group : counters) group.read();
     std::ranges::for_each(each_second, read_and_drop);
-    for (auto index = second % 30; index < profiles.size(); index += 30)
+    for (auto index = second % 60; index < profiles.size(); index += 60)
       read_and_drop(UniqueFd{::open(profiles[index].c_str(), O_RDONLY)});
   }
 

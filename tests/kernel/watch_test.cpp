@@ -185,7 +185,7 @@ TEST_F(NodeHolders, ANewProcessThatIsNoHeirIsFoundWhenItOpensANode) {
 }
 
 // As a daemon's double fork leaves it: its parent has gone, and it has none that holds the node.
-TEST_F(NodeHolders, AnOrphanIsFoundWhenTheHolderThatItCameFromEnds) {
+TEST_F(NodeHolders, AnOrphanIsFoundByASlowRoundOrWhenAHolderEnds) {
   const Puppet::Step leave_orphan = [&] {
     if (::fork() == 0) {
       const pid_t orphan = ::fork();
@@ -194,15 +194,26 @@ TEST_F(NodeHolders, AnOrphanIsFoundWhenTheHolderThatItCameFromEnds) {
     }
     return ::wait(nullptr) > 0;
   };
-  auto holder = std::make_unique<Puppet>(std::vector{open_node, leave_orphan});
+  auto holder = std::make_unique<Puppet>(std::vector{open_node, leave_orphan, leave_orphan});
+  const auto next_orphan = [&] {
+    pid_t orphan = 0;
+    if (!holder->step() || ::read(receiver.get(), &orphan, sizeof orphan) <= 0 || orphan <= 0)
+      throw std::runtime_error{"no orphan"};
+    return orphan;
+  };
   ASSERT_TRUE(holder->step());
   let_grow_old(Puppet{{}});
-  pid_t orphan = 0;
-  ASSERT_TRUE(holder->step() && ::read(receiver.get(), &orphan, sizeof orphan) > 0);
+  const auto first = next_orphan();
+  int seconds = 1;
+  while (!holds_at_next_sample(first) && seconds < 100) ++seconds;
+  EXPECT_LE(seconds, 10);
+
+  const auto second = next_orphan();
   EXPECT_TRUE(holds_at_next_sample(*holder));
+  query_node();
   holder.reset();
-  EXPECT_TRUE(holds_at_next_sample(orphan) || holds_at_next_sample(orphan));
-  ::kill(orphan, SIGKILL);
+  EXPECT_TRUE(holds_at_next_sample(second) || holds_at_next_sample(second));
+  for (const auto orphan : {first, second}) ::kill(orphan, SIGKILL);
 }
 
 TEST_F(NodeHolders, ADescriptorThatItsSenderKeepsIsFoundByTheRound) {

@@ -10,8 +10,5 @@ target_precompile_headers(zes_test_main PRIVATE <chrono> <filesystem> <fstream> 
   <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>)
 set_target_properties(zes_test_main PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(zes_test_main PUBLIC
-  # UBSan's pointer checks in the expansions of GoogleTest's macros take a third of the time to
-  # compile. The product keeps them.
-  -fno-sanitize=null,vptr,alignment,pointer-overflow
   # g++ collects no garbage until it holds a gigabyte.
   $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)

@@ -2,8 +2,11 @@
 
 #include <linux/magic.h>
 #include <linux/netlink.h>
+#include <linux/nsfs.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -49,10 +52,15 @@ bool PciUevents::drain() const {
   }
 }
 
+// The kernel tells only the network namespaces that the first user namespace owns.
 UniqueFd PciUevents::open_socket() const {
-  constexpr const char* first_user_namespace = "user:[4026531837]";  // PROC_USER_INIT_INO
+  constexpr ino_t first_user_namespace = 0xeffffffd;  // PROC_USER_INIT_INO
   constexpr unsigned kernel_group = 1;
-  if (root_.link_name("proc/self/ns/user") != first_user_namespace) return {};
+  const auto network = root_.open("proc/self/ns/net");
+  const UniqueFd owner{network ? ::ioctl(network->get(), NS_GET_USERNS) : -1};
+  struct stat status {};
+  if (!owner || ::fstat(owner.get(), &status) != 0 || status.st_ino != first_user_namespace)
+    return {};
   UniqueFd fd{
       ::socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT)};
   const sockaddr_nl address{.nl_family = AF_NETLINK, .nl_groups = kernel_group};

@@ -132,10 +132,13 @@ Result<> run(const ServeCommand& command) {
   const auto pass_on = [&](Sample sample) {
     if (wake == Wake::early) {
       publisher->greet(*sample.snapshot);
-    } else if (auto line = publisher->publish(sample.snapshot); history) {
-      history->post({sample.snapshot, std::move(line)});
+      return true;
     }
-    if (history) sample.history_problem = history->problem();
+    auto line = publisher->publish(sample.snapshot);
+    if (history) {
+      history->post({sample.snapshot, std::move(line)});
+      sample.history_problem = history->problem();
+    }
     const auto map_problem = sample.map_problem;
     if (*http) metrics.post(std::move(sample));
     map_warning.update(map_problem);

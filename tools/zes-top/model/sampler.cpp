@@ -77,16 +77,20 @@ void add_functions(DeviceSample& sample, const CardState& card) {
   }
 }
 
+// A reader that has no use for entitlements has none for waits and marks either.
+bool tells_of_contention(const DeviceSample& sample, const CardState& card) {
+  return sample.functions.size() > 1 && (!card.totals || was_asked_for(card.totals->entitled_us));
+}
+
 void add_function_shares(FunctionSample& function, const DeviceSample& sample,
                          const CardState* before, const CardState& after,
                          const Result<>& comparable) {
   const auto& engines = sample.identity.engines;
   const auto number = function.identity.number;
-  const bool has_vfs = sample.functions.size() > 1;
-  const bool has_use = has_vfs && (!after.totals || was_asked_for(after.totals->entitled_us));
+  const bool has_use = tells_of_contention(sample, after);
   function.busy.reserve(engines.size());
   function.entitlement_use.reserve(has_use ? engines.size() : 0);
-  function.waits.reserve(has_vfs ? engines.size() : 0);
+  function.waits.reserve(has_use ? engines.size() : 0);
   for (std::size_t engine = 0; engine < engines.size(); ++engine) {
     const auto from = function_time(before, engine, number);
     const auto to = function_time(&after, engine, number);
@@ -129,6 +133,7 @@ void add_engine_shares(DeviceSample& sample, const CardState* before, const Card
     sample.measured_ms =
         elapsed_between(before->totals->timestamp_us, after.totals->timestamp_us).value_or(0) / 1e3;
   }
+  if (!tells_of_contention(sample, after)) return;
   add_waits(sample);
   for (std::size_t index = 0; index < sample.functions.size(); ++index) {
     sample.functions[index].mark = find_mark(sample, index);

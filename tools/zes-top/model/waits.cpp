@@ -100,6 +100,8 @@ Wait sum_of(const std::vector<Turn>& turns) {
   return wait;
 }
 
+Wait rounded(Wait wait) { return {std::floor(wait.ms * 10 + 0.5) / 10, wait.behind}; }
+
 // All functions meet the same turns, less their own, unless they set the pace.
 void add_waits_on(DeviceSample& device, std::size_t engine) {
   const auto common = round_before(device, std::nullopt, engine);
@@ -108,9 +110,8 @@ void add_waits_on(DeviceSample& device, std::size_t engine) {
     auto& wait = device.functions[index].waits.emplace_back();
     if (!common || !is_known(device.functions[index], engine)) continue;
     wait = index == common->pacer || index == all.behind
-               ? sum_of(round_before(device, index, engine).value_or(Round{}).turns)
-               : Wait{all.ms - common->turns[index].ms, all.behind};
-    wait->ms = std::floor(wait->ms * 10 + 0.5) / 10;
+               ? wait_of(device, index, engine)
+               : rounded({all.ms - common->turns[index].ms, all.behind});
   }
 }
 
@@ -120,6 +121,11 @@ std::optional<std::vector<Turn>> turns_before(const DeviceSample& device, std::s
                                               std::size_t engine) {
   auto round = round_before(device, waiter, engine);
   return round ? std::optional{std::move(round->turns)} : std::nullopt;
+}
+
+std::optional<Wait> wait_of(const DeviceSample& device, std::size_t waiter, std::size_t engine) {
+  const auto round = round_before(device, waiter, engine);
+  return round ? std::optional{rounded(sum_of(round->turns))} : std::nullopt;
 }
 
 void add_waits(DeviceSample& device) {

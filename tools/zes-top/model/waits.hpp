@@ -32,6 +32,9 @@ struct Turn {
 std::optional<std::vector<Turn>> turns_before(const DeviceSample& device, std::size_t waiter,
                                               std::size_t engine);
 
+// Their sum.
+std::optional<Wait> wait_of(const DeviceSample& device, std::size_t waiter, std::size_t engine);
+
 // An unlimited timeout counts as 0 too: work that can be preempted at all then ends in time.
 inline double timeout_ms(const Profile& profile) {
   return profile.preempt_timeout_us.value_or(0) / 1e3;

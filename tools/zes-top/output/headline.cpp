@@ -24,14 +24,14 @@ std::vector<Focus> long_waits(const DeviceSample& device) {
 }
 
 Focus longest_wait(const DeviceSample& device, std::vector<Focus> waits, const Focus& held) {
-  const auto wait_of = [](const Focus& one) { return one.wait.value_or(Wait{}); };
-  const auto ms_of = [&](const Focus& one) { return wait_of(one).ms; };
+  const auto wait_in = [](const Focus& one) { return one.wait.value_or(Wait{}); };
+  const auto ms_of = [&](const Focus& one) { return wait_in(one).ms; };
   const double longest_ms = ms_of(std::ranges::max(waits, {}, ms_of));
   std::erase_if(waits, [&](const Focus& one) { return ms_of(one) < like_wait * longest_ms; });
   for (const auto& one : waits) {
     if (!held.wait || one.engine != held.engine || one.function != held.function) continue;
     const auto& leader = device.functions[std::min(held.wait->behind, device.functions.size() - 1)];
-    const auto& cause = device.functions[wait_of(one).behind];
+    const auto& cause = device.functions[wait_in(one).behind];
     const bool is_as_before =
         std::abs(ms_of(one) - ms_of(held)) <= ms_of(held) / 10 &&
         leader.busy[one.engine].value_or(0) >= 0.8 * cause.busy[one.engine].value_or(0);

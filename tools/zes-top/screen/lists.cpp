@@ -279,7 +279,7 @@ void draw_functions(Area area, const Model& model) {
     const auto peak_of = [number = rows[row]->identity.number](const PastSample& moment) {
       return moment.function(number).peak;
     };
-    return history_of(model).series(peak_of, room);
+    return model.histories.at(device.identity.address).series(peak_of, room);
   }));
   draw_table(area, std::move(table));
 }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "zes-top/model/marks.hpp"
+#include "zes-top/model/waits.hpp"
 
 namespace zes::top::screen {
 namespace {
@@ -71,7 +72,9 @@ Line function_summary(const DeviceSample& device, const FunctionSample& function
   } else {
     auto words =
         fmt::format(" uses {} of {}", percent(load), engine_title(device.identity, *engine));
-    if (const auto wait = wait_on(function, *engine); wait && wait->ms > 0) {
+    const auto wait = function.waits.empty() ? wait_of(device, identity.number, *engine)
+                                             : wait_on(function, *engine);
+    if (wait && wait->ms > 0) {
       words += ", and can wait " + wait_text(wait->ms);
     } else if (function.mark && function.entitlement_use[*engine]) {
       words += fmt::format(", {} of its share", percent(*function.entitlement_use[*engine]));

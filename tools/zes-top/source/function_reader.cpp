@@ -96,10 +96,8 @@ Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link, bool i
                                        {.schedule = {unread, unread}, .vram_quota_bytes = unread});
   for (std::uint32_t number = 0; number < count; ++number) {
     auto& known = known_[number];
-    if (now >= known.expiry) {
-      known = {.address = known.address,
-               .expiry = now + (changed ? period * (number + 1) / count : period)};
-    }
+    if (changed) known.since = now - period + period * (number + 1) / count;
+    if (now >= known.since + period) known = {.address = known.address, .since = now};
     if (!known.address) {
       known.address =
           number == 0 ? to_pci_address(*link.address()) : read_vf_address(link, vfs[number - 1]);

@@ -25,7 +25,7 @@ class FunctionReader {
   struct Known {
     std::optional<PciAddress> address;
     std::optional<FunctionState> profile;  // its schedule and quota
-    Time expiry;
+    Time since;
   };
 
   std::vector<Known> known_;

@@ -67,8 +67,8 @@ Result<Totals> TotalsReader::read(DeviceLink& link, const Result<std::size_t>& f
     const auto result = link.api().Engine.pfnGetActivity(engine.handle, &stats);
     if (result != ZE_RESULT_SUCCESS) return link.failure(result, ZES_SHIM_TOPIC_ENGINE_ACTIVITY);
     if (totals.busy_us.empty()) totals.timestamp_us = stats.timestamp;
-    is_calm_ &=
-        2 * (stats.activeTime - engine.busy.value) < stats.timestamp - engine.busy.timestamp_us;
+    const auto passed_us = stats.timestamp - engine.busy.timestamp_us;
+    is_calm_ &= passed_us < 1'500'000 && 2 * (stats.activeTime - engine.busy.value) < passed_us;
     totals.busy_us.push_back(
         engine.busy.advance({stats.activeTime, stats.timestamp}, totals.timestamp_us));
   }

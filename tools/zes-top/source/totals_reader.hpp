@@ -24,7 +24,7 @@ class TotalsReader {
   // For the moment of `totals`, which have the functions' busy times.
   Result<FunctionTimes> read_entitlements(DeviceLink& link, const Totals& totals);
 
-  // Whether no engine was even half full between the last two reads.
+  // Whether the last two reads were within 1.5 s, and no engine was even half full between them.
   bool is_calm() const { return is_calm_; }
 
  private:

@@ -32,7 +32,7 @@ class HolderCache {
  public:
   static constexpr std::chrono::milliseconds lifetime{1500};
   // A descriptor that another process shares is closed without an event.
-  static constexpr std::chrono::seconds watched_lifetime{30};
+  static constexpr std::chrono::seconds watched_lifetime{55};
 
   explicit HolderCache(std::shared_ptr<ProcScan> scan) : scan_{std::move(scan)} {}
 

@@ -30,6 +30,7 @@ constexpr double watched_pause_seconds = 0.02;
 constexpr auto longest_unread = 10min;  // for one that runs, and keeps its number of descriptors
 // A manager opens a node, and hands it to a process that it starts by way of another.
 constexpr auto handover_time = 5s;
+constexpr auto spared_pause = 10s;  // between reads of the new processes that were spared
 
 // Without one.
 constexpr double trivial_cost = 256;  // a host this small is read whole by every call
@@ -138,29 +139,40 @@ ProcessTable::Searched ProcessTable::follow_watch(Time now, double seconds) {
   const bool searches = search_due_ && *search_due_ <= now && search_credit_ > 0;
   if (auto done = searches ? search(now) : read_due(now); !done) return done;
 
-  // If no node was closed, the file may live on in an orphan of its holder.
-  if (!std::exchange(has_lost_link_, false) || now - closed_at_ <= 1s) return {};
-  for (const auto& [pid, process] : processes_) {
-    if (process.is_unread) due_.insert(pid);
+  return read_spared(now);
+}
+
+// One may be the orphan of a holder. That matters when a holder lets go, and then they get what
+// credit the others can do without.
+ProcessTable::Searched ProcessTable::read_spared(Time now) {
+  while (!spared_.empty() && (has_lost_link_ || now >= spared_due_) &&
+         due_credit_ > most_due_credit / 2) {
+    const auto pid = *spared_.rbegin();
+    if (auto done = read(pid, now); !done) return done;
+    due_credit_ -= cost_of(pid);
+    spared_due_ = now + spared_pause;
   }
-  return read_due(now);
+  if (spared_.empty()) {
+    has_lost_link_ = false;
+    spared_due_ = now + spared_pause;
+  }
+  return {};
 }
 
 // A new process has a node only if it has opened one, which the watch tells, or has inherited it.
-// Most end before the round would read them.
+// Most end before they are read.
 void ProcessTable::sift_newcomers(Time now) {
   for (const auto pid : newcomers_) {
     if (!watch_->add_namespace(*proc_, pid, now) || may_be_heir(pid)) continue;
     due_.erase(pid);
-    auto& process = processes_.at(pid);
-    process.is_unread = process.has_run = true;
-    process.read_at = now;
+    spared_.insert(pid);
+    processes_.at(pid).read_at = now;
   }
 }
 
 bool ProcessTable::may_be_heir(std::uint32_t pid) const {
   const auto parent = processes_.find(proc_->parent_of(pid));
-  return parent == processes_.end() || due_.contains(parent->first) ||
+  return parent == processes_.end() || due_.contains(parent->first) || parent->second.denied ||
          std::ranges::any_of(parent->second.links, &DeviceLink::may_be_of_gpu);
 }
 
@@ -241,14 +253,14 @@ void ProcessTable::update_list(Time now, bool all) {
   }
 }
 
-// One that is unread needs it only if it has since ended, or made itself a namespace.
+// One that was spared needs it only if it has since ended, or made itself a namespace.
 void ProcessTable::take_second_looks(Time now) {
   for (; !second_looks_.empty() && second_looks_.front().first <= now; second_looks_.pop_front()) {
     const auto pid = second_looks_.front().second;
     const auto found = processes_.find(pid);
     if (found == processes_.end()) continue;
     auto& process = found->second;
-    if (process.is_unread && is_watched()) {
+    if (spared_.contains(pid) && is_watched()) {
       const bool has_slept = process.cpu_ns && cpu_time_of(pid) == process.cpu_ns;
       if (!has_slept && !watch_->add_namespace(*proc_, pid, now)) due_.insert(pid);
     } else {
@@ -270,6 +282,7 @@ void ProcessTable::forget(std::uint32_t pid) {
   if (!process.links.empty()) open_devices_.reset();
   has_lost_link_ |= std::ranges::any_of(process.links, &DeviceLink::may_be_of_gpu);
   due_.erase(pid);
+  spared_.erase(pid);
 }
 
 // One that has not run has opened nothing, and its CPU clock costs a fraction of a look at /proc.
@@ -342,9 +355,10 @@ ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   process.links = std::move(table.links);
   process.descriptors = table.size;
   process.denied = denied;
-  process.has_run = process.is_unread = false;
+  process.has_run = false;
   process.read_at = now;
   due_.erase(pid);
+  spared_.erase(pid);
   return {};
 }
 

@@ -61,8 +61,7 @@ class ProcessTable {
     std::uint32_t counted = 0;            // the latest number of them that is known
     std::optional<std::uint64_t> cpu_ns;  // just before that count
     bool denied = false;
-    bool has_run = false;    // since it was read
-    bool is_unread = false;  // it was taken to be born without a node
+    bool has_run = false;  // since it was read
     Time read_at;
   };
 
@@ -78,6 +77,7 @@ class ProcessTable {
   void update_list(Time now, bool all);
   void sift_newcomers(Time now);
   bool may_be_heir(std::uint32_t pid) const;
+  Searched read_spared(Time now);
   void take_second_looks(Time now);
   std::optional<std::uint64_t> cpu_time_of(std::uint32_t pid) const;
   void forget(std::uint32_t pid);
@@ -101,6 +101,7 @@ class ProcessTable {
   std::set<std::uint32_t> due_;  // their links may be out of date
   // Of this pass. They are due, unless the watch spares them.
   std::vector<std::uint32_t> newcomers_;
+  std::set<std::uint32_t> spared_;  // never read, since they were taken to be born without a node
   // A new process opens its devices a moment after it starts.
   std::deque<std::pair<Time, std::uint32_t>> second_looks_;
   std::shared_ptr<const OpenDevices> open_devices_;  // null if it is out of date
@@ -119,7 +120,8 @@ class ProcessTable {
   int unexplained_opens_ = 0;
   Time opened_at_;
   Time closed_at_;
-  bool has_lost_link_ = false;  // in this pass
+  bool has_lost_link_ = false;  // since `spared_` was last empty
+  Time spared_due_;
 
   // How much may still be done: descriptors to read, processes to search, and either in the round.
   double due_credit_ = 0;
