@@ -32,6 +32,7 @@ Result<ProcessList> Processes::read() {
   };
   return freshness_.refresh(*turn, update).map([&] {
     ProcessList list{.timestamp_us = timestamp_us_};
+    list.processes.reserve(processes_.size());
     for (const auto& [pid, process] : processes_) list.processes.push_back(process);
     return list;
   });
