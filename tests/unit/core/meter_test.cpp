@@ -31,13 +31,13 @@ TEST_F(MeterTest, AnnouncedChangeShowsAtOnce) {  // N7
 }
 
 TEST_F(MeterTest, CountQueryDoesNotReadCounters) {
-  card->read_error = Error{Cause::permission};
+  card->read_error = Error{Cause::permission, ""};
   EXPECT_EQ(meter.count_functions(), 3U);
   EXPECT_EQ(card->reads, 0);
 }
 
 TEST_F(MeterTest, FailureIsRetriedByTheNextCall) {
-  card->read_error = Error{Cause::exhausted};
+  card->read_error = Error{Cause::exhausted, ""};
   EXPECT_EQ(cause_of(meter.read()), Cause::exhausted);
   card->read_error.reset();
   EXPECT_EQ(cause_of(meter.read()), std::nullopt);
@@ -49,7 +49,7 @@ TEST_F(MeterTest, FrozenCountersOfAnUnboundCardDoNotPassForIdleness) {
     ASSERT_TRUE(meter.read());
     card->time += 2ms;
   }
-  card->binding_error = Error{Cause::lost};
+  card->binding_error = Error{Cause::lost, ""};
   EXPECT_EQ(cause_of(meter.read()), Cause::lost);
   EXPECT_EQ(cause_of(device.binding().enabled_vfs()), Cause::lost);
   card->binding_error.reset();
@@ -60,7 +60,7 @@ TEST_F(MeterTest, WithoutVfCountersOnlyTheTotalAnswers) {  // N9
   card->set_vfs(0);
   card->vfs = 2;
   EXPECT_EQ(cause_of(meter.read_functions()), Cause::unsupported);
-  card->vf_counters_error = Error{Cause::unsupported};
+  card->vf_counters_error = Error{Cause::unsupported, ""};
   EXPECT_EQ(cause_of(meter.count_functions()), Cause::unsupported);
   EXPECT_EQ(cause_of(meter.read()), std::nullopt);
 
@@ -70,7 +70,7 @@ TEST_F(MeterTest, WithoutVfCountersOnlyTheTotalAnswers) {  // N9
 }
 
 TEST_F(MeterTest, EnginesAreSoughtAgainAfterAFailure) {
-  card->engines_error = Error{Cause::permission};
+  card->engines_error = Error{Cause::permission, ""};
   EXPECT_EQ(cause_of(device.engines()), Cause::permission);
   card->engines_error.reset();
   EXPECT_EQ(device.engines().value()->physical().size(), 1U);

@@ -75,7 +75,7 @@ TEST_F(EnergyTest, FileThatAnUnbindTookIsALostDevice) {
   ASSERT_TRUE(meter.read());
   raw = fail(Cause::unsupported, "no such file");
   EXPECT_EQ(meter.read().error().cause, Cause::unsupported);
-  card->binding_error = Error{Cause::lost};
+  card->binding_error = Error{Cause::lost, ""};
   EXPECT_EQ(meter.read().error().cause, Cause::lost);
 }
 
