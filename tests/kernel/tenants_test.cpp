@@ -23,12 +23,14 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
       exec 3<>"$node" && echo "$2 $3" >&3 && exec sleep "$4"
     )
     pod=kubepods/pod26a1a59b-8013-459b-9a20-a611facb1888
-    work system.slice/jellyfin.service vcs0 400 130 &
-    work system.slice/jellyfin.service vcs1 100 130 &
-    work lxc/105/ns vcs0 250 130 &
-    work $pod/first ccs0 300 130 &
+    work system.slice/jellyfin.service vcs0 400 1000 &
+    work system.slice/jellyfin.service vcs1 100 1000 &
+    work lxc/105/ns vcs0 250 1000 &
+    work $pod/first ccs0 300 1000 &
     sleep 2
     "$0" record -n 120 recording &
+    recorder=$!
+    until [[ -s recording ]]; do sleep 0.5; done
     sleep 10
     # Too short to be counted, and one that stays for 100 s but works only from its third second on.
     for job in {1..20}; do work lxc/105/ns rcs0 500 0.2; sleep 0.3; done &
@@ -37,6 +39,8 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
       exec 3<>"$node" && read -rt 3 <> <(:) || echo ccs1 600 >&3
       exec sleep 97
     ) &
+    wait $recorder
+    echo 1 | tee cgroups/{system.slice,lxc,kubepods}/cgroup.kill >/dev/null
     wait
     "$0" report --by client --json recording)",
                             ZES_TOP, dir.path(), card.sysfs()});
