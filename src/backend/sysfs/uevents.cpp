@@ -45,6 +45,7 @@ PciEpoch PciUevents::epoch(Time now) {
 bool PciUevents::drain() const {
   std::array<char, 4096> message;
   for (bool has_news = false;;) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the queue does not block.
     const auto bytes = ::read(queue_.get(), message.data(), message.size());
     if (bytes <= 0) return has_news || bytes == 0 || errno != EAGAIN;
     const std::string_view text{message.data(), static_cast<std::size_t>(bytes)};

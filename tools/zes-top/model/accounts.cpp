@@ -200,7 +200,7 @@ void Accounts::bill_clients(Device& device, const CardState& card, Time now) {
   if (!card.processes) return;
   auto earlier = std::exchange(device.processes, {});
   for (const auto& state : *card.processes) {
-    auto& process = device.processes[state.pid] = std::move(earlier[state.pid]);
+    auto& process = device.processes[state.pid] = earlier[state.pid];
     if (process.since_us != state.since_us) process = {state.since_us};
     auto& bill = device.client_bills[payer_of(state.owner, state.name)];
     bill.seen = now;
