@@ -116,7 +116,7 @@ class Service {
 
  private:
   static void write(const UniqueFd& file, std::string_view text) {
-    if (::write(file.get(), text.data(), text.size()) < 0) throw std::runtime_error{"cannot write"};
+    if (!write_all(file.get(), text)) throw std::runtime_error{"cannot write"};
   }
 
   void parse_published(std::size_t bytes) {

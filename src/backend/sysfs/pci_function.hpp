@@ -38,7 +38,7 @@ class PciFunction {
   Result<PciLink> link() const;
   Result<Dir> link_end() const;
 
-  // "renderD128". It is looked for again only once it has gone.
+  // "renderD128". It is looked for again in a new `epoch`; without one, once it has gone.
   Result<std::string> render_node(PciEpoch epoch = {}) const;
 
   // The windows of memory, by their index.

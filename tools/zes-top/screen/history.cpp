@@ -10,13 +10,27 @@ float plotted(const Result<Number>& value) {
   return value ? static_cast<float>(*value) : unknown_value;
 }
 
-PastLoad past_load(const DeviceSample& device, const std::vector<Share>& shares) {
+float peak_of(const std::vector<Share>& shares) {
+  const auto engine = busiest(shares);
+  return engine ? plotted(shares[*engine]) : unknown_value;
+}
+
+PastLoad card_load(const DeviceSample& device) {
   PastLoad load;
+  load.peak = peak_of(device.busy);
+  for (const auto& [engine_class, share] : card_classes(device))
+    load.classes.at(static_cast<std::size_t>(engine_class)) = plotted(share);
+  return load;
+}
+
+// Class by class, which spares each function of each sample a map.
+PastLoad function_load(const DeviceSample& device, const FunctionSample& function) {
+  PastLoad load;
+  load.peak = peak_of(function.busy);
   for (const auto engine_class : engine_classes) {
-    if (const auto share = class_share(device.identity.engines, shares, engine_class))
+    if (const auto share = class_share(device.identity.engines, function.busy, engine_class))
       load.classes.at(static_cast<std::size_t>(engine_class)) = plotted(*share);
   }
-  if (const auto engine = busiest(shares)) load.peak = plotted(shares[*engine]);
   return load;
 }
 
@@ -40,19 +54,14 @@ void History::add(const DeviceSample& device, std::chrono::microseconds interval
   }
   PastSample& now = moments_.emplace_back();
   now.seconds = std::chrono::duration<float>{interval}.count();
-  now.total = past_load(device, device.busy);
-  if (device.partial) {
-    now.total.classes = PastLoad{}.classes;
-    for (const auto& [engine_class, share] : device.partial->busy)
-      now.total.classes.at(static_cast<std::size_t>(engine_class)) = plotted(share);
-  }
+  now.total = card_load(device);
   now.engines.resize(device.busy.size());
   std::ranges::transform(device.busy, now.engines.begin(), plotted<double>);
   now.functions.reserve(device.functions.size());
   for (const auto& function : device.functions) {
     const std::size_t number = function.identity.number;
     now.functions.resize(std::max(now.functions.size(), number + 1));
-    now.functions[number] = past_load(device, function.busy);
+    now.functions[number] = function_load(device, function);
   }
   add_uses(device, now);
   now.clock_mhz = plotted(main_clock(device.sensors).and_then(actual_mhz));
