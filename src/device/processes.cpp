@@ -20,6 +20,13 @@ double advance(const ClassCounter& before, ClassCounter& after, double elapsed_u
   return busy / static_cast<double>(*after.total - *before.total) * elapsed_us;
 }
 
+// In a vector that is sorted by that member; null if there is none.
+template <typename Item, typename Key>
+const Item* find_by(const std::vector<Item>& items, Key Item::*member, Key key) {
+  const auto found = std::ranges::lower_bound(items, key, {}, member);
+  return found != items.end() && (*found).*member == key ? &*found : nullptr;
+}
+
 }  // namespace
 
 Result<ProcessList> Processes::read() {
@@ -31,21 +38,26 @@ Result<ProcessList> Processes::read() {
     });
   };
   return freshness_.refresh(*turn, update).map([&] {
-    ProcessList list{.timestamp_us = timestamp_us_};
-    list.processes.reserve(processes_.size());
-    for (const auto& [pid, process] : processes_) list.processes.push_back(process);
-    return list;
+    return ProcessList{timestamp_us_, processes_};
   });
 }
 
 void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
   const auto elapsed_us = static_cast<double>(now_us - std::exchange(timestamp_us_, now_us));
-  std::map<std::uint64_t, Counters> counters;
-  std::map<std::uint32_t, Process> processes;
-  std::map<std::uint32_t, PerClass<double>> steps_us;
+  std::vector<Client> seen;
+  std::vector<Process> processes;
+  seen.reserve(clients.size());
+  processes.reserve(clients.size());
+  PerClass<double> steps_us{};  // of the last process
 
+  if (!std::ranges::is_sorted(clients, {}, &RawClient::pid))
+    std::ranges::stable_sort(clients, {}, &RawClient::pid);
   for (auto& client : clients) {
-    auto& process = processes.try_emplace(client.pid, carried_over(client, now_us)).first->second;
+    if (processes.empty() || processes.back().pid != client.pid) {
+      processes.push_back(carried_over(client, now_us));
+      steps_us = {};
+    }
+    auto& process = processes.back();
     process.function = std::min(process.function, client.function);
     add_bytes(process.memory_bytes, client.memory_bytes);
     add_bytes(process.shared_bytes, client.shared_bytes);
@@ -53,42 +65,44 @@ void Processes::post(std::vector<RawClient> clients, std::uint64_t now_us) {
               client.resident_bytes ? client.resident_bytes : client.memory_bytes);
 
     // A client that has passed to a new process brings none of its work along.
-    const auto known = process.since_us == now_us ? clients_.end() : clients_.find(client.id);
+    const auto* known =
+        process.since_us == now_us ? nullptr : find_by(clients_, &Client::id, client.id);
     for (std::size_t index = 0; index < client.classes.size(); ++index) {
       auto& counter = client.classes[index];
       if (!counter) continue;
       process.engines[index] = std::max(process.engines[index], counter->capacity);
       process.has_used[index] |= counter->busy > 0;
       process.busy_us[index] = process.busy_us[index].value_or(0);
-      if (known == clients_.end() || !known->second[index]) continue;
+      if (known == nullptr || !known->counters[index]) continue;
 
-      auto& step_us = steps_us[client.pid][index];
+      auto& step_us = steps_us[index];
       const double gain_us =
-          std::min(advance(*known->second[index], *counter, elapsed_us), elapsed_us - step_us);
+          std::min(advance(*known->counters[index], *counter, elapsed_us), elapsed_us - step_us);
       step_us += gain_us;
       *process.busy_us[index] += gain_us;
     }
-    counters[client.id] = client.classes;
+    seen.push_back({client.id, client.classes});
   }
-  clients_ = std::move(counters);
+  std::ranges::sort(seen, {}, &Client::id);
+  clients_ = std::move(seen);
   processes_ = std::move(processes);
 }
 
 // The client's process as it was last seen, but for what is summed anew. Another name with a
 // new client is another process under the same pid; with an old client, it has renamed itself.
-Process Processes::carried_over(const RawClient& client, std::uint64_t now_us) const {
+Process Processes::carried_over(RawClient& client, std::uint64_t now_us) const {
   Process process{.pid = client.pid,
-                  .name = client.name,
+                  .name = std::move(client.name),
                   .since_us = now_us,
                   .function = client.function,
-                  .owner = client.owner};
-  const auto known = processes_.find(client.pid);
-  if (known != processes_.end() &&
-      (known->second.name == client.name || clients_.contains(client.id))) {
-    process.since_us = known->second.since_us;
-    process.busy_us = known->second.busy_us;
-    process.has_used = known->second.has_used;
-    process.engines = known->second.engines;
+                  .owner = std::move(client.owner)};
+  const auto* known = find_by(processes_, &Process::pid, client.pid);
+  if (known != nullptr &&
+      (known->name == process.name || find_by(clients_, &Client::id, client.id) != nullptr)) {
+    process.since_us = known->since_us;
+    process.busy_us = known->busy_us;
+    process.has_used = known->has_used;
+    process.engines = known->engines;
   }
   return process;
 }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,18 +43,21 @@ class Processes {
   Result<ProcessList> read();
 
  private:
-  using Counters = PerClass<std::optional<ClassCounter>>;
+  struct Client {
+    std::uint64_t id = 0;
+    PerClass<std::optional<ClassCounter>> counters;
+  };
 
   void post(std::vector<RawClient> clients, std::uint64_t now_us);
-  Process carried_over(const RawClient& client, std::uint64_t now_us) const;
+  Process carried_over(RawClient& client, std::uint64_t now_us) const;
 
   Binding& binding_;
 
   // All below belongs to whoever has the card's turn.
   Freshness freshness_;
   std::uint64_t timestamp_us_ = 0;
-  std::map<std::uint64_t, Counters> clients_;
-  std::map<std::uint32_t, Process> processes_;
+  std::vector<Client> clients_;     // by id
+  std::vector<Process> processes_;  // by pid
 };
 
 }  // namespace zes

@@ -12,7 +12,7 @@ Result<> none_if_unsupported(Error error, std::uint32_t& count) {
 
 void copy_text(std::span<char> out, std::string_view text) {
   std::ranges::fill(out, '\0');
-  utf8_prefix(printable(text), out.size() - 1).copy(out.data(), out.size());
+  if (!text.empty()) utf8_prefix(printable(text), out.size() - 1).copy(out.data(), out.size());
 }
 
 }  // namespace zes::icd

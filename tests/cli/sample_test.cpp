@@ -93,10 +93,11 @@ TEST(SampleBetween, N9ANewProcessOrAReusedPidIsUnknownAndLeftOutOfTheSum) {
 
   const auto sample = sample_between(before, after);
   for (const std::size_t index : {0, 2}) {
-    EXPECT_THAT(reason_of(sample.processes->at(index).busy.at(EngineClass::render)),
-                HasSubstr("appeared"));
+    EXPECT_THAT(
+        reason_of(find_share(sample.processes->at(index).busy, EngineClass::render).value()),
+        HasSubstr("appeared"));
   }
-  EXPECT_EQ(sample.partial.value().busy.at(EngineClass::render), 0.25);
+  EXPECT_EQ(find_share(sample.partial.value().busy, EngineClass::render).value(), 0.25);
 }
 
 TEST(JsonView, WritesTheDocumentedKeysOnOneLine) {

@@ -128,25 +128,60 @@ TEST(SamplerCalls, AreOnlyThoseThatTheViewNeedsAndSeldomForWhatSeldomChanges) {
   EXPECT_LT(Profiles::calls + Reasons::calls, samples);
 }
 
-TEST(SamplerCalls, TheScreenAsksForEntitlementOnlyOfACardThatIsFilling) {
-  using Entitlements = Counted<&top::Sysman::get_entitlements>;
-  auto sysman = mock_sysman();
-  Entitlements::install(sysman);
-  static const auto real = sysman.api.Engine.pfnGetActivity;
-  static zes_engine_stats_t load{.timestamp = 1};
-  sysman.api.Engine.pfnGetActivity = [](auto engine, auto* stats) {
-    const auto result = real(engine, stats);
-    *stats = load;
-    return result;
-  };
-  top::LiveSource source{sysman, {.extras = {.calm_entitlement = false}}};
-  ASSERT_TRUE(source.start());
-  const auto calls_in = [&](int samples, std::uint64_t percent) {
-    Entitlements::calls = 0;
+// Takes samples in which every engine is `percent` full.
+struct LoadedSource {
+  LoadedSource(top::Sysman sysman, top::Extras extras)
+      : source{with_load(std::move(sysman)), {.extras = extras}} {
+    EXPECT_TRUE(source.start());
+  }
+
+  void sample(int samples, std::uint64_t percent) {
     for (int done = 0; done < samples; ++done) {
       load = {load.activeTime + percent, load.timestamp + 100};
       EXPECT_TRUE(source.next());
     }
+  }
+
+  static top::Sysman with_load(top::Sysman sysman) {
+    static const auto real = sysman.api.Engine.pfnGetActivity;
+    sysman.api.Engine.pfnGetActivity = [](auto engine, auto* stats) {
+      const auto result = real(engine, stats);
+      *stats = load;
+      return result;
+    };
+    return sysman;
+  }
+
+  static inline zes_engine_stats_t load{.timestamp = 1};
+  top::LiveSource source;
+};
+
+TEST(SamplerCalls, TheScreenReadsProfilesAgainOnlyOfACardThatIsShownOrFilling) {
+  using Profiles = Counted<&top::Sysman::get_profile>;
+  auto sysman = mock_sysman();
+  Profiles::install(sysman);
+  LoadedSource shown{sysman, {}};
+  LoadedSource hidden{sysman, {}};
+  hidden.source.set_card_in_view({.bus = 0xff});
+  const auto calls_in = [](LoadedSource& screen, std::uint64_t percent) {
+    Profiles::calls = 0;
+    screen.sample(1, percent);
+    return Profiles::calls;
+  };
+  std::this_thread::sleep_for(std::chrono::seconds{2});  // the first of 4 functions falls due
+  EXPECT_GT(calls_in(shown, 0), 0);
+  EXPECT_EQ(calls_in(hidden, 0), 0);
+  EXPECT_GT(calls_in(hidden, 50), 0);
+}
+
+TEST(SamplerCalls, TheScreenAsksForEntitlementOnlyOfACardThatIsFilling) {
+  using Entitlements = Counted<&top::Sysman::get_entitlements>;
+  auto sysman = mock_sysman();
+  Entitlements::install(sysman);
+  LoadedSource screen{sysman, {.calm_entitlement = false}};
+  const auto calls_in = [&](int samples, std::uint64_t percent) {
+    Entitlements::calls = 0;
+    screen.sample(samples, percent);
     return Entitlements::calls;
   };
   EXPECT_EQ(calls_in(20, 49), 10);

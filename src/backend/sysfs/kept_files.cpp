@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -48,6 +49,11 @@ Result<std::string> KeptFiles::read_raw(std::string_view name) const {
   return read_with(name, [](std::string_view text) { return text; });
 }
 
+const KeptFiles::File* KeptFiles::find_file(std::string_view name) const {
+  const auto found = std::ranges::find(files_, name, &File::name);
+  return found == files_.end() ? nullptr : &*found;
+}
+
 Result<std::string> KeptFiles::read_with(std::string_view name,
                                          std::string_view (*use)(std::string_view)) const {
   // A read from the start has the kernel write the text anew.
@@ -59,9 +65,9 @@ Result<std::string> KeptFiles::read_with(std::string_view name,
     return std::string{use({buffer.data(), static_cast<std::size_t>(bytes)})};
   };
 
-  if (const auto kept = files_.find(name); kept != files_.end()) {
-    const auto& [fd, is_kernels] = kept->second;
-    const auto bytes = fd && (is_kernels || is_linked(fd)) ? read(fd.get()) : -1;
+  if (const auto* kept = find_file(name)) {
+    const auto& fd = kept->fd;
+    const auto bytes = fd && (kept->is_kernels || is_linked(fd)) ? read(fd.get()) : -1;
     if (bytes >= 0) return text(bytes);
     files_.clear();
   }
@@ -83,7 +89,7 @@ void KeptFiles::keep(std::string_view name, UniqueFd fd) const {
   struct statfs status {};
   if (!kept || ::fstatfs(kept.get(), &status) != 0) return;
   const bool is_kernels = status.f_type == SYSFS_MAGIC || status.f_type == PROC_SUPER_MAGIC;
-  files_.emplace(name, File{std::move(kept), is_kernels});
+  files_.push_back({std::string{name}, std::move(kept), is_kernels});
 }
 
 }  // namespace zes::sysfs

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "backend/sysfs/dir.hpp"
 #include "support/fork.hpp"
@@ -48,17 +48,19 @@ class KeptFiles : public ParsesAttributes<KeptFiles> {
     return dir_ ? dir_->path(name) : std::string{name};
   }
 
-  bool is_open(std::string_view name) const { return files_.contains(name); }
+  bool is_open(std::string_view name) const { return find_file(name) != nullptr; }
 
   // With its white space.
   Result<std::string> read_raw(std::string_view name) const;
 
  private:
   struct File {
+    std::string name;
     KeptFd fd;
     bool is_kernels = false;  // if not, it still reads once it is removed or replaced
   };
 
+  const File* find_file(std::string_view name) const;
   // Gives `use` what one read gave.
   Result<std::string> read_with(std::string_view name,
                                 std::string_view (*use)(std::string_view)) const;
@@ -66,7 +68,7 @@ class KeptFiles : public ParsesAttributes<KeptFiles> {
 
   std::function<Result<Dir>()> find_;
   mutable std::optional<Dir> dir_;
-  mutable std::map<std::string, File, std::less<>> files_;
+  mutable std::vector<File> files_;
 };
 
 }  // namespace zes::sysfs

@@ -211,7 +211,7 @@ TEST(Frame, HistoryIsBounded) {
   History history;
   const auto card = contended_card(3, 2);
   for (int sample = 0; sample < 400; ++sample) history.add(card);
-  EXPECT_THAT(history.series([](const PastSample& past) { return past.function(2).peak; }),
+  EXPECT_THAT(history.series([](const PastSample& past) { return past.function_peak(2); }),
               testing::AllOf(testing::SizeIs(300), testing::Each(0.75F)));
 }
 

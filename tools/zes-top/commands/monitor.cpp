@@ -27,15 +27,20 @@ Result<> print_samples(Source& source, const MonitorCommand& command) {
   return run_loop(source, {command.interval}, print).and_then([&] { return printer.outcome(); });
 }
 
-Result<> show_screen(Source& source, std::chrono::milliseconds interval) {
+Result<> show_screen(LiveSource& source, std::chrono::milliseconds interval) {
   return screen::Terminal::open().and_then([&](const auto& terminal) {
     screen::LiveScreen screen{*terminal, interval};
     const auto show = [&](Sample sample) {
       screen.show(std::move(sample));
       return true;
     };
-    return run_loop(source, screen.first_beat(), show,
-                    [&](Beat& beat) { return screen.wait(beat); });
+    const auto wait = [&](Beat& beat) {
+      const auto wake = screen.wait(beat);
+      if (const auto* card = screen.selected_card())
+        source.set_card_in_view(card->identity.address);
+      return wake;
+    };
+    return run_loop(source, screen.first_beat(), show, wait);
   });
 }
 

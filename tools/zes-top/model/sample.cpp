@@ -58,19 +58,30 @@ std::optional<Share> class_share(const std::vector<EngineId>& engines,
   return members == 0 ? std::nullopt : std::optional{Share{sum / members}};
 }
 
+std::optional<Share> find_share(const ClassShares& shares, EngineClass engine_class) {
+  const auto found = std::ranges::find(shares, engine_class, &ClassShares::value_type::first);
+  return found == shares.end() ? std::nullopt : std::optional{found->second};
+}
+
 ClassShares by_class(const std::vector<EngineId>& engines, const std::vector<Share>& shares) {
   ClassShares means;
+  means.reserve(engine_classes.size());
   for (const auto engine_class : engine_classes) {
     if (auto mean = class_share(engines, shares, engine_class))
-      means.emplace(engine_class, std::move(*mean));
+      means.emplace_back(engine_class, std::move(*mean));
   }
   return means;
 }
 
 void add_known(ClassShares& sums, const ClassShares& more) {
   for (const auto& [engine_class, share] : more) {
-    const auto [sum, is_first] = sums.emplace(engine_class, share);
-    if (!is_first && share) sum->second = std::min(1.0, sum->second.value_or(0) + *share);
+    const auto sum =
+        std::ranges::lower_bound(sums, engine_class, {}, &ClassShares::value_type::first);
+    if (sum == sums.end() || sum->first != engine_class) {
+      sums.emplace(sum, engine_class, share);
+    } else if (share) {
+      sum->second = std::min(1.0, sum->second.value_or(0) + *share);
+    }
   }
 }
 

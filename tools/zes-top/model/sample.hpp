@@ -17,8 +17,10 @@ namespace zes::top {
 // The part of an engine's time that was used, from 0 to 1, or why that is unknown (N9).
 using Share = Result<double>;
 
-// For each class that the kernel counts, the mean over its engines.
-using ClassShares = std::map<EngineClass, Share>;
+// For each class that the kernel counts, the mean over its engines. In the classes' order.
+using ClassShares = std::vector<std::pair<EngineClass, Share>>;
+
+std::optional<Share> find_share(const ClassShares& shares, EngineClass engine_class);
 
 struct BusyTime {
   std::uint64_t busy_us = 0;

@@ -153,24 +153,24 @@ ProcessSample process_between(const CardState* before, const ProcessState& after
   }
   ProcessSample sample{after.pid,      after.name,  after.memory_bytes,  {},
                        after.function, after.owner, after.resident_bytes};
+  sample.busy.reserve(engine_classes.size());
   for (const auto engine_class : engine_classes) {
     const auto index = static_cast<std::size_t>(engine_class);
     if (!after.busy_us[index]) continue;
-    sample.busy.emplace(engine_class,
-                        same != nullptr && same->busy_us[index]
-                            ? share_between({*same->busy_us[index], same->timestamp_us},
-                                            {*after.busy_us[index], after.timestamp_us})
-                            : unknown("the process appeared during the interval"));
+    sample.busy.emplace_back(engine_class,
+                             same != nullptr && same->busy_us[index]
+                                 ? share_between({*same->busy_us[index], same->timestamp_us},
+                                                 {*after.busy_us[index], after.timestamp_us})
+                                 : unknown("the process appeared during the interval"));
   }
   return sample;
 }
 
 // The sum of the shares that are known. With no process, it is 0 for each class of the card.
 ClassShares sum_of_processes(const DeviceSample& sample) {
+  const auto& engines = sample.identity.engines;
+  if (sample.processes->empty()) return by_class(engines, std::vector<Share>(engines.size(), 0.0));
   ClassShares sums;
-  if (sample.processes->empty()) {
-    for (const auto& engine : sample.identity.engines) sums.emplace(engine.engine_class, 0.0);
-  }
   for (const auto& process : *sample.processes) add_known(sums, process.busy);
   return sums;
 }

@@ -43,6 +43,7 @@ Character decode_first_character(std::string_view text) {
 }
 
 std::size_t columns_of(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text.size();
   return longest_prefix(text, std::numeric_limits<std::size_t>::max()).columns;
 }
 

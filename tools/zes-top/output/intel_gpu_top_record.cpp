@@ -102,11 +102,11 @@ bool can_sum_processes(const DeviceSample& device) {
 
 // Each engine gets the mean of its class.
 std::vector<Share> shares_from_processes(const DeviceSample& device) {
-  auto sums = device.partial->busy;
   std::vector<Share> busy;
   busy.reserve(device.identity.engines.size());
   for (const auto& engine : device.identity.engines)
-    busy.emplace_back(sums[engine.engine_class].value_or(0));
+    busy.emplace_back(
+        find_share(device.partial->busy, engine.engine_class).value_or(0.0).value_or(0));
   return busy;
 }
 

@@ -121,8 +121,8 @@ std::set<EngineClass> classes_shown(const DeviceSample& device) {
 std::string class_cells(const ClassShares& shares, const std::set<EngineClass>& classes) {
   std::string text;
   for (const auto engine_class : classes) {
-    const auto share = shares.find(engine_class);
-    text += percent_cell(share != shares.end() ? &share->second : nullptr);
+    const auto share = find_share(shares, engine_class);
+    text += percent_cell(share ? &*share : nullptr);
   }
   return text;
 }

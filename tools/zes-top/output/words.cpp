@@ -10,11 +10,13 @@
 
 namespace zes::top {
 
-std::string percent(double share) { return std::to_string(std::llrint(share * 100)) + '%'; }
+std::string whole_number(double value) { return std::to_string(std::llrint(value)); }
+
+std::string percent(double share) { return whole_number(share * 100) + '%'; }
 
 std::string bytes_text(std::uint64_t bytes) {
   const double mib = static_cast<double>(bytes) / (1U << 20U);
-  if (mib < 1000) return std::to_string(std::llrint(mib)) + 'M';
+  if (mib < 1000) return whole_number(mib) + 'M';
   return fmt::format("{:.{}f}G", mib / 1024, mib < 100'000 ? 1 : 0);
 }
 
@@ -58,17 +60,17 @@ std::string note_lines(const Error& error, std::string_view indent) {
 
 std::vector<Reading> sensor_readings(const SensorSamples& sensors) {
   const auto in = [](std::string_view unit) {
-    return [unit](double value) { return fmt::format("{:.0f}{}", value, unit); };
+    return [unit](double value) { return whole_number(value).append(unit); };
   };
   const auto used_of_size = [](const SensorState<MemoryKind>& memory) {
     return memory.value.map(bytes_text).value_or("?") + '/' + bytes_text(memory.facts.size_bytes);
   };
   const auto drawn_of_limit = [&](double watts) {
     // An integrated GPU often draws less than a watt.
-    const auto drawn =
-        fmt::format("{:.{}f}", watts, sensors.powers->front().scope == EnergyScope::gpu ? 1 : 0);
+    const bool is_small = sensors.powers->front().scope == EnergyScope::gpu;
+    const auto drawn = is_small ? fmt::format("{:.1f}", watts) : whole_number(watts);
     const auto limit = limit_watts(sensors.powers->front());
-    return drawn + (limit ? fmt::format("/{:.0f} W", *limit) : " W");
+    return drawn + (limit ? '/' + whole_number(*limit) : "") + " W";
   };
   std::vector<Reading> readings{{"clock", main_clock(sensors).and_then(actual_mhz).map(in(" MHz"))},
                                 {"memory", total_memory(sensors).map(used_of_size)},

@@ -9,6 +9,9 @@
 // How values are written for people, in tables and on the screen.
 namespace zes::top {
 
+// Rounded, at a fraction of what it costs to format a real number.
+std::string whole_number(double value);
+
 std::string percent(double share);
 std::string bytes_text(std::uint64_t bytes);
 

@@ -80,18 +80,21 @@ int Area::put(int x, std::string_view text, Style style) const {
   // No character has more columns than bytes.
   const bool cut = x + std::ssize(text) > width() && x + width_of(text) > width();
   const int end = width() - (cut ? 1 : 0);
+  Cell* const cells = &canvas_->at(x_, y_);
+  const bool unicode = canvas_->unicode();
   Cell* last = nullptr;
   while (!text.empty()) {
     const auto [character, bytes, columns] = first_character(text);
     text.remove_prefix(bytes);
     if (x + static_cast<int>(columns) > end) break;
     if (columns == 0) {
-      if (last != nullptr && canvas_->unicode()) last->combining = character;
+      if (last != nullptr && unicode && character <= u'\uffff')
+        last->combining = static_cast<char16_t>(character);
       continue;
     }
-    last = &canvas_->at(x_ + x, y_);
-    set(x++, 0, character, style);
-    if (columns == 2) set(x++, 0, canvas_->unicode() ? 0 : U'?', style);
+    last = &cells[x++];
+    *last = {unicode ? character : ascii_for(character), 0, style};
+    if (columns == 2) cells[x++] = {unicode ? 0 : U'?', 0, style};
   }
   if (!cut) return x;
   set(x, 0, U'…', style);

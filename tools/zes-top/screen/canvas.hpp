@@ -14,16 +14,17 @@ enum class Ink : std::uint8_t { plain, faint, accent, good, warning, alarm, calm
 
 struct Style {
   Ink ink = Ink::plain;
-  bool bold = false;
-  bool reverse = false;
-  bool underline = false;
+  bool bold : 1 = false;
+  bool reverse : 1 = false;
+  bool underline : 1 = false;
+  std::uint8_t padding : 5 = 0;  // named, so that rows can be compared as bytes
 
   bool operator==(const Style&) const = default;
 };
 
 struct Cell {
   char32_t character = U' ';  // 0 in the right half of a wide one
-  char32_t combining = 0;
+  char16_t combining = 0;
   Style style;
 
   bool operator==(const Cell&) const = default;

@@ -44,7 +44,9 @@ Text play_state_text(const Model& model) {
   if (model.replay && model.replay->ended) return {" END ", halted};
   if (model.paused) return {" PAUSED ", halted};
   if (model.replay) return {"playing", faint};
-  return {fmt::format("every {:g} s", std::chrono::duration<double>{model.interval}.count()),
+  const double seconds = std::chrono::duration<double>{model.interval}.count();
+  const bool is_whole = model.interval.count() % 1000 == 0;
+  return {"every " + (is_whole ? whole_number(seconds) : fmt::format("{:g}", seconds)) + " s",
           faint};
 }
 

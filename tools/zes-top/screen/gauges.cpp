@@ -1,9 +1,6 @@
 #include "zes-top/screen/gauges.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include <fmt/core.h>
 
 namespace zes::top::screen {
 namespace {
@@ -14,26 +11,22 @@ Gauge load_gauge(std::string title, const Share& share, DeviceState state) {
   return gauge;
 }
 
-Band class_gauges(const Model& model, const ClassShares& shares,
-                  const std::function<PastLoad(const PastSample&)>& load) {
+// `past_of` gives the series of a class.
+Band class_gauges(const Model& model, const ClassShares& shares, const auto& past_of) {
   Band band;
   for (const auto& [engine_class, share] : shares) {
-    const auto index = static_cast<std::size_t>(engine_class);
     const auto title =
         engine_class == EngineClass::video_enhance ? "enhance" : class_name(engine_class);
     band.push_back(load_gauge(std::string{title}, share, model.device()->state));
-    band.back().past = history_of(model).series(
-        [&](const PastSample& moment) { return load(moment).classes[index]; });
+    band.back().past = past_of(engine_class);
   }
   return band;
 }
 
 // The graph's top is `full`, or the highest value so far if that is more.
-Gauge sensor_gauge(const Model& model, const Reading& reading,
-                   const std::function<float(const PastSample&)>& plotted, double full) {
-  auto past = history_of(model).series(plotted);
+Gauge sensor_gauge(const Reading& reading, std::vector<float> past, double full) {
   auto top = std::max(1.0F, static_cast<float>(full));
-  for (const float one : past) top = std::fmax(top, one);
+  for (const float one : past) top = larger_known(top, one);
   for (float& one : past) one /= top;
   constexpr float least_memory_bytes = 1 << 20;  // no other reading is that high
   return {
@@ -42,7 +35,7 @@ Gauge sensor_gauge(const Model& model, const Reading& reading,
       .past = std::move(past),
       .ink = Ink::calm,
       .top = top >= least_memory_bytes ? bytes_text(static_cast<std::uint64_t>(top))
-                                       : fmt::format("{:.0f}", top)};
+                                       : whole_number(top)};
 }
 
 }  // namespace
@@ -52,8 +45,11 @@ const History& history_of(const Model& model) {
 }
 
 Band card_class_gauges(const Model& model) {
-  Band band = class_gauges(model, card_classes(*model.device()),
-                           [](const PastSample& moment) { return moment.total; });
+  Band band = class_gauges(model, card_classes(*model.device()), [&](EngineClass engine_class) {
+    return history_of(model).series([&](const PastSample& moment) {
+      return moment.classes[static_cast<std::size_t>(engine_class)];
+    });
+  });
   for (auto& gauge : band) {
     if (model.device()->partial && gauge.share) gauge.value = {"≥" + percent(*gauge.share)};
   }
@@ -66,9 +62,8 @@ Band engine_gauges(const Model& model) {
   for (std::size_t engine = 0; engine < device.busy.size(); ++engine) {
     band.push_back(
         load_gauge(engine_title(device.identity, engine), device.busy[engine], device.state));
-    band.back().past = history_of(model).series([&](const PastSample& moment) {
-      return engine < moment.engines.size() ? moment.engines[engine] : unknown_value;
-    });
+    band.back().past = history_of(model).series(
+        [&](const PastSample& moment) { return moment.card_share(engine); });
   }
   return band;
 }
@@ -77,9 +72,18 @@ Band function_gauges(const Model& model) {
   const auto rows = model.functions();
   if (rows.empty() || model.device()->functions.size() < 2) return {};
   const auto& function = *rows[model.row_in(rows)];
-  Band band = class_gauges(
-      model, by_class(model.device()->identity.engines, function.busy),
-      [&](const PastSample& moment) { return moment.function(function.identity.number); });
+  const auto& engines = model.device()->identity.engines;
+  Band band = class_gauges(model, by_class(engines, function.busy), [&](EngineClass engine_class) {
+    std::vector<std::size_t> members;
+    for (std::size_t engine = 0; engine < engines.size(); ++engine) {
+      if (engines[engine].engine_class == engine_class) members.push_back(engine);
+    }
+    return history_of(model).series([&](const PastSample& moment) {
+      float sum = 0;
+      for (const auto engine : members) sum += moment.share(function.identity.number, engine);
+      return sum / static_cast<float>(members.size());
+    });
+  });
   for (auto& gauge : band) {
     gauge.title = function_title(function.identity) + ' ' + gauge.title;
     gauge.ink = Ink::accent;
@@ -92,17 +96,20 @@ Band sensor_gauges(const Model& model) {
   const auto readings = sensor_readings(sensors);
   const auto clock = main_clock(sensors);
   const auto memory = total_memory(sensors);
-  Band band{sensor_gauge(model, readings[0], &PastSample::clock_mhz,
-                         clock ? clock->facts.max_mhz.value_or(0) : 0),
-            sensor_gauge(model, readings[1], &PastSample::memory_bytes,
-                         memory ? static_cast<double>(memory->facts.size_bytes) : 0),
-            sensor_gauge(model, readings[2], &PastSample::watts, 0)};
+  const auto& history = history_of(model);
+  Band band;
+  band.reserve(readings.size());
+  band.push_back(sensor_gauge(readings[0], history.series(&PastSample::clock_mhz),
+                              clock ? clock->facts.max_mhz.value_or(0) : 0));
+  band.push_back(sensor_gauge(readings[1], history.series(&PastSample::memory_bytes),
+                              memory ? static_cast<double>(memory->facts.size_bytes) : 0));
+  band.push_back(sensor_gauge(readings[2], history.series(&PastSample::watts), 0));
   for (auto next = band.size(); const auto& kind : plain_kinds) {
     const auto& reading = readings[next++];
     if (kind.screen.is_rare && !reading.value && reading.value.error().cause == Cause::unsupported)
       continue;
     band.push_back(sensor_gauge(
-        model, reading, [&](const PastSample& past) { return past.plain[kind]; },
+        reading, history.series([&](const PastSample& past) { return past.plain[kind]; }),
         kind.screen.graph_top));
   }
   return band;

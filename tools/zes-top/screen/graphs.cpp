@@ -23,9 +23,9 @@ constexpr std::array layers{Layer{U'█', "█", Ink::special}, Layer{U'▓', "�
                             Layer{U'▒', "▒", Ink::good}, Layer{U'░', "░", Ink::plain}};
 
 std::string span_text(double seconds) {
-  if (seconds < 120) return fmt::format("-{:.0f} s", seconds);
-  return seconds < 7200 ? fmt::format("-{:.0f} min", seconds / 60)
-                        : fmt::format("-{:.0f} h", seconds / 3600);
+  if (seconds < 120) return '-' + whole_number(seconds) + " s";
+  return '-' + (seconds < 7200 ? whole_number(seconds / 60) + " min"
+                               : whole_number(seconds / 3600) + " h");
 }
 
 // Takes the scale off the left of `box` and the time off its foot, which leaves the plot.
@@ -70,19 +70,21 @@ std::vector<std::size_t> largest_users(const Model& model, std::size_t engine) {
 void draw_stack(Area column, const PastSample& moment, std::size_t engine,
                 const std::vector<std::size_t>& users) {
   std::array<float, layers.size()> shares{};
-  for (const auto& use : moment.uses_of(engine)) {
-    const auto user = std::ranges::find(users, use.function);
-    shares.at(user == users.end() ? layers.size() - 1 : user - users.begin()) += use.share;
-  }
+  const auto or_0 = [](float share) { return share > 0 ? share : 0; };
+  float rest = moment.card_share(engine);
   const int rows = column.height();
-  if (engine < moment.engines.size() && !std::isnan(moment.engines[engine])) {
-    column.set(0, rows - 1, U'▁', faint);
+  if (!std::isnan(rest)) column.set(0, rows - 1, U'▁', faint);
+  for (std::size_t layer = 0; layer < users.size(); ++layer) {
+    shares.at(layer) = or_0(moment.share(users[layer], engine));
+    rest -= shares.at(layer);
   }
+  shares.back() = or_0(rest);
   float top = 0;
   for (int row = 0, layer = 0; const float share : shares) {
     top += share * static_cast<float>(rows);
     const auto& [symbol, text, ink] = layers.at(layer++);
-    for (; row < std::lround(top); ++row) column.set(0, rows - 1 - row, symbol, {ink});
+    for (; static_cast<float>(row) + 0.5F <= top; ++row)
+      column.set(0, rows - 1 - row, symbol, {ink});
   }
 }
 
@@ -103,7 +105,7 @@ void draw_owners(Area area, const Model& model, std::size_t engine) {
   if (rest >= 0.005) add_key(layers.back(), "others", rest);
   draw_rule(area.take_top(1), title);
   draw_axes(area, model, "100%", 1);
-  const auto& moments = history_of(model).moments();
+  const auto moments = history_of(model).moments();
   for (auto moment = moments.rbegin(); moment != moments.rend() && area.width() > 0; ++moment) {
     draw_stack(area.take_right(1), *moment, engine, users);
   }
@@ -120,11 +122,12 @@ void draw_graphs(Area area, const Model& model) {
     bands.emplace_back(
         [&](Area rows) { draw_owners(rows, model, focus.value_or(Focus{}).engine); });
   }
-  for (Band band : {card_class_gauges(model), function_gauges(model), sensor_gauges(model)}) {
+  std::array gauges{card_class_gauges(model), function_gauges(model), sensor_gauges(model)};
+  for (Band& band : gauges) {
     std::erase_if(band, [](const Gauge& gauge) {
       return std::ranges::none_of(gauge.past, [](float value) { return value > 0; });
     });
-    if (!band.empty()) bands.emplace_back([&, band](Area rows) { draw_band(rows, model, band); });
+    if (!band.empty()) bands.emplace_back([&](Area rows) { draw_band(rows, model, band); });
   }
   const auto count = std::min(static_cast<int>(bands.size()), area.height() / min_band_rows);
   for (int index = 0; index < count; ++index) {

@@ -15,97 +15,74 @@ float peak_of(const std::vector<Share>& shares) {
   return engine ? plotted(shares[*engine]) : unknown_value;
 }
 
-PastLoad card_load(const DeviceSample& device) {
-  PastLoad load;
-  load.peak = peak_of(device.busy);
-  for (const auto& [engine_class, share] : card_classes(device))
-    load.classes.at(static_cast<std::size_t>(engine_class)) = plotted(share);
-  return load;
-}
-
-// Class by class, which spares each function of each sample a map.
-PastLoad function_load(const DeviceSample& device, const FunctionSample& function) {
-  PastLoad load;
-  load.peak = peak_of(function.busy);
-  for (const auto engine_class : engine_classes) {
-    if (const auto share = class_share(device.identity.engines, function.busy, engine_class))
-      load.classes.at(static_cast<std::size_t>(engine_class)) = plotted(*share);
-  }
-  return load;
-}
-
-// Whole numbers, so that what is taken off again leaves exactly 0.
-std::uint64_t millionths(const PastSample::Use& use) {
-  return static_cast<std::uint32_t>(use.share * 1e6F) + 1;
-}
-
 }  // namespace
 
-std::span<const PastSample::Use> PastSample::uses_of(std::size_t engine) const {
-  const auto [first, last] = std::ranges::equal_range(uses, engine, {}, &Use::engine);
-  return {first, last};
+PastSample::PastSample(const DeviceSample& device, std::chrono::microseconds interval)
+    : seconds{std::chrono::duration<float>{interval}.count()},
+      peak{peak_of(device.busy)},
+      clock_mhz{plotted(main_clock(device.sensors).and_then(actual_mhz))},
+      watts{plotted(total_watts(device.sensors))},
+      functions_{device.functions.size()},
+      engines_{device.busy.size()},
+      shares_(functions_ + (1 + functions_) * engines_, unknown_value) {
+  classes.fill(unknown_value);
+  for (const auto& [engine_class, share] : card_classes(device))
+    classes.at(static_cast<std::size_t>(engine_class)) = plotted(share);
+  if (const auto all = total_memory(device.sensors)) memory_bytes = plotted(all->value);
+  for (const auto& kind : plain_kinds) plain[kind] = plotted(highest_value(device.sensors[kind]));
+
+  const auto fill_row = [&](std::size_t row, const std::vector<Share>& busy) {
+    std::ranges::transform(std::span{busy}.first(std::min(busy.size(), engines_)),
+                           shares_.data() + functions_ + row * engines_, plotted<double>);
+  };
+  fill_row(0, device.busy);
+  for (std::size_t function = 0; function < functions_; ++function) {
+    shares_[function] = peak_of(device.functions[function].busy);
+    fill_row(1 + function, device.functions[function].busy);
+  }
 }
 
 void History::add(const DeviceSample& device, std::chrono::microseconds interval) {
-  if (moments_.size() == capacity) {
-    for (const auto& use : moments_.front().uses)
-      sums_[use.engine][use.function] -= millionths(use);
-    moments_.pop_front();
-  }
-  PastSample& now = moments_.emplace_back();
-  now.seconds = std::chrono::duration<float>{interval}.count();
-  now.total = card_load(device);
-  now.engines.resize(device.busy.size());
-  std::ranges::transform(device.busy, now.engines.begin(), plotted<double>);
-  now.functions.reserve(device.functions.size());
-  for (const auto& function : device.functions) {
-    const std::size_t number = function.identity.number;
-    now.functions.resize(std::max(now.functions.size(), number + 1));
-    now.functions[number] = function_load(device, function);
-  }
-  add_uses(device, now);
-  now.clock_mhz = plotted(main_clock(device.sensors).and_then(actual_mhz));
-  if (const auto all = total_memory(device.sensors)) now.memory_bytes = plotted(all->value);
-  now.watts = plotted(total_watts(device.sensors));
-  for (const auto& kind : plain_kinds) {
-    now.plain[kind] = plotted(highest_value(device.sensors[kind]));
-  }
+  constexpr std::size_t dropped_at_once = 20;
+  if (kept_.size() >= capacity) add_to_sums(moments().front(), -1);
+  if (kept_.size() == capacity + dropped_at_once)
+    kept_.erase(kept_.begin(), kept_.begin() + dropped_at_once);
+  kept_.reserve(capacity + dropped_at_once);
+  sums_.resize(std::max(sums_.size(), device.busy.size()));
+  for (auto& sums : sums_) sums.resize(std::max(sums.size(), device.functions.size()));
+  add_to_sums(kept_.emplace_back(device, interval), 1);
 }
 
-void History::add_uses(const DeviceSample& device, PastSample& now) {
-  sums_.resize(std::max(sums_.size(), device.busy.size()));
-  if (moments_.size() > 1) now.uses.reserve(moments_.end()[-2].uses.size());
-  for (std::size_t engine = 0; engine < device.busy.size(); ++engine) {
-    auto& sums = sums_[engine];
-    sums.resize(std::max(sums.size(), now.functions.size()));
-    for (const auto& function : device.functions) {
-      if (engine >= function.busy.size() || function.busy[engine].value_or(0) == 0) continue;
-      now.uses.push_back({static_cast<std::uint16_t>(function.identity.number),
-                          static_cast<std::uint16_t>(engine), plotted(function.busy[engine])});
-      sums[function.identity.number] += millionths(now.uses.back());
+// Whole numbers, so that what is taken off again leaves exactly 0.
+void History::add_to_sums(const PastSample& moment, std::int64_t sign) {
+  for (std::size_t engine = 0; engine < sums_.size(); ++engine) {
+    for (std::size_t function = 0; auto& sum : sums_[engine]) {
+      const float share = moment.share(function++, engine);
+      if (share > 0) sum += sign * (static_cast<std::int64_t>(share * 1e6F) + 1);
     }
   }
 }
 
-std::span<const std::uint64_t> History::sums_of(std::size_t engine) const {
-  return engine < sums_.size() ? sums_[engine] : std::span<const std::uint64_t>{};
+std::span<const std::int64_t> History::sums_of(std::size_t engine) const {
+  return engine < sums_.size() ? sums_[engine] : std::span<const std::int64_t>{};
 }
 
 double History::seconds_of(std::size_t samples) const {
-  const auto known = std::min(samples, moments_.size());
-  double seconds = 0;
-  for (std::size_t back = 1; back <= known; ++back)
-    seconds += moments_[moments_.size() - back].seconds;
-  return known == 0 ? 0 : seconds + static_cast<double>(samples - known) * moments_.back().seconds;
+  const auto known = moments(samples);
+  if (known.empty()) return 0;
+  double seconds = static_cast<double>(samples - known.size()) * known.back().seconds;
+  for (const auto& moment : known) seconds += moment.seconds;
+  return seconds;
 }
 
 bool History::is_idle(std::uint32_t function) const {
+  const auto known = moments();
   float seconds = 0;
-  for (auto moment = moments_.rbegin(); moment != moments_.rend() && seconds < 60; ++moment) {
-    if (moment->function(function).peak > 0) return false;
+  for (auto moment = known.rbegin(); moment != known.rend() && seconds < 60; ++moment) {
+    if (moment->function_peak(function) > 0) return false;
     seconds += moment->seconds;
   }
-  return !moments_.empty() && moments_.back().function(function).peak == 0;
+  return !known.empty() && known.back().function_peak(function) == 0;
 }
 
 ClassShares card_classes(const DeviceSample& device) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <functional>
 #include <limits>
 #include <span>
@@ -13,37 +12,37 @@ namespace zes::top::screen {
 
 inline constexpr float unknown_value = std::numeric_limits<float>::quiet_NaN();
 
-struct PastLoad {
-  PastLoad() { classes.fill(unknown_value); }
+// What the graphs need of one card's sample. A share that it lacks is `unknown_value`.
+class PastSample {
+ public:
+  PastSample(const DeviceSample& device, std::chrono::microseconds interval);
 
+  float card_share(std::size_t engine) const { return in_row(0, engine); }
+  float share(std::size_t function, std::size_t engine) const {
+    return function < functions_ ? in_row(1 + function, engine) : unknown_value;
+  }
+  // Of its busiest engine.
+  float function_peak(std::size_t function) const {
+    return function < functions_ ? shares_[function] : unknown_value;
+  }
+
+  float seconds;
   std::array<float, engine_classes.size()> classes;
-  float peak = unknown_value;  // the busiest engine
-};
-
-// What the graphs need of one card's sample.
-struct PastSample {
-  // What a function had of an engine. Only those with work are kept.
-  struct Use {
-    std::uint16_t function = 0;
-    std::uint16_t engine = 0;
-    float share = 0;
-  };
-
-  float seconds = 0;
-  std::vector<Use> uses;  // by engine
-  PastLoad total;
-  std::vector<float> engines;
-  std::vector<PastLoad> functions;  // by number
-  float clock_mhz = unknown_value;
+  float peak;
+  float clock_mhz;
   float memory_bytes = unknown_value;
-  float watts = unknown_value;
+  float watts;
   PerPlainKind<float> plain;
 
-  std::span<const Use> uses_of(std::size_t engine) const;
-
-  PastLoad function(std::uint32_t number) const {
-    return number < functions.size() ? functions[number] : PastLoad{};
+ private:
+  float in_row(std::size_t row, std::size_t engine) const {
+    return engine < engines_ ? shares_[functions_ + row * engines_ + engine] : unknown_value;
   }
+
+  std::size_t functions_;
+  std::size_t engines_;
+  // The functions' peaks, and then a row of engines for the card and for each function.
+  std::vector<float> shares_;
 };
 
 // One card's latest samples.
@@ -53,7 +52,10 @@ class History {
 
   void add(const DeviceSample& device, std::chrono::microseconds interval = {});
 
-  const std::deque<PastSample>& moments() const { return moments_; }
+  // The oldest first.
+  std::span<const PastSample> moments(std::size_t most = capacity) const {
+    return std::span{kept_}.last(std::min({most, capacity, kept_.size()}));
+  }
 
   // The time that this many of the latest samples cover, or will at their pace.
   double seconds_of(std::size_t samples) const;
@@ -62,21 +64,21 @@ class History {
   bool is_idle(std::uint32_t function) const;
 
   // By function: its shares of the engine over all samples, in millionths.
-  std::span<const std::uint64_t> sums_of(std::size_t engine) const;
+  std::span<const std::int64_t> sums_of(std::size_t engine) const;
 
   // One value of each of the latest samples, the oldest first.
   std::vector<float> series(const auto& value, std::size_t most = capacity) const {
-    std::vector<float> values(std::min(most, moments_.size()));
-    std::transform(moments_.end() - std::ssize(values), moments_.end(), values.begin(),
-                   std::ref(value));
+    const auto latest = moments(most);
+    std::vector<float> values(latest.size());
+    std::ranges::transform(latest, values.begin(), std::ref(value));
     return values;
   }
 
  private:
-  void add_uses(const DeviceSample& device, PastSample& now);
+  void add_to_sums(const PastSample& moment, std::int64_t sign);
 
-  std::deque<PastSample> moments_;
-  std::vector<std::vector<std::uint64_t>> sums_;  // by engine
+  std::vector<PastSample> kept_;  // with some that are past `capacity`, which go together
+  std::vector<std::vector<std::int64_t>> sums_;  // by engine
 };
 
 // The engines' means, or what the processes add up to where those cannot be read.

@@ -229,7 +229,7 @@ void draw_cards(Area area, const Model& model) {
   }));
   columns.push_back(history_column([&](auto row, int room) {
     return model.histories.at(cards[row].identity.address)
-        .series([](const PastSample& moment) { return moment.total.peak; }, room);
+        .series([](const PastSample& moment) { return moment.peak; }, room);
   }));
   columns.back().max_width = area.width() / 4;
   columns.push_back({.width = 72, .max_width = 200, .drop_rank = 5});
@@ -277,7 +277,7 @@ void draw_functions(Area area, const Model& model) {
   if (device.functions.size() > 1 && area.width() >= 120) add_detail_columns(table, rows);
   columns.push_back(history_column([&](auto row, int room) {
     const auto peak_of = [number = rows[row]->identity.number](const PastSample& moment) {
-      return moment.function(number).peak;
+      return moment.function_peak(number);
     };
     return model.histories.at(device.identity.address).series(peak_of, room);
   }));
@@ -315,9 +315,7 @@ void draw_processes(Area area, const Model& model) {
   }
   for (const auto engine_class : classes_of(device)) {
     columns.push_back(class_column(engine_class, device.state, [&, engine_class](auto row) {
-      const auto& shares = rows[row]->busy;
-      const auto share = shares.find(engine_class);
-      return share == shares.end() ? std::nullopt : std::optional{share->second};
+      return find_share(rows[row]->busy, engine_class);
     }));
   }
   columns.push_back(number_column("memory", 6, 1, [&](auto row) {

@@ -20,6 +20,9 @@ class LiveScreen {
 
   void show(Sample sample);
 
+  // Null if there is none.
+  const DeviceSample* selected_card() const { return model_.device(); }
+
  private:
   Terminal& terminal_;
   Model model_;

@@ -62,11 +62,13 @@ Rank rank_of(const ProcessSample& process, Order order) {
 
 template <typename Row>
 std::vector<const Row*> filtered_and_sorted(const Model& model, const std::vector<Row>& all) {
-  std::multimap<Rank, const Row*> ranked;
+  std::vector<std::pair<Rank, const Row*>> ranked;
+  ranked.reserve(all.size());
   for (const auto& row : all) {
     if (!model.filter.empty() && !matches(searched_text(row), model.filter)) continue;
-    ranked.emplace(rank_of(row, model.order), &row);
+    ranked.emplace_back(rank_of(row, model.order), &row);
   }
+  if (!std::ranges::is_sorted(ranked)) std::ranges::sort(ranked);
   std::vector<const Row*> rows;
   rows.reserve(ranked.size());
   for (const auto& [rank, row] : ranked) rows.push_back(row);
@@ -136,9 +138,8 @@ std::vector<ProcessSample> group_by_owner(const DeviceSample& device) {
       row->memory_bytes = row->memory_bytes.value_or(0) + *process.memory_bytes;
     add_known(row->busy, process.busy);
     for (auto& [engine_class, left] : rest.busy) {
-      const auto share = process.busy.find(engine_class);
-      if (left && share != process.busy.end())
-        left = std::max(0.0, *left - share->second.value_or(0));
+      const auto share = find_share(process.busy, engine_class);
+      if (left && share) left = std::max(0.0, *left - share->value_or(0));
     }
   }
   if (!rest.busy.empty()) rows.push_back(std::move(rest));

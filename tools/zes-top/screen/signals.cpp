@@ -96,7 +96,8 @@ Requests wait_for_event(std::optional<Time> deadline) {
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
   return {.stop = !wait_for({&input, 1}, deadline) || (input.revents & ~POLLIN) != 0,
           .suspend = suspend_asked.exchange(false),
-          .refit = refit_asked.exchange(false)};
+          .refit = refit_asked.exchange(false),
+          .input = input.revents != 0};
 }
 
 void suspend_process() {

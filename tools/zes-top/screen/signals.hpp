@@ -8,11 +8,12 @@
 
 namespace zes::top::screen {
 
-// What signals have asked for since the last look.
+// What signals and the terminal have asked for since the last look.
 struct Requests {
   bool stop = false;     // SIGINT, SIGTERM, SIGHUP, or the terminal is gone
   bool suspend = false;  // SIGTSTP
   bool refit = false;    // SIGWINCH, SIGCONT
+  bool input = false;    // there is some to read
 };
 
 // While it lives, no signal that can be caught ends the process without restoring the terminal.

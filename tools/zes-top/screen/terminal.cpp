@@ -91,6 +91,7 @@ void refit() {
     ::resize_term(std::min<int>(size.ws_row, max_side), std::min<int>(size.ws_col, max_side));
   }
   ::clearok(curscr, true);
+  ::keypad(stdscr, true);  // after endwin, it would come back only with the first key
 }
 
 std::optional<Key> translate(int code) {
@@ -132,10 +133,10 @@ Result<std::unique_ptr<Terminal>> Terminal::open() {
   terminal->colour_ = start_colours();
   ::cbreak();
   ::noecho();
-  ::keypad(stdscr, true);
   ::nodelay(stdscr, true);
   ::set_escdelay(escape_delay_ms);
   ::typeahead(-1);
+  ::leaveok(stdscr, true);
   // Until ncurses has once left full-screen mode, it makes a system call for each move of the
   // cursor.
   ::endwin();
@@ -199,9 +200,17 @@ std::optional<std::vector<Key>> Terminal::show(const Model& model, std::optional
     ::reset_prog_mode();  // after SIGSTOP, the shell has set its own modes
     refit();
   }
+  may_have_keys_ |= requests.input;
+  return read_keys();
+}
+
+std::vector<Key> Terminal::read_keys() {
   std::vector<Key> keys;
-  for (int code = 0; keys.size() < max_keys_per_frame && (code = ::wgetch(stdscr)) != ERR;) {
-    if (code == control_l) {
+  while (may_have_keys_ && keys.size() < max_keys_per_frame) {
+    const int code = ::wgetch(stdscr);
+    if (code == ERR) {
+      may_have_keys_ = false;
+    } else if (code == control_l) {
       refit();
     } else if (const auto pressed = translate(code)) {
       keys.push_back(*pressed);

@@ -27,6 +27,7 @@ class Terminal {
   explicit Terminal(std::string_view farewell) : signals_{farewell} {}
 
   void paint(const Canvas& canvas) const;
+  std::vector<Key> read_keys();
 
   SignalGuard signals_;
   void* screen_ = nullptr;  // ncurses' SCREEN, whose header is all macros
@@ -34,6 +35,7 @@ class Terminal {
   std::optional<Canvas> draft_;  // the picture before that, for its memory
   bool unicode_ = false;
   bool colour_ = false;
+  bool may_have_keys_ = false;
 };
 
 }  // namespace zes::top::screen

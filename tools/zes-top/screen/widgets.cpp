@@ -56,7 +56,7 @@ void draw_dots(Area area, std::span<const float> values, std::optional<Ink> ink)
     values = values.first(values.size() - pair.size());
     int left = pair.size() == 2 ? steps_for(pair.front(), area.height() * steps) : 0;
     int right = steps_for(pair.back(), area.height() * steps);
-    const Style style = graph_style(std::fmax(pair.front(), pair.back()), ink);
+    const Style style = graph_style(larger_known(pair.front(), pair.back()), ink);
     for (int y = area.height() - 1; y >= 0 && std::max(left, right) > 0; --y) {
       const char32_t dots =
           left_dots[std::clamp(left, 0, steps)] | right_dots[std::clamp(right, 0, steps)];

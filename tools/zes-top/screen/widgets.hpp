@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "zes-top/model/sample.hpp"
@@ -37,6 +38,11 @@ void draw_bar(Area area, double share);
 // Values from 0 to 1, with the last at the right edge. NaN leaves a gap. Without
 // `ink`, the colour tells the load.
 void draw_graph(Area area, std::span<const float> values, std::optional<Ink> ink = {});
+
+// As std::fmax, which is a call into a library that a frame has no other use for.
+inline float larger_known(float one, float other) {
+  return other > one || std::isnan(one) ? other : one;
+}
 
 Ink load_ink(double share);
 

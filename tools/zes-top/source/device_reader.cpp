@@ -19,11 +19,11 @@ CardState DeviceReader::list() {
   CardState card{.info = info_, .functions = functions(), .totals = not_asked_for()};
   if (!card.functions) return card;
   FunctionReader::add_owners(link_, *card.functions);
-  functions_.add_profiles(link_, *card.functions);
+  functions_.add_profiles(link_, *card.functions, ProfileNeed::waits);
   return card;
 }
 
-CardState DeviceReader::read() {
+CardState DeviceReader::read(bool is_in_view) {
   if (info_.name.empty()) identify();
   // A discontinuity in mid-reading would spoil the next interval as well as this one.
   CardState card;
@@ -55,7 +55,10 @@ CardState DeviceReader::read() {
   // Owners can take long to find, so they come after what is timed.
   if (card.functions) FunctionReader::add_owners(link_, *card.functions);
   if (card.functions && extras_.holders) functions_.add_holders(link_, *card.functions);
-  if (card.functions && extras_.profiles) functions_.add_profiles(link_, *card.functions);
+  const auto calm_need = is_in_view ? ProfileNeed::shown : ProfileNeed::none;
+  if (card.functions && extras_.profiles)
+    functions_.add_profiles(link_, *card.functions,
+                            totals_.is_calm() ? calm_need : ProfileNeed::waits);
   return card;
 }
 

@@ -36,15 +36,13 @@ class DeviceReader {
   std::uint64_t generation() const { return generation_; }
 
   // The PF and the enabled VFs, with their addresses alone. This opens no counter.
-  Result<std::vector<FunctionState>> functions() {
-    return functions_.list(link_, totals_.is_calm());
-  }
+  Result<std::vector<FunctionState>> functions() { return functions_.list(link_); }
 
   // What the card is, and its functions with their owners. This opens no counter.
   CardState list();
 
   // Opens no entitlement counter, so that every card's activity has the first claim on descriptors.
-  CardState read();
+  CardState read(bool is_in_view = true);
 
   // Adds the entitlements to the latest reading, if it should have them and does not. During a
   // `shortage` of descriptors, that error stands in for them.

@@ -52,65 +52,53 @@ FunctionState read_profile(const DeviceLink& link, std::uint32_t function) {
   return profile;
 }
 
-// If the driver may not see one VF's holder, no other VF can be said to be free.
-std::vector<Result<std::optional<Owner>>> read_owners(DeviceLink& link, std::uint32_t functions) {
-  std::vector<Result<std::optional<Owner>>> owners(functions);
-  std::optional<Error> hidden;
-  for (std::uint32_t number = 0; number < functions; ++number) {
-    zes_shim_owner_t found{.size = sizeof found};
-    const auto result = link.sysman().get_owner(link.address(), number, &found);
-    if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
-      owners[number] = Owner{printable(found.kind), printable(found.name), printable(found.title)};
-    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !hidden) {
-      hidden = link.failure(result, ZES_SHIM_TOPIC_OWNER, number).value();
-    }
-  }
-  for (std::uint32_t number = 1; hidden && number < functions; ++number) {
-    if (!*owners[number]) owners[number] = fail(*hidden);
-  }
-  return owners;
-}
-
 }  // namespace
 
-Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link, bool is_calm) {
-  std::vector<zes_vf_handle_t> vfs;
-  const auto result = enumerate(vfs, [&](std::uint32_t* count, zes_vf_handle_t* out) {
+Result<std::vector<FunctionState>> FunctionReader::list(DeviceLink& link) {
+  const auto list_vfs = [&](std::uint32_t* count, zes_vf_handle_t* out) {
     return link.api().DeviceExp.pfnEnumEnabledVFExp(link.handle(), count, out);
-  });
+  };
+  std::uint32_t enabled = 0;
+  const auto result = list_vfs(&enabled, nullptr);
   if (result != ZE_RESULT_SUCCESS) {
     known_.clear();
     return link.failure(result, ZES_SHIM_TOPIC_VF_ACTIVITY);
   }
 
-  const auto count = static_cast<std::uint32_t>(vfs.size() + 1);
-  const bool changed = known_.size() != count;
-  if (changed) {
-    known_.assign(count, {});
+  if (known_.size() != enabled + 1) {
+    known_.assign(enabled + 1, {});
+    known_.front().address = to_pci_address(*link.address());
     link.forget_reasons();
   }
-  const auto now = Clock::now();
-  const auto period = profiles_period(count, is_calm);
   const auto unread = not_asked_for(Cause::unavailable);
-  std::vector<FunctionState> functions(count,
+  std::vector<FunctionState> functions(known_.size(),
                                        {.schedule = {unread, unread}, .vram_quota_bytes = unread});
-  for (std::uint32_t number = 0; number < count; ++number) {
-    auto& known = known_[number];
-    if (changed) known.since = now - period + period * (number + 1) / count;
-    if (now >= known.since + period) known = {.address = known.address, .since = now};
-    if (!known.address) {
-      known.address =
-          number == 0 ? to_pci_address(*link.address()) : read_vf_address(link, vfs[number - 1]);
-    }
-    functions[number].address = known.address;
+  std::vector<zes_vf_handle_t> vfs;
+  for (std::uint32_t number = 0; number <= enabled; ++number) {
+    auto& address = known_[number].address;
+    if (!address && vfs.empty()) enumerate(vfs, list_vfs);
+    if (!address && number <= vfs.size()) address = read_vf_address(link, vfs[number - 1]);
+    functions[number].address = address;
   }
   return functions;
 }
 
+// If the driver may not see one VF's holder, no other VF can be said to be free.
 void FunctionReader::add_owners(DeviceLink& link, std::vector<FunctionState>& functions) {
-  auto owners = read_owners(link, static_cast<std::uint32_t>(functions.size()));
-  for (std::size_t number = 0; number < functions.size(); ++number)
-    functions[number].owner = std::move(owners[number]);
+  std::optional<Error> hidden;
+  for (std::uint32_t number = 0; number < functions.size(); ++number) {
+    zes_shim_owner_t found{.size = sizeof found};
+    const auto result = link.sysman().get_owner(link.address(), number, &found);
+    if (result == ZE_RESULT_SUCCESS && found.kind[0] != '\0') {
+      *functions[number].owner =
+          Owner{printable(found.kind), printable(found.name), printable(found.title)};
+    } else if (result == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !hidden) {
+      hidden = link.failure(result, ZES_SHIM_TOPIC_OWNER, number).value();
+    }
+  }
+  for (std::uint32_t number = 1; hidden && number < functions.size(); ++number) {
+    if (!*functions[number].owner) functions[number].owner = fail(*hidden);
+  }
 }
 
 // They decide who gets a VF's stream, so they are never kept.
@@ -126,10 +114,19 @@ void FunctionReader::add_holders(DeviceLink& link, std::vector<FunctionState>& f
   }
 }
 
-void FunctionReader::add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions) {
-  for (std::uint32_t number = 0; number < functions.size(); ++number) {
-    auto& profile = known_[number].profile;
-    if (!profile) profile = read_profile(link, number);
+void FunctionReader::add_profiles(const DeviceLink& link, std::vector<FunctionState>& functions,
+                                  ProfileNeed need) {
+  const auto now = Clock::now();
+  const auto count = static_cast<std::uint32_t>(functions.size());
+  const auto period = profiles_period(count, need != ProfileNeed::waits);
+  for (std::uint32_t number = 0; number < count; ++number) {
+    auto& [address, profile, since] = known_[number];
+    if (!profile || (need != ProfileNeed::none && now >= since + period)) {
+      // After a first or late reading they fall due in turn, so that no sample takes long.
+      const bool is_on_time = profile && now < since + 2 * period;
+      since = is_on_time ? now : now - period + period * (number + 1) / count;
+      profile = read_profile(link, number);
+    }
     functions[number].schedule = profile->schedule;
     functions[number].vram_quota_bytes = profile->vram_quota_bytes;
   }

@@ -134,7 +134,7 @@ std::vector<CardState> LiveSource::read_cards() {
   std::optional<Error> shortage;
   functions_ = 0;
   for (auto& [address, reader] : readers_) {
-    const auto& card = cards.emplace_back(reader.read());
+    const auto& card = cards.emplace_back(reader.read(card_in_view_.value_or(address) == address));
     const auto counted = check_readable(card, /*by_function=*/true);
     if (!counted && counted.error().cause == Cause::exhausted) shortage = counted.error();
     functions_ += card.functions ? card.functions->size() : 1;

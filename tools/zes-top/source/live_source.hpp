@@ -41,6 +41,9 @@ class LiveSource final : public Source {
   // In place of `start`: the devices with their functions alone. It opens no counter.
   Result<Sample> list();
 
+  // For a view that shows one card's functions at a time.
+  void set_card_in_view(PciAddress card) { card_in_view_ = card; }
+
  private:
   Result<std::optional<Snapshot>> read() override;
   static std::string host_name();
@@ -55,6 +58,7 @@ class LiveSource final : public Source {
   std::string host_ = host_name();
   std::optional<Time> begun_;
   std::map<PciAddress, DeviceReader> readers_;
+  std::optional<PciAddress> card_in_view_;  // none: all
   bool has_chosen_ = false;
   Time discovery_due_;
   std::size_t functions_ = 0;  // of all cards, in the latest snapshot

@@ -164,8 +164,7 @@ Result<> DrmClients::list_pf_nodes(const std::shared_ptr<const OpenDevices>& ope
 int DrmClients::claim_of(const RawClient& usage) const {
   const bool may_only_keep = usage.pid == 1 || usage.name == "systemd" || usage.name == "seatd" ||
                              usage.name.find("logind") != std::string::npos;
-  const auto before = pid_of_client_.find(usage.id);
-  const bool had_it = before != pid_of_client_.end() && before->second == usage.pid;
+  const bool had_it = std::ranges::binary_search(pids_of_clients_, std::pair{usage.id, usage.pid});
   return 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
 }
 
@@ -182,20 +181,20 @@ Result<const RawClient*> DrmClients::usage_of(const OpenDevice& open, const Func
   auto files = files_.find(open.pid);
   if (files == files_.end())
     files = files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first;
-  auto text =
+  const auto text =
       unless_unreadable(files->second.read_raw("fdinfo/" + std::to_string(link.second)), {});
   if (!text) return fail(text.error());
 
-  auto& [fdinfo, usage, since, name_due] = proven_[link];
+  auto& [fdinfo_hash, usage, since, name_due] = proven_[link];
   if (!is_known) since = name_due = now;
-  if (!is_known || *text != fdinfo) {
+  const auto hash = std::hash<std::string>{}(*text);
+  if (std::exchange(fdinfo_hash, hash) != hash || !is_known) {
     auto client = parse_fdinfo(*text, integrated);
     if (!client || client->device != node.address) {
       proven_.erase(link);
       if (is_known) scan_->confirm(open, now);  // so that a link that has gone is traced at once
       return nullptr;
     }
-    fdinfo = std::move(*text);
     client->usage.name = std::move(usage.name);
     usage = std::move(client->usage);
     usage.id ^= std::uint64_t{node.function} << 56U;  // older kernels count for each device
@@ -228,7 +227,7 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
     return found == vf_nodes_.end() ? nullptr : &*found;
   };
 
-  std::map<std::uint64_t, const RawClient*> by_id;
+  std::vector<const RawClient*> by_id;
   for (const auto& open : (*all)->devices) {
     const auto* node = node_behind(open.link);
     if (!listed) return fail(listed.error());
@@ -236,15 +235,19 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
     const auto usage = usage_of(open, *node, integrated, now);
     if (!usage) return fail(usage.error());
     if (*usage == nullptr) continue;
-    auto& best = by_id[(*usage)->id];
-    if (best == nullptr || claim_of(**usage) > claim_of(*best)) best = *usage;
+    const auto best = std::ranges::lower_bound(by_id, (*usage)->id, {}, &RawClient::id);
+    if (best == by_id.end() || (*best)->id != (*usage)->id) {
+      by_id.insert(best, *usage);
+    } else if (claim_of(**usage) > claim_of(**best)) {
+      *best = *usage;
+    }
   }
 
   std::vector<RawClient> clients;
   clients.reserve(by_id.size());
-  std::erase_if(pid_of_client_, [&](const auto& entry) { return !by_id.contains(entry.first); });
-  for (const auto& [id, client] : by_id) {
-    pid_of_client_[id] = client->pid;
+  pids_of_clients_.clear();
+  for (const auto* client : by_id) {
+    pids_of_clients_.emplace_back(client->id, client->pid);
     clients.push_back(*client);
   }
   return clients;

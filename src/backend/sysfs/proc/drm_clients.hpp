@@ -49,7 +49,7 @@ class DrmClients {
 
   // A link that was seen to be a client's. While the watch is silent, it stays that.
   struct Proven {
-    std::string fdinfo;
+    std::size_t fdinfo_hash = 0;
     RawClient usage;  // that it gave
     Time since;
     Time name_due;
@@ -69,9 +69,9 @@ class DrmClients {
   std::vector<FunctionNode> vf_nodes_;
   std::uint32_t listed_vfs_ = 0;
   Time vf_nodes_due_;
-  std::map<std::uint64_t, std::uint32_t> pid_of_client_;
-  std::map<std::uint32_t, KeptFiles> files_;                          // by pid
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Proven> proven_;  // by pid and descriptor
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> pids_of_clients_;  // sorted
+  std::map<std::uint32_t, KeptFiles> files_;                              // by pid
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Proven> proven_;      // by pid and descriptor
 };
 
 }  // namespace zes::sysfs
