@@ -12,6 +12,7 @@
 #include "backend/clients.hpp"
 #include "support/card.hpp"
 #include "support/clock.hpp"
+#include "support/cycle_stamp.hpp"
 #include "support/engine_id.hpp"
 #include "support/error.hpp"
 #include "support/pci_address.hpp"
@@ -32,6 +33,7 @@ struct Settled {
 // One reading of every engine of a card.
 struct RawCounters {
   Time taken;
+  CycleStamp stamp;  // of `taken`, if that is on the machine's own clock
   // Differs from the previous reading's whenever their ticks cannot be compared: after a change
   // of VF count, a rebind, or counters that were opened anew.
   std::uint64_t epoch = 0;

@@ -8,7 +8,7 @@ constexpr std::chrono::milliseconds binding_life{100};
 }  // namespace
 
 Result<Binding::Turn> Binding::take_turn() {
-  auto turn = take_unchecked_turn();
+  auto turn = take_unchecked_turn([&] { return card_->now(); });
   if (auto checked = check(turn); !checked) return fail(std::move(checked.error()));
   return turn;
 }

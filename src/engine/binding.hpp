@@ -28,9 +28,10 @@ class Binding {
 
   Result<Turn> take_turn();
 
-  // `take_turn` in two steps, for a caller who can mostly spare the second.
-  Turn take_unchecked_turn() {
-    return {std::unique_lock{mutex_}, card_.get(), vfs_, card_->now(), card_->changes()};
+  // `take_turn` in two steps, for a caller who can mostly spare the second. `now` is called in
+  // turn.
+  Turn take_unchecked_turn(const auto& now) {
+    return {std::unique_lock{mutex_}, card_.get(), vfs_, now(), card_->changes()};
   }
   bool is_checked(const Turn& turn) const { return fresh(turn.now, turn.changes); }
   Result<> check(Turn& turn);

@@ -24,8 +24,7 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
   const auto is_possible = [&](std::int64_t ticks) {
     return is_possible_step(static_cast<double>(ticks) * us_per_tick, interval_us);
   };
-  if (is_possible(step)) [[likely]]
-    return step;
+  if (is_possible(step)) return step;
   const auto other = step < 0 ? step + wrap : step - wrap;
   return is_possible(other) ? other : step;
 }
@@ -47,35 +46,26 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
   const auto length_us = static_cast<double>(interval.length_us);
   bool moved = false;
   bool dropped = false;
-  auto ticks = raw.ticks.begin();
   for (std::size_t engine = 0; engine < books_.size(); ++engine) {
     auto& book = books_[engine];
     const auto accounts = accounts_of(engine, functions_);
+    const auto* ticks = &raw.ticks[engine * functions_];
     const double us_per_tick = 1e6 / raw.ticks_per_second[engine];
-    double smallest_us = 0;
-    double largest_us = 0;
-    double sum_us = 0;
-    for (auto step_us = steps_us_.begin(); auto& account : accounts) {
-      // Signed, so that a wrap of the counter is an ordinary step.
-      const auto step = static_cast<std::int64_t>(*ticks - account.ticks);
-      account.ticks = *ticks++;
-      moved |= step != 0;
-      *step_us = static_cast<double>(unwrapped(step, us_per_tick, length_us * clock_tolerance)) *
-                 us_per_tick;
-      smallest_us = std::min(smallest_us, *step_us);
-      largest_us = std::max(largest_us, *step_us);
-      sum_us += *step_us++;
+    std::uint64_t sum = 0;
+    std::uint64_t bits = 0;  // a step back sets the highest
+    for (const auto* next = ticks; const auto& account : accounts) {
+      const auto step = *next++ - account.ticks;
+      sum += step;
+      bits |= step;
     }
-    if (functions_ > 1 && interval.length_us > 0 && book.watch.must_review(largest_us, length_us)) {
-      set_stuck_aside(engine, interval, card);
+    moved |= bits != 0;
+    const double sum_us = static_cast<double>(static_cast<std::int64_t>(sum)) * us_per_tick;
+    if (book.is_square && bits >> 48U == 0 && sum_us + functions_ <= length_us &&
+        (functions_ == 1 || !book.watch.must_review(sum_us, length_us))) [[likely]] {
+      book.paid_us += pay_in_full(accounts, ticks, us_per_tick, interval);
+    } else {
+      dropped |= post_with_care(engine, ticks, us_per_tick, interval, card);
     }
-    if (book.is_square && smallest_us >= 0 && sum_us + functions_ <= length_us) [[likely]] {
-      book.paid_us += pay_in_full(accounts, interval);
-      continue;
-    }
-    if (smallest_us < 0 || sum_us > length_us) dropped |= drop_impossible_steps(accounts, interval);
-    book.paid_us += pay_out(accounts, interval);
-    book.is_square = std::ranges::all_of(accounts, &Account::is_square);
   }
 
   const bool was_moving = std::exchange(moving_, moved);
@@ -84,6 +74,27 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
     return Finding::dropped_step;
   }
   return was_moving && !moving_ ? Finding::fell_silent : Finding::ordinary;
+}
+
+// Tells whether a step was dropped.
+[[gnu::noinline]] bool Ledger::post_with_care(std::size_t engine, const std::uint64_t* ticks,
+                                              double us_per_tick, Interval interval, Card& card) {
+  auto& book = books_[engine];
+  const auto accounts = accounts_of(engine, functions_);
+  const auto length_us = static_cast<double>(interval.length_us);
+  for (auto step_us = steps_us_.begin(); auto& account : accounts) {
+    const auto step = account.step_to(*ticks++);
+    *step_us++ = static_cast<double>(unwrapped(step, us_per_tick, length_us * clock_tolerance)) *
+                 us_per_tick;
+  }
+  if (functions_ > 1 && interval.length_us > 0 &&
+      book.watch.must_review(std::ranges::max(steps_us_), length_us)) {
+    set_stuck_aside(engine, interval, card);
+  }
+  const bool dropped = drop_impossible_steps(accounts, interval);
+  book.paid_us += pay_out(accounts, interval);
+  book.is_square = std::ranges::all_of(accounts, &Account::is_square);
+  return dropped;
 }
 
 [[gnu::noinline]] Ledger::Finding Ledger::adopt(const RawCounters& raw, const Settled& settled) {
@@ -133,7 +144,7 @@ void Ledger::make_room(std::size_t engines, std::uint32_t functions) {
 }
 
 // A stuck counter also loses what it had claimed and was not yet paid.
-[[gnu::noinline]] void Ledger::set_stuck_aside(std::size_t engine, Interval interval, Card& card) {
+void Ledger::set_stuck_aside(std::size_t engine, Interval interval, Card& card) {
   auto& book = books_[engine];
   const auto is_unwritten = [&](std::uint32_t function) {
     return card.is_unwritten(engine, function);
@@ -155,8 +166,7 @@ void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t ti
 }
 
 // Drops the steps that would leave a balance beyond the limit, and tells whether there was one.
-[[gnu::noinline]] bool Ledger::drop_impossible_steps(std::span<Account> accounts,
-                                                     Interval interval) {
+bool Ledger::drop_impossible_steps(std::span<Account> accounts, Interval interval) {
   const auto elapsed_us = static_cast<double>(interval.length_us) * clock_tolerance;
   bool dropped = false;
   double claimed_us = 0;
@@ -183,12 +193,14 @@ void Ledger::add_stuck_time(Book& book, std::uint32_t function, std::uint64_t ti
 }
 
 // What `pay_out` comes to if no account is owed or owes anything, and the steps fit.
-std::uint64_t Ledger::pay_in_full(std::span<Account> accounts, Interval interval) const {
+std::uint64_t Ledger::pay_in_full(std::span<Account> accounts, const std::uint64_t* ticks,
+                                  double us_per_tick, Interval interval) {
   const auto start_us = static_cast<double>(interval.start_us);
   std::int64_t sum_us = 0;
-  for (auto next_us = steps_us_.begin(); auto& account : accounts) {
-    const double step_us = *next_us++;
-    if (step_us == 0) continue;
+  for (auto& account : accounts) {
+    const auto step = account.step_to(*ticks++);
+    if (step == 0) continue;
+    const double step_us = static_cast<double>(step) * us_per_tick;
     const auto due_us = static_cast<std::int64_t>(account.balance_us + step_us + rounding_us);
     account.balance_us = account.balance_us + step_us - static_cast<double>(due_us);
     account.worked_until_us = start_us + step_us;
@@ -199,8 +211,7 @@ std::uint64_t Ledger::pay_in_full(std::span<Account> accounts, Interval interval
 }
 
 // Pays what is due, scaled down together so that the sum fits into the interval; returns that sum.
-[[gnu::noinline]] std::uint64_t Ledger::pay_out(std::span<Account> accounts,
-                                                Interval interval) const {
+std::uint64_t Ledger::pay_out(std::span<Account> accounts, Interval interval) const {
   std::uint64_t due_us = 0;
   for (auto step_us = steps_us_.begin(); auto& account : accounts) {
     account.book_step(*step_us++, interval);
@@ -222,6 +233,11 @@ std::uint64_t Ledger::pay_in_full(std::span<Account> accounts, Interval interval
     account.pay(up_to_us - std::exchange(paid_us, up_to_us));
   }
   return paid_us;
+}
+
+// Signed, so that a wrap of the counter is an ordinary step.
+std::int64_t Ledger::Account::step_to(std::uint64_t next_ticks) {
+  return static_cast<std::int64_t>(next_ticks - std::exchange(ticks, next_ticks));
 }
 
 void Ledger::Account::book_step(double step_us, Interval interval) {

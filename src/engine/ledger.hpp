@@ -64,6 +64,7 @@ class Ledger {
     double worked_until_us = 0;          // at least, going by the size of its last step
     std::uint64_t in_debt_since_us = 0;  // 0: not in debt
 
+    std::int64_t step_to(std::uint64_t next_ticks);
     void book_step(double step_us, Interval interval);
     bool is_square() const;
     std::uint64_t due_us() const;
@@ -89,11 +90,14 @@ class Ledger {
 
   Finding adopt(const RawCounters& raw, const Settled& settled);
   void restart(const RawCounters& raw);
+  bool post_with_care(std::size_t engine, const std::uint64_t* ticks, double us_per_tick,
+                      Interval interval, Card& card);
   void set_stuck_aside(std::size_t engine, Interval interval, Card& card);
   void make_room(std::size_t engines, std::uint32_t functions);
   void add_stuck_time(Book& book, std::uint32_t function, std::uint64_t time_us);
   bool drop_impossible_steps(std::span<Account> accounts, Interval interval);
-  std::uint64_t pay_in_full(std::span<Account> accounts, Interval interval) const;
+  static std::uint64_t pay_in_full(std::span<Account> accounts, const std::uint64_t* ticks,
+                                   double us_per_tick, Interval interval);
   std::uint64_t pay_out(std::span<Account> accounts, Interval interval) const;
 
   std::vector<Book> books_;

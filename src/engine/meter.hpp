@@ -33,7 +33,7 @@ class Meter {
   template <typename Use>
   auto use_ledger(Detail detail, Use use)
       -> std::invoke_result_t<Use, const Ledger&, Binding::Turn&> {
-    auto turn = binding_.take_unchecked_turn();
+    auto turn = binding_.take_unchecked_turn([this] { return now(); });
     if (!binding_.is_checked(turn) || !freshness_.holds(turn) || !has(detail, turn)) {
       if (auto done = refresh(turn, detail); !done) return fail(std::move(done.error()));
     }
@@ -50,6 +50,9 @@ class Meter {
   std::uint64_t unobserved_us() const { return unobserved_us_; }
 
  private:
+  // Right after a read, its time will do. That spares a sweep's other calls their main cost.
+  Time now() const { return raw_.stamp.is_recent() ? raw_.taken : binding_.card().now(); }
+
   bool has(Detail detail, const Binding::Turn& turn) const {
     return detail == Detail::engines || raw_.functions == turn.vfs + 1;
   }

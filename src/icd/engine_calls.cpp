@@ -22,7 +22,7 @@ Result<> get_engine_properties(const Engine& engine, zes_engine_properties_t& pr
   return {};
 }
 
-[[gnu::hot, gnu::flatten]] Result<> get_activity(const Engine& engine, zes_engine_stats_t& stats) {
+Result<> get_activity(const Engine& engine, zes_engine_stats_t& stats) {
   return engine.meter().use_ledger(Meter::Detail::engines,
                                    [&](const Ledger& ledger, auto& /*turn*/) {
                                      stats = engine.activity(ledger);
@@ -45,7 +45,7 @@ Result<> get_activity_by_function(const Engine& engine, uint32_t& count, zes_eng
 
 void fill_table(zes_engine_dditable_t& table, Version version) {
   table.pfnGetProperties = Entry<get_engine_properties>::call;
-  table.pfnGetActivity = Entry<get_activity>::call;
+  table.pfnGetActivity = Entry<get_activity>::hot_call;
   if (version < ZE_API_VERSION_1_7) return;
   table.pfnGetActivityExt = Entry<get_activity_by_function>::call;
 }

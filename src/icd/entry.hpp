@@ -75,6 +75,12 @@ struct Entry<Function> {
     });
   }
 
+  // For the calls of a sweep, whose code then lies together.
+  template <typename... Arguments>
+  [[gnu::hot, gnu::flatten]] static ze_result_t hot_call(Arguments... arguments) {
+    return call(arguments...);
+  }
+
  private:
   template <typename Parameter, typename Argument>
   static ze_result_t check([[maybe_unused]] Argument argument) {

@@ -23,8 +23,7 @@ Result<> get_vf_memory(const DeviceFunction& vf, uint32_t& count, zes_vf_util_me
   });
 }
 
-[[gnu::hot, gnu::flatten]] Result<> get_vf_engines(const DeviceFunction& vf, uint32_t& count,
-                                                   zes_vf_util_engine_exp2_t* out) {
+Result<> get_vf_engines(const DeviceFunction& vf, uint32_t& count, zes_vf_util_engine_exp2_t* out) {
   auto found = vf.device->engines();
   if (!found) return fail(std::move(found.error()));
   const auto engines = (*found)->physical();
@@ -54,7 +53,7 @@ void fill_table(zes_vf_management_exp_dditable_t& table, Version version) {
   if (version < ZE_API_VERSION_1_10) return;
   unsupported(table.pfnGetVFCapabilitiesExp);
   table.pfnGetVFMemoryUtilizationExp2 = Entry<get_vf_memory>::call;
-  table.pfnGetVFEngineUtilizationExp2 = Entry<get_vf_engines>::call;
+  table.pfnGetVFEngineUtilizationExp2 = Entry<get_vf_engines>::hot_call;
   if (version < ZE_API_VERSION_1_12) return;
   table.pfnGetVFCapabilitiesExp2 = Entry<get_vf_capabilities>::call;
 }

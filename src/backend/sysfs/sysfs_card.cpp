@@ -59,6 +59,7 @@ Result<> SysfsCard::check_vf_counters() {
     start_epoch();  // the next call opens the counters anew
     return fail(unless_unbound(done.error()));
   }
+  out.stamp = CycleStamp::now();
   out.taken = now();
   out.epoch = epoch_;
   return {};

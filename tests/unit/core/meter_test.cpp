@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <gtest/gtest.h>
 
 #include "device/device.hpp"
@@ -27,6 +29,15 @@ TEST_F(MeterTest, AnnouncedChangeShowsAtOnce) {  // N7
   ++card->change_count;
   EXPECT_EQ(device.binding().enabled_vfs(), 5U);
   EXPECT_EQ(meter.read_functions()->turn.vfs, 5U);
+  EXPECT_EQ(card->reads, 2);
+}
+
+TEST_F(MeterTest, AReadingsTimeStandsInForTheClockForUnderAMillisecond) {  // N7
+  card->raw.stamp = CycleStamp::now();
+  ASSERT_TRUE(meter.read());
+  std::this_thread::sleep_for(1ms);
+  card->time += 1ms;
+  ASSERT_TRUE(meter.read());
   EXPECT_EQ(card->reads, 2);
 }
 

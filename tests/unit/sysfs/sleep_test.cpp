@@ -111,7 +111,11 @@ struct DozingCard final : Card {
       ++gpu.references;
     }
     opened_at = opened_at.value_or(gpu.busy_ms);
-    out = {gpu.now, epoch, gpu.vfs + 1, {gpu.busy_ms - *opened_at}, {1000}};
+    out = {.taken = gpu.now,
+           .epoch = epoch,
+           .functions = gpu.vfs + 1,
+           .ticks = {gpu.busy_ms - *opened_at},
+           .ticks_per_second = {1000}};
     out.ticks.resize(out.functions);
     return {};
   }
