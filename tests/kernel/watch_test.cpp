@@ -176,6 +176,19 @@ TEST_F(NodeHolders, AnHeirIsFoundAsANewProcessAndAReceiverWhenTheSenderLetsGo) {
   EXPECT_LE(seconds_until_found(old), 2);
 }
 
+// As the list of clients does, in which a client stays with the parent.
+TEST_F(NodeHolders, WhoeverFollowsNoHeirsFindsOneWhenItsParentLetsGo) {
+  const auto next_sample = [&] { return scan.at(now += std::chrono::seconds{1}).value()->devices; };
+  UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
+  for (int second = 0; second < 7; ++second) next_sample();
+  const Puppet heir{{}};
+  const auto before = next_sample();
+  ASSERT_EQ(std::ranges::count(before, heir.pid(), &sysfs::OpenDevice::pid), 0);
+  fd = {};
+  for (const auto& open : before) scan.confirm(open, now);
+  EXPECT_GT(std::ranges::count(next_sample(), heir.pid(), &sysfs::OpenDevice::pid), 0);
+}
+
 TEST_F(NodeHolders, ANewProcessThatIsNoHeirIsFoundWhenItOpensANode) {
   let_grow_old(Puppet{{}});
   const Puppet young{{open_node}};

@@ -108,6 +108,11 @@ bool is_query_by_this_library(const FdinfoKeys& keys, const RawClient& usage) {
          std::ranges::none_of(usage.classes, has_worked);
 }
 
+bool may_only_keep(const RawClient& usage) {
+  return usage.pid == 1 || usage.name == "systemd" || usage.name == "seatd" ||
+         usage.name.find("logind") != std::string::npos;
+}
+
 }  // namespace
 
 std::optional<DrmClient> parse_fdinfo(std::string_view text, bool integrated) {
@@ -162,10 +167,8 @@ Result<> DrmClients::list_pf_nodes(const std::shared_ptr<const OpenDevices>& ope
 
 // A name can be forged, so it only settles who of several gets the client.
 int DrmClients::claim_of(const RawClient& usage) const {
-  const bool may_only_keep = usage.pid == 1 || usage.name == "systemd" || usage.name == "seatd" ||
-                             usage.name.find("logind") != std::string::npos;
   const bool had_it = std::ranges::binary_search(pids_of_clients_, std::pair{usage.id, usage.pid});
-  return 1 + (may_only_keep ? 0 : 2) + (had_it ? 1 : 0);
+  return 1 + (may_only_keep(usage) ? 0 : 2) + (had_it ? 1 : 0);
 }
 
 // Null if the descriptor is no client, has gone, or is merely kept.
@@ -247,6 +250,7 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
   clients.reserve(by_id.size());
   pids_of_clients_.clear();
   for (const auto* client : by_id) {
+    if (may_only_keep(*client)) scan_->follow_heirs();  // any other keeps its client from an heir
     pids_of_clients_.emplace_back(client->id, client->pid);
     clients.push_back(*client);
   }

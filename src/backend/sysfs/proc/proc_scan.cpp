@@ -10,7 +10,7 @@ Result<std::shared_ptr<const OpenDevices>> ProcScan::at(Time now) {
     if (auto known = latest_.get()) return known;
     lock.lock();
   }
-  auto found = table_.update(now);
+  auto found = table_.update(now, follows_heirs_);
   if (!found) return found;
   latest_.set(*found);
   is_watching_ = (*found)->sight.is_watched;
@@ -31,6 +31,7 @@ bool ProcScan::confirm(const OpenDevice& open, Time now) {
 }
 
 Result<OpenDevices> ProcScan::find(Time now, const Filter& wanted) {
+  follow_heirs();
   return visible_at(now).map([&](const auto& all) {
     OpenDevices found{.sight = all->sight};
     for (const auto& open : all->devices) {

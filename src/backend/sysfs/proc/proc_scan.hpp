@@ -33,7 +33,11 @@ class ProcScan {
   // Whether a search has been made, and has set up a watch.
   bool is_watching() const { return is_watching_; }
 
-  // Lists the `wanted` links. Each was still open during this call.
+  // From now on, a process that inherits a node is found while it is new, at the cost of a look at
+  // each new process's parent. Otherwise that waits until a holder lets go, or for a round.
+  void follow_heirs() { follows_heirs_ = true; }
+
+  // Lists the `wanted` links, and follows heirs. Each link was still open during this call.
   Result<OpenDevices> find(Time now, const Filter& wanted);
 
  private:
@@ -42,6 +46,7 @@ class ProcScan {
   ProcessTable table_;
   Latest<OpenDevices> latest_;
   std::atomic<bool> is_watching_ = false;
+  std::atomic<bool> follows_heirs_ = false;
 };
 
 }  // namespace zes::sysfs

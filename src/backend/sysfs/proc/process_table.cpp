@@ -5,8 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
-
 // zes-top defines it. It does no work on a GPU, and may have thousands of counters open.
 extern "C" [[gnu::weak, gnu::visibility("default")]] const char zes_program_is_no_client;
 
@@ -18,21 +16,10 @@ using namespace std::chrono_literals;
 // Reading is counted in descriptors, each of which takes a few microseconds.
 constexpr double cost_of_process = 3;
 constexpr double due_per_second = 500;
-constexpr double most_due_credit = 4000;
 constexpr double longest_credited_seconds = 60;
-constexpr auto second_look_delay = 1500ms;
-
-// With a watch. These count processes, each of which takes a system call or two.
-constexpr double searched_per_second = 2000;
-constexpr double most_search_credit = 60'000;
-constexpr double visited_per_second = 10;
 constexpr double watched_pause_seconds = 0.02;
-constexpr auto longest_unread = 10min;  // for one that runs, and keeps its number of descriptors
-// A manager opens a node, and hands it to a process that it starts by way of another.
-constexpr auto handover_time = 5s;
-constexpr auto spared_pause = 10s;  // between reads of the new processes that were spared
 
-// Without one.
+// Without a watch.
 constexpr double trivial_cost = 256;  // a host this small is read whole by every call
 constexpr double whole_per_second = 1000;
 constexpr double round_per_second = 50;
@@ -45,7 +32,7 @@ constexpr double longest_pause_seconds = 2.5;
 
 }  // namespace
 
-Result<std::shared_ptr<const OpenDevices>> ProcessTable::update(Time now) {
+Result<std::shared_ptr<const OpenDevices>> ProcessTable::update(Time now, bool follows_heirs) {
   const std::chrono::duration<double> elapsed = now - updated_.value_or(now);
   const double seconds = std::clamp(elapsed.count(), 0.0, longest_credited_seconds);
   const bool was_watched = is_watched();
@@ -60,7 +47,7 @@ Result<std::shared_ptr<const OpenDevices>> ProcessTable::update(Time now) {
   if (!updated_ || (!is_watched() && can_read_all(seconds))) {
     done = read_all(now);
   } else {
-    done = is_watched() ? follow_watch(now, seconds) : poll(now, seconds);
+    done = is_watched() ? follow_watch(now, seconds, follows_heirs) : poll(now, seconds);
   }
   if (!done) return fail(error_from_errno(done.error(), "the search of " + root_.path("proc")));
   updated_ = now;
@@ -108,89 +95,6 @@ ProcessTable::Searched ProcessTable::read_all(Time now) {
   search_credit_ = most_search_credit;
   unexplained_opens_ = 0;
   return {};
-}
-
-ProcessTable::Searched ProcessTable::follow_watch(Time now, double seconds) {
-  const auto news = watch_->drain();
-  if (news.closes > 0 || news.is_incomplete) closed_at_ = now;
-  // A node can be closed and opened again under the same number.
-  if (news.closes > 0 || news.opens > 0 || news.is_incomplete) open_devices_.reset();
-  if (news.opens > 0 || news.is_incomplete) {
-    if (!search_due_ || search_is_repeat_) unexplained_opens_ = 0;
-    unexplained_opens_ +=
-        news.opens - (kernel_counts_ ? news.closes : 0) + (news.is_incomplete ? 1 : 0);
-    search_due_ = now;
-    search_is_repeat_ = false;
-    opened_at_ = now;
-  }
-  if (now - opened_at_ > handover_time) sift_newcomers(now);
-
-  round_credit_ = std::min(round_credit_ + seconds * visited_per_second,
-                           static_cast<double>(processes_.size()));
-  for (; round_credit_ >= 1; --round_credit_) {
-    const auto pid = next_after(round_pid_);
-    auto& process = processes_.at(pid);
-    compare_count(pid, process);
-    if (process.has_run && (!kernel_counts_ || now - process.read_at > longest_unread))
-      due_.insert(pid);
-  }
-
-  search_credit_ = std::min(search_credit_ + seconds * searched_per_second, most_search_credit);
-  const bool searches = search_due_ && *search_due_ <= now && search_credit_ > 0;
-  if (auto done = searches ? search(now) : read_due(now); !done) return done;
-
-  return read_spared(now);
-}
-
-// One may be the orphan of a holder. That matters when a holder lets go, and then they get what
-// credit the others can do without.
-ProcessTable::Searched ProcessTable::read_spared(Time now) {
-  while (!spared_.empty() && (has_lost_link_ || now >= spared_due_) &&
-         due_credit_ > most_due_credit / 2) {
-    const auto pid = *spared_.rbegin();
-    if (auto done = read(pid, now); !done) return done;
-    due_credit_ -= cost_of(pid);
-    spared_due_ = now + spared_pause;
-  }
-  if (spared_.empty()) {
-    has_lost_link_ = false;
-    spared_due_ = now + spared_pause;
-  }
-  return {};
-}
-
-// A new process has a node only if it has opened one, which the watch tells, or has inherited it.
-// Most end before they are read.
-void ProcessTable::sift_newcomers(Time now) {
-  for (const auto pid : newcomers_) {
-    if (!watch_->add_namespace(*proc_, pid, now) || may_be_heir(pid)) continue;
-    due_.erase(pid);
-    spared_.insert(pid);
-    processes_.at(pid).read_at = now;
-  }
-}
-
-bool ProcessTable::may_be_heir(std::uint32_t pid) const {
-  const auto parent = processes_.find(proc_->parent_of(pid));
-  return parent == processes_.end() || due_.contains(parent->first) || parent->second.denied ||
-         std::ranges::any_of(parent->second.links, &DeviceLink::may_be_of_gpu);
-}
-
-ProcessTable::Searched ProcessTable::search(Time now) {
-  watch_->add_new_nodes(*proc_);
-  search_credit_ -= static_cast<double>(processes_.size());
-  for (auto& [pid, process] : processes_) compare_count(pid, process);
-  if (auto done = read_due(now); !done) return done;
-
-  search_due_.reset();
-  if (std::exchange(search_is_repeat_, true) || unexplained_opens_ <= 0) return {};
-  // One may have closed as many as it opened, or the kernel gives no counts. Or the descriptor is
-  // still on its way.
-  search_due_ = now + second_look_delay;
-  for (const auto& [pid, process] : processes_) {
-    if (process.has_run) due_.insert(pid);
-  }
-  return read_due(now);
 }
 
 ProcessTable::Searched ProcessTable::poll(Time now, double seconds) {
@@ -244,9 +148,12 @@ void ProcessTable::update_list(Time now, bool all) {
     if (std::exchange(process.inode, inode) == inode && !is_new) continue;
     due_.insert(pid);
     process.cpu_ns = cpu_time_of(pid);
-    process.counted = proc_->count_descriptors(pid);
-    kernel_counts_ |= process.counted > 0;
-    if (!updated_) continue;
+    process.counted.reset();
+    if (!updated_) {
+      process.counted = proc_->count_descriptors(pid);
+      kernel_counts_ |= process.counted > 0U;
+      continue;
+    }
     second_looks_.emplace_back(now + second_look_delay, pid);
     ++added_since_;
     if (is_new) newcomers_.push_back(pid);
@@ -299,8 +206,9 @@ ProcessTable::Searched ProcessTable::read_due(Time now) {
   std::vector<std::pair<double, std::uint32_t>> due;
   due.reserve(due_.size());
   for (const auto pid : due_) {
-    const auto& process = processes_.at(pid);
-    due.emplace_back(cost_of_process + (kernel_counts_ ? process.counted : process.descriptors),
+    auto& process = processes_.at(pid);
+    if (!process.counted) process.counted = proc_->count_descriptors(pid);
+    due.emplace_back(cost_of_process + (kernel_counts_ ? *process.counted : process.descriptors),
                      pid);
   }
   std::ranges::sort(due);
@@ -337,7 +245,7 @@ double ProcessTable::cost_of(std::uint32_t pid) const {
 // The watch comes first, so that no open falls between the two.
 ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   auto& process = processes_.at(pid);
-  if (watch_ && (process.counted > 0 || !kernel_counts_)) watch_->add_namespace(*proc_, pid, now);
+  if (watch_ && (process.counted != 0U || !kernel_counts_)) watch_->add_namespace(*proc_, pid, now);
   auto table = proc_->descriptors(pid);
   if (table.error == EMFILE || table.error == ENFILE) return tl::unexpected{table.error};
   if (is_watched()) note_changes(pid, process.links, table.links, now);
@@ -360,26 +268,6 @@ ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   due_.erase(pid);
   spared_.erase(pid);
   return {};
-}
-
-// A link that is new explains an open, and one that has gone explains a close.
-void ProcessTable::note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
-                                const std::vector<DeviceLink>& after, Time now) {
-  const auto is_only_in = [](const DeviceLink& link, const auto& others) {
-    return link.may_be_of_gpu() && std::ranges::count(others, link) == 0;
-  };
-  for (const auto& link : before) {
-    if (!is_only_in(link, after)) continue;
-    ++unexplained_opens_;
-    has_lost_link_ = true;
-  }
-  for (const auto& link : after) {
-    if (!is_only_in(link, before)) continue;
-    --unexplained_opens_;
-    if (link.device) watch_->add_open_node(root_.path(fmt::format("proc/{}/fd/{}", pid, link.fd)));
-    // The devices of a VFIO group are opened next, and without an event.
-    if (!link.is_drm() && updated_) second_looks_.emplace_back(now + second_look_delay, pid);
-  }
 }
 
 // Moves `pid` on to the next process, of which there must be one, and wraps around.

@@ -46,7 +46,7 @@ class ProcessTable {
   explicit ProcessTable(Dir root) : root_{std::move(root)} {}
 
   // The same object for as long as no link changes and no node is opened or closed.
-  Result<std::shared_ptr<const OpenDevices>> update(Time now);
+  Result<std::shared_ptr<const OpenDevices>> update(Time now, bool follows_heirs);
 
   // One of its links has gone, so the next update reads it again.
   void mark_stale(std::uint32_t pid, Time now);
@@ -54,12 +54,16 @@ class ProcessTable {
  private:
   using Searched = tl::expected<void, int>;  // the errno, if descriptors ran out
 
+  static constexpr double most_due_credit = 4000;
+  static constexpr double most_search_credit = 60'000;
+  static constexpr std::chrono::milliseconds second_look_delay{1500};
+
   struct Process {
     std::uint64_t inode = 0;
     std::vector<DeviceLink> links;
     std::uint32_t descriptors = 0;
-    std::uint32_t counted = 0;            // the latest number of them that is known
-    std::optional<std::uint64_t> cpu_ns;  // just before that count
+    std::optional<std::uint32_t> counted;  // the latest number of them that is known
+    std::optional<std::uint64_t> cpu_ns;   // just before that count
     bool denied = false;
     bool has_run = false;  // since it was read
     Time read_at;
@@ -69,29 +73,32 @@ class ProcessTable {
   double pause_seconds() const;
   bool can_read_all(double seconds) const;
   Result<> open_proc(Time now);
-  Searched follow_watch(Time now, double seconds);
-  Searched poll(Time now, double seconds);
-  Searched read_all(Time now);
-
   PidRange pids_to_list(Time now, bool all);
   void update_list(Time now, bool all);
-  void sift_newcomers(Time now);
-  bool may_be_heir(std::uint32_t pid) const;
-  Searched read_spared(Time now);
   void take_second_looks(Time now);
   std::optional<std::uint64_t> cpu_time_of(std::uint32_t pid) const;
   void forget(std::uint32_t pid);
   void compare_count(std::uint32_t pid, Process& process);
-  Searched search(Time now);
+  Searched read_all(Time now);
   Searched read_due(Time now);
-  Searched read_round(Time now);
-  double cost_of(std::uint32_t pid) const;
   Searched read(std::uint32_t pid, Time now);
-  void note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
-                    const std::vector<DeviceLink>& after, Time now);
+  double cost_of(std::uint32_t pid) const;
   std::uint32_t next_after(std::uint32_t& pid) const;
   ProcSight sight() const;
   std::shared_ptr<const OpenDevices> list_open_devices() const;
+
+  // Without a watch.
+  Searched poll(Time now, double seconds);
+  Searched read_round(Time now);
+
+  // With one: process_table_watched.cpp.
+  Searched follow_watch(Time now, double seconds, bool follows_heirs);
+  void sift_newcomers(Time now, bool follows_heirs);
+  bool may_be_heir(std::uint32_t pid) const;
+  Searched read_spared(Time now);
+  Searched search(Time now);
+  void note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
+                    const std::vector<DeviceLink>& after, Time now);
 
   Dir root_;
   std::optional<ProcDir> proc_;
