@@ -35,9 +35,10 @@ bool Canvas::has_row_of(const Canvas& other, int y) const {
 
 void Canvas::reset(Size size) {
   if (size != size_) *this = {size, unicode_};
+  const std::vector<Cell> blank(size.width);  // copied several times faster than a row is filled
   for (std::ptrdiff_t y = 0; y < size.height; ++y) {
     if (std::exchange(is_used_[y], 0) != 0)
-      std::fill_n(cells_.begin() + y * size.width, size.width, Cell{});
+      std::ranges::copy(blank, cells_.begin() + y * size.width);
   }
 }
 

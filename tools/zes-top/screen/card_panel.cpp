@@ -14,7 +14,7 @@ namespace {
 Line sensor_line(const Model& model, int width) {
   const Line throttled{{throttle_text(model.device()->sensors), {Ink::warning}}};
   Line line;
-  for (const auto& gauge : sensor_gauges(model)) {
+  for (const auto& gauge : sensor_gauges(model, History{})) {
     const Line reading{{gauge.title + ' ', faint}, gauge.value, {"  "}};
     const int needed = width_of(line) + width_of(reading) + width_of(throttled);
     if (line.empty() || needed <= width + (width_of(throttled) == 0 ? 2 : 0))

@@ -91,12 +91,11 @@ Band function_gauges(const Model& model) {
   return band;
 }
 
-Band sensor_gauges(const Model& model) {
+Band sensor_gauges(const Model& model, const History& history) {
   const auto& sensors = model.device()->sensors;
   const auto readings = sensor_readings(sensors);
   const auto clock = main_clock(sensors);
   const auto memory = total_memory(sensors);
-  const auto& history = history_of(model);
   Band band;
   band.reserve(readings.size());
   band.push_back(sensor_gauge(readings[0], history.series(&PastSample::clock_mhz),

@@ -23,6 +23,6 @@ const History& history_of(const Model& model);
 Band card_class_gauges(const Model& model);
 Band engine_gauges(const Model& model);
 Band function_gauges(const Model& model);  // of the selected one
-Band sensor_gauges(const Model& model);
+Band sensor_gauges(const Model& model, const History& history);
 
 }  // namespace zes::top::screen

@@ -122,7 +122,8 @@ void draw_graphs(Area area, const Model& model) {
     bands.emplace_back(
         [&](Area rows) { draw_owners(rows, model, focus.value_or(Focus{}).engine); });
   }
-  std::array gauges{card_class_gauges(model), function_gauges(model), sensor_gauges(model)};
+  std::array gauges{card_class_gauges(model), function_gauges(model),
+                    sensor_gauges(model, history_of(model))};
   for (Band& band : gauges) {
     std::erase_if(band, [](const Gauge& gauge) {
       return std::ranges::none_of(gauge.past, [](float value) { return value > 0; });
