@@ -25,6 +25,7 @@ class BareGroup {
     require(::read(leader_, reply_.data(), wanted) == static_cast<ssize_t>(wanted), "read");
   }
 
+  std::size_t size() const { return reply_.size() - 1; }
   std::uint64_t value(std::size_t counter) const { return reply_[1 + counter]; }
 
  private:

@@ -52,6 +52,7 @@ class Scene {
       crowd_.grow((host_processes - others + i) / arrivals);
       sleepers_.push_back(crowd_.start_process(fmt::format("old-{:02}", i)));
     }
+    checked(::mount("none", "/run", "tmpfs", 0, nullptr), "/run");  // where the service publishes
     if (has_vfs()) return;
     for (const std::string folder : {"/sys", "/run"}) {  // other monitors have no movable root
       checked(::mount((root() + folder).c_str(), folder.c_str(), nullptr, MS_BIND, nullptr),
