@@ -52,7 +52,7 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
     const auto* ticks = &raw.ticks[engine * functions_];
     const double us_per_tick = 1e6 / raw.ticks_per_second[engine];
     std::uint64_t sum = 0;
-    std::uint64_t bits = 0;  // a step back sets the highest
+    std::uint64_t bits = 0;
     for (const auto* next = ticks; const auto& account : accounts) {
       const auto step = *next++ - account.ticks;
       sum += step;
@@ -60,7 +60,9 @@ std::int64_t unwrapped(std::int64_t step, double us_per_tick, double interval_us
     }
     moved |= bits != 0;
     const double sum_us = static_cast<double>(static_cast<std::int64_t>(sum)) * us_per_tick;
-    if (book.is_square && bits >> 48U == 0 && sum_us + functions_ <= length_us &&
+    const bool are_small = bits >> 48U == 0;  // so none is a step back, and the sum is true
+    // No step is larger than the sum, which stands in for the largest.
+    if (book.is_square && are_small && sum_us + functions_ <= length_us &&
         (functions_ == 1 || !book.watch.must_review(sum_us, length_us))) [[likely]] {
       book.paid_us += pay_in_full(accounts, ticks, us_per_tick, interval);
     } else {

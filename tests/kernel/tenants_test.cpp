@@ -65,5 +65,28 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
   EXPECT_GT(seconds["unowned render"], 1.5);
 }
 
+TEST(Tenants, AChildOfAKeeperIsListedAtOnceWithTheDescriptorThatItInherits) {
+  const StandIn card;
+  const TempDir dir;
+  const auto outcome = run({"bash", "-ec", R"(
+    cd "$1"
+    mkdir cgroups && mount -t cgroup2 none cgroups && trap 'umount cgroups' EXIT
+    node=/dev/dri/$(cd "$2/drm" && echo renderD*)
+    join() { mkdir -p "cgroups/$1" && echo $BASHPID >"cgroups/$1/cgroup.procs"; }
+    (
+      join system.slice/seatd.service && exec 3<>"$node"
+      sleep 9 3>&-    # past the time in which any new process is searched
+      (join system.slice/kiosk.service && exec sleep 5)
+      true
+    ) &
+    "$0" --json -n 11 | tail -n 1
+    wait)",
+                            ZES_TOP, dir.path(), card.sysfs()});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto listed = nlohmann::json::parse(outcome.out).at("devices").at(0).at("processes");
+  ASSERT_EQ(listed.size(), 1) << listed;
+  EXPECT_EQ(listed[0].at("owner").at("name"), "kiosk.service");
+}
+
 }  // namespace
 }  // namespace zes::test

@@ -27,6 +27,18 @@ class HandFeed final : public Feed {
   const Latest<Snapshot>& latest_;
 };
 
+TEST(SharedFeed, AsksItsFeedOnceInAPollPeriod) {
+  using std::chrono::hours;
+  for (const auto period : {hours{0}, hours{1}}) {
+    Latest<Snapshot> latest;
+    SharedFeed feed{std::make_unique<HandFeed>(latest), period};
+    feed.poll();
+    latest.set(std::make_shared<Snapshot>());
+    feed.poll();
+    EXPECT_EQ(feed.state().snapshot != nullptr, period == hours{0});
+  }
+}
+
 class Streamed : public testing::Test {
  protected:
   void feed(const Snapshot& snapshot) {

@@ -24,7 +24,7 @@ struct Style {
 
 struct Cell {
   char32_t character = U' ';  // 0 in the right half of a wide one
-  char16_t combining = 0;
+  char16_t combining = 0;     // one past U+FFFF, such as a selector of a variant, is left out
   Style style;
 
   bool operator==(const Cell&) const = default;

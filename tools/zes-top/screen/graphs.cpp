@@ -78,7 +78,7 @@ void draw_stack(Area column, const PastSample& moment, std::size_t engine,
     shares.at(layer) = or_0(moment.share(users[layer], engine));
     rest -= shares.at(layer);
   }
-  shares.back() = or_0(rest);
+  if (!std::isnan(moment.function_peak(0))) shares.back() = or_0(rest);  // else nobody is known
   float top = 0;
   for (int row = 0, layer = 0; const float share : shares) {
     top += share * static_cast<float>(rows);

@@ -122,7 +122,7 @@ void FunctionReader::add_profiles(const DeviceLink& link, std::vector<FunctionSt
   for (std::uint32_t number = 0; number < count; ++number) {
     auto& [address, profile, since] = known_[number];
     if (!profile || (need != ProfileNeed::none && now >= since + period)) {
-      // After a first or late reading they fall due in turn, so that no sample takes long.
+      // After a first or late reading of all, they fall due in turn, so that samples stay short.
       const bool is_on_time = profile && now < since + 2 * period;
       since = is_on_time ? now : now - period + period * (number + 1) / count;
       profile = read_profile(link, number);

@@ -180,7 +180,10 @@ Result<const RawClient*> DrmClients::usage_of(const OpenDevice& open, const Func
   const auto* known = is_known ? identities_->of_same_process(open.pid, now) : nullptr;
   const auto identity = known != nullptr ? known : identities_->of(open.pid, now);
   if (!identity) return fail(identity.error());
-  if ((*identity)->only_keeps) return nullptr;
+  if ((*identity)->only_keeps) {
+    scan_->follow_heirs();
+    return nullptr;
+  }
   auto files = files_.find(open.pid);
   if (files == files_.end())
     files = files_.try_emplace(open.pid, scan_->dir() / std::to_string(open.pid)).first;
@@ -250,7 +253,7 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
   clients.reserve(by_id.size());
   pids_of_clients_.clear();
   for (const auto* client : by_id) {
-    if (may_only_keep(*client)) scan_->follow_heirs();  // any other keeps its client from an heir
+    if (may_only_keep(*client)) scan_->follow_heirs();
     pids_of_clients_.emplace_back(client->id, client->pid);
     clients.push_back(*client);
   }

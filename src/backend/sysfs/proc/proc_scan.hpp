@@ -34,7 +34,8 @@ class ProcScan {
   bool is_watching() const { return is_watching_; }
 
   // From now on, a process that inherits a node is found while it is new, at the cost of a look at
-  // each new process's parent. Otherwise that waits until a holder lets go, or for a round.
+  // each new process's parent. Otherwise that waits until a holder lets go, which will do for a
+  // client, since it stays with its process until then.
   void follow_heirs() { follows_heirs_ = true; }
 
   // Lists the `wanted` links, and follows heirs. Each link was still open during this call.

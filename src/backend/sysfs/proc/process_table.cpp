@@ -47,7 +47,8 @@ Result<std::shared_ptr<const OpenDevices>> ProcessTable::update(Time now, bool f
   if (!updated_ || (!is_watched() && can_read_all(seconds))) {
     done = read_all(now);
   } else {
-    done = is_watched() ? follow_watch(now, seconds, follows_heirs) : poll(now, seconds);
+    done = is_watched() ? follow_watch(now, seconds, follows_heirs || denied_ > 0)
+                        : poll(now, seconds);
   }
   if (!done) return fail(error_from_errno(done.error(), "the search of " + root_.path("proc")));
   updated_ = now;
@@ -148,12 +149,9 @@ void ProcessTable::update_list(Time now, bool all) {
     if (std::exchange(process.inode, inode) == inode && !is_new) continue;
     due_.insert(pid);
     process.cpu_ns = cpu_time_of(pid);
-    process.counted.reset();
-    if (!updated_) {
-      process.counted = proc_->count_descriptors(pid);
-      kernel_counts_ |= process.counted > 0U;
-      continue;
-    }
+    process.counted = proc_->count_descriptors(pid);
+    kernel_counts_ |= process.counted > 0;
+    if (!updated_) continue;
     second_looks_.emplace_back(now + second_look_delay, pid);
     ++added_since_;
     if (is_new) newcomers_.push_back(pid);
@@ -206,9 +204,8 @@ ProcessTable::Searched ProcessTable::read_due(Time now) {
   std::vector<std::pair<double, std::uint32_t>> due;
   due.reserve(due_.size());
   for (const auto pid : due_) {
-    auto& process = processes_.at(pid);
-    if (!process.counted) process.counted = proc_->count_descriptors(pid);
-    due.emplace_back(cost_of_process + (kernel_counts_ ? *process.counted : process.descriptors),
+    const auto& process = processes_.at(pid);
+    due.emplace_back(cost_of_process + (kernel_counts_ ? process.counted : process.descriptors),
                      pid);
   }
   std::ranges::sort(due);
@@ -245,7 +242,7 @@ double ProcessTable::cost_of(std::uint32_t pid) const {
 // The watch comes first, so that no open falls between the two.
 ProcessTable::Searched ProcessTable::read(std::uint32_t pid, Time now) {
   auto& process = processes_.at(pid);
-  if (watch_ && (process.counted != 0U || !kernel_counts_)) watch_->add_namespace(*proc_, pid, now);
+  if (watch_ && (process.counted > 0 || !kernel_counts_)) watch_->add_namespace(*proc_, pid, now);
   auto table = proc_->descriptors(pid);
   if (table.error == EMFILE || table.error == ENFILE) return tl::unexpected{table.error};
   if (is_watched()) note_changes(pid, process.links, table.links, now);

@@ -45,7 +45,8 @@ class ProcessTable {
  public:
   explicit ProcessTable(Dir root) : root_{std::move(root)} {}
 
-  // The same object for as long as no link changes and no node is opened or closed.
+  // The same object for as long as no link changes and no node is opened or closed. Heirs are
+  // also followed if some parent may not be inspected.
   Result<std::shared_ptr<const OpenDevices>> update(Time now, bool follows_heirs);
 
   // One of its links has gone, so the next update reads it again.
@@ -62,8 +63,8 @@ class ProcessTable {
     std::uint64_t inode = 0;
     std::vector<DeviceLink> links;
     std::uint32_t descriptors = 0;
-    std::optional<std::uint32_t> counted;  // the latest number of them that is known
-    std::optional<std::uint64_t> cpu_ns;   // just before that count
+    std::uint32_t counted = 0;            // the latest number of them that is known
+    std::optional<std::uint64_t> cpu_ns;  // just before that count
     bool denied = false;
     bool has_run = false;  // since it was read
     Time read_at;
@@ -95,7 +96,7 @@ class ProcessTable {
   Searched follow_watch(Time now, double seconds, bool follows_heirs);
   void sift_newcomers(Time now, bool follows_heirs);
   bool may_be_heir(std::uint32_t pid) const;
-  Searched read_spared(Time now);
+  Searched read_spared(Time now, bool follows_heirs);
   Searched search(Time now);
   void note_changes(std::uint32_t pid, const std::vector<DeviceLink>& before,
                     const std::vector<DeviceLink>& after, Time now);

@@ -51,13 +51,13 @@ ProcessTable::Searched ProcessTable::follow_watch(Time now, double seconds, bool
   const bool searches = search_due_ && *search_due_ <= now && search_credit_ > 0;
   if (auto done = searches ? search(now) : read_due(now); !done) return done;
 
-  return read_spared(now);
+  return read_spared(now, follows_heirs);
 }
 
-// One may be the orphan of a holder. That matters when a holder lets go, and then they get what
+// One may be the heir of a holder. That matters when a holder lets go, and then they get what
 // credit the others can do without.
-ProcessTable::Searched ProcessTable::read_spared(Time now) {
-  while (!spared_.empty() && (has_lost_link_ || now >= spared_due_) &&
+ProcessTable::Searched ProcessTable::read_spared(Time now, bool follows_heirs) {
+  while (!spared_.empty() && (has_lost_link_ || (follows_heirs && now >= spared_due_)) &&
          due_credit_ > most_due_credit / 2) {
     const auto pid = *spared_.rbegin();
     if (auto done = read(pid, now); !done) return done;
