@@ -84,7 +84,8 @@ TEST(ShareBetween, N7ATinyIntervalIsUnknown) {
 // In this process: a card with one engine and 3 VFs, and one with no VFs.
 top::Sysman mock_sysman() {
   const TempDir dir;
-  const auto file = dir.write("gpu.toml", "[[device]]\nengines = ['ccs0']\nvfs = 3\n[[device]]");
+  const auto file = dir.write(
+      "gpu.toml", "[[device]]\nengines = ['ccs0']\nvfs = 3\nsensors.clock_mhz = 900\n[[device]]");
   ::setenv("ZES_SHIM_BACKEND", ("mock:" + file).c_str(), 1);
   EXPECT_NE(::dlopen(SHIM_LIBRARY, RTLD_NOW), nullptr);
   auto sysman = top::Sysman::open().value();
@@ -172,6 +173,26 @@ TEST(SamplerCalls, TheScreenReadsProfilesAgainOnlyOfACardThatIsShownOrFilling) {
   EXPECT_GT(calls_in(shown, 0), 0);
   EXPECT_EQ(calls_in(hidden, 0), 0);
   EXPECT_GT(calls_in(hidden, 50), 0);
+}
+
+TEST(SamplerCalls, TheScreenReadsTheClockOfACalmCardOutOfViewAtEveryFourthSample) {
+  auto sysman = mock_sysman();
+  static const auto real = sysman.api.Frequency.pfnGetState;
+  static int calls = 0;
+  sysman.api.Frequency.pfnGetState = [](auto clock, auto* state) {
+    ++calls;
+    return real(clock, state);
+  };
+  LoadedSource screen{sysman, {}};
+  const auto calls_in_8_samples = [&](std::uint64_t percent) {
+    calls = 0;
+    screen.sample(8, percent);
+    return calls;
+  };
+  EXPECT_EQ(calls_in_8_samples(0), 8);
+  screen.source.set_card_in_view({.bus = 0xff});
+  EXPECT_EQ(calls_in_8_samples(0), 2);
+  EXPECT_EQ(calls_in_8_samples(50), 8);
 }
 
 TEST(SamplerCalls, TheScreenAsksForEntitlementOnlyOfACardThatIsFilling) {

@@ -46,7 +46,8 @@ CardState DeviceReader::read(bool is_in_view) {
   if (entitlements_opened_for_ == std::pair{functions, card.discontinuities})
     add_entitlements(card, {});
 
-  card.sensors = extras_.sensors ? sensors_.read(link_) : SensorStates{};
+  const bool in_background = !is_in_view && totals_.is_calm();
+  if (extras_.sensors) card.sensors = sensors_.read(link_, in_background);
   card.processes = extras_.processes ? read_processes() : not_asked_for(Cause::unavailable);
   if (card.totals || card.processes) {
     card.source = source(card.totals ? ZES_SHIM_TOPIC_ENGINE_ACTIVITY : ZES_SHIM_TOPIC_PROCESSES);
@@ -55,10 +56,9 @@ CardState DeviceReader::read(bool is_in_view) {
   // Owners can take long to find, so they come after what is timed.
   if (card.functions) FunctionReader::add_owners(link_, *card.functions);
   if (card.functions && extras_.holders) functions_.add_holders(link_, *card.functions);
-  const auto calm_need = is_in_view ? ProfileNeed::shown : ProfileNeed::none;
-  if (card.functions && extras_.profiles)
-    functions_.add_profiles(link_, *card.functions,
-                            totals_.is_calm() ? calm_need : ProfileNeed::waits);
+  const auto calm_need = in_background ? ProfileNeed::none : ProfileNeed::shown;
+  const auto need = totals_.is_calm() ? calm_need : ProfileNeed::waits;
+  if (card.functions && extras_.profiles) functions_.add_profiles(link_, *card.functions, need);
   return card;
 }
 

@@ -137,18 +137,19 @@ auto read_sensors(DeviceLink& link, auto& found, zes_shim_topic_t topic, ListCal
 
 }  // namespace
 
-SensorStates SensorReader::read(DeviceLink& link) {
-  SensorStates states;
+SensorStates SensorReader::read(DeviceLink& link, bool in_background) {
   const auto read_kind = [&](const auto& kind, zes_shim_topic_t topic, auto list) {
-    states[kind] = read_sensors(link, found_[kind], topic, list);
+    latest_[kind] = read_sensors(link, found_[kind], topic, list);
   };
   const auto& device = link.api().Device;
+  read_kind(energy_kind, ZES_SHIM_TOPIC_ENERGY, device.pfnEnumPowerDomains);
+  if (in_background && repeats_left_-- > 0) return latest_;
+  repeats_left_ = 3;
   read_kind(clock_kind, ZES_SHIM_TOPIC_FREQUENCY, device.pfnEnumFrequencyDomains);
   read_kind(memory_kind, ZES_SHIM_TOPIC_MEMORY, device.pfnEnumMemoryModules);
-  read_kind(energy_kind, ZES_SHIM_TOPIC_ENERGY, device.pfnEnumPowerDomains);
   read_kind(temperature_kind, ZES_SHIM_TOPIC_TEMPERATURE, device.pfnEnumTemperatureSensors);
   read_kind(fan_kind, ZES_SHIM_TOPIC_FAN, device.pfnEnumFans);
-  return states;
+  return latest_;
 }
 
 }  // namespace zes::top

@@ -11,7 +11,8 @@ namespace zes::top {
 // The sensors of one device. Each kind is listed once, and one that is missing costs nothing else.
 class SensorReader {
  public:
-  SensorStates read(DeviceLink& link);
+  // `in_background`, all but energy are read only every fourth time.
+  SensorStates read(DeviceLink& link, bool in_background);
 
  private:
   template <typename Kind>
@@ -22,6 +23,8 @@ class SensorReader {
   };
 
   PerKind<Found> found_;
+  SensorStates latest_;
+  int repeats_left_ = 0;
 };
 
 }  // namespace zes::top

@@ -48,9 +48,13 @@ Result<std::optional<Owner>> Owners::find(std::uint32_t number, Time now, PciEpo
 // A VF gets a holder only with an open. Without uevents, one that is unbound under its holder waits
 // for the check.
 Result<> Owners::refresh(Vf& vf, std::uint32_t number, Time now, PciEpoch epoch) {
-  const auto holders =
-      now < vf.check_due && epoch == vf.epoch ? holders_->watched_at(now) : nullptr;
-  return holders && vf.chosen_at == holders->taken ? Result<>{} : check(vf, number, now, epoch);
+  if (now >= vf.check_due || epoch != vf.epoch) return check(vf, number, now, epoch);
+  if (now >= listing_due_) {
+    const auto holders = holders_->watched_at(now);
+    listed_at_ = holders ? std::optional{holders->taken} : std::nullopt;
+    listing_due_ = now + std::chrono::milliseconds{1};  // one look serves a sample's VFs
+  }
+  return listed_at_ && vf.chosen_at == listed_at_ ? Result<>{} : check(vf, number, now, epoch);
 }
 
 Result<> Owners::check(Vf& vf, std::uint32_t number, Time now, PciEpoch epoch) {

@@ -63,6 +63,8 @@ class Owners {
   PciFunction pf_;
   std::shared_ptr<Identities> identities_;
   std::map<std::uint32_t, Vf> vfs_;
+  std::optional<Time> listed_at_;  // of the holders, while there is a watch
+  Time listing_due_;
 };
 
 }  // namespace zes::sysfs
