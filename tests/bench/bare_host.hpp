@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/inotify.h>
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <deque>
 #include <filesystem>
 #include <set>
@@ -36,6 +38,12 @@ inline std::string_view target_of(int folder, const char* link, std::span<char> 
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
 }
 
+// An event names no process, and the cheapest look at one is at its CPU clock.
+inline void look_at(std::span<const clockid_t> cpu_clocks) {
+  timespec used{};
+  for (const auto clock : cpu_clocks) ::clock_gettime(clock, &used);
+}
+
 // A host as a monitor reads it, with no line of a monitor's logic.
 struct BareHost {
   struct Holder {
@@ -50,10 +58,12 @@ struct BareHost {
       counters.emplace_back(std::min(left, group_size));
     ::sleep(4);  // the rest is no part of the floor of a start
     find_files(setting("ZES_SHIM_ROOT"));
+    ::inotify_add_watch(watch.get(), "/dev/dri", IN_OPEN | IN_CLOSE);
   }
 
   void find_processes() {
     for_each_number(AT_FDCWD, "/proc", [&](int proc, const std::string& pid) {
+      ::clock_getcpuclockid(std::stoi(pid), &cpu_clocks.emplace_back());
       for_each_number(proc, pid + "/fd", [&](int descriptors, const char* fd) {
         std::array<char, 128> buffer;
         const auto target = target_of(descriptors, fd, buffer);
@@ -88,8 +98,21 @@ struct BareHost {
     }
   }
 
+  bool has_new_holder() const {
+    alignas(inotify_event) std::array<char, 4096> events;
+    const auto bytes = ::read(watch.get(), events.data(), events.size());
+    int opens = 0;
+    for (ssize_t at = 0; at < bytes;) {
+      const auto& event = *reinterpret_cast<const inotify_event*>(&events.at(at));
+      opens += (event.mask & IN_OPEN) != 0 ? 1 : -1;
+      at += static_cast<ssize_t>(sizeof event + event.len);
+    }
+    return opens > 0;
+  }
+
   // Counters, sensors and fdinfo, and each profile once a minute.
   void read(std::size_t second) {
+    if (has_new_holder()) look_at(cpu_clocks);
     for (auto& group : counters) group.read();
     std::ranges::for_each(each_second, read_and_drop);
     for (const auto& node : nodes) ::close(::open(node.c_str(), O_RDONLY));
@@ -97,6 +120,8 @@ struct BareHost {
       read_and_drop(UniqueFd{::open(profiles[index].c_str(), O_RDONLY)});
   }
 
+  UniqueFd watch{::inotify_init1(IN_NONBLOCK)};
+  std::vector<clockid_t> cpu_clocks;
   std::deque<BareGroup> counters;
   std::vector<UniqueFd> each_second;
   std::vector<std::string> nodes;  // through which xe tells of memory

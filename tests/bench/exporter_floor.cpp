@@ -1,6 +1,7 @@
-// bench_exporter_floor PUBLISHED PAGE: the least that the exporter can do. Each second it reads the
-// published line and parses it, into nothing. It answers a scrape on loopback with the ready-made
-// PAGE, after it has turned one number into digits for each of its series.
+// bench_exporter_floor PUBLISHED PAGE: the exporter with no line of its logic. It reads each
+// published line, since each interval is billed, and parses it into nothing. It answers a scrape on
+// loopback with the ready-made PAGE, after it has turned one number into digits for each of its
+// series.
 
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -1,9 +1,8 @@
-// bench_sampler_floor COUNTERS LINES PUBLISHED: the least that the service's sampler can do. It
+// bench_sampler_floor COUNTERS LINES PUBLISHED: the service's sampler with no line of its logic. It
 // makes the calls that the manual's promises take, and passes on ready-made LINES. It works nothing
 // out, and names nobody.
 
 #include <charconv>
-#include <ctime>
 #include <fstream>
 #include <utility>
 
@@ -27,7 +26,7 @@ class Sampler {
   void sample(std::size_t second) {
     host_.read(second);
     check_holders(second);
-    check_processes();
+    check_processes(second);
     const auto& line = lines_.at(second % lines_.size());
     publish(line);
     keep(line, second);
@@ -46,15 +45,12 @@ class Sampler {
       read_and_drop(UniqueFd{::open(path_of(holders[index].pid, "cgroup").c_str(), O_RDONLY)});
   }
 
-  // Whether a new one has a /dev of its own; and the slow round, as the CPU clocks of ten.
-  void check_processes() {
+  // Whether a new one has a /dev of its own; and the slow round.
+  void check_processes(std::size_t second) {
     for (const auto newest = newest_pid(); newest_pid_ < newest;)
       target_of(AT_FDCWD, path_of(++newest_pid_, "ns/mnt").c_str(), buffer_);
-    for (int visited = 0; visited < 10; ++visited) {
-      clockid_t clock{};
-      round_pid_ = round_pid_ % newest_pid_ + 1;
-      ::clock_getcpuclockid(round_pid_, &clock);
-    }
+    const std::span clocks{host_.cpu_clocks};
+    look_at(clocks.subspan(second * 10 % (clocks.size() - 10), 10));
   }
 
   pid_t newest_pid() const {
@@ -91,7 +87,6 @@ class Sampler {
 
   UniqueFd newest_pid_file_{::open("/proc/sys/kernel/ns_last_pid", O_RDONLY)};
   pid_t newest_pid_ = newest_pid();
-  pid_t round_pid_ = 0;
 
   UniqueFd history_{::open("floor-history", O_WRONLY | O_CREAT | O_APPEND, 0600)};
   top::Compressor long_frame_;

@@ -1,5 +1,6 @@
 // bench_top_floor COUNTERS: the least that a monitor can do. It looks once at every descriptor of
 // the host, and from then on only reads each second, with that many of the stand-in's counters.
+// When a node was opened, it looks at each process once.
 
 #include "bare_host.hpp"
 
