@@ -131,8 +131,8 @@ TEST(SamplerCalls, AreOnlyThoseThatTheViewNeedsAndSeldomForWhatSeldomChanges) {
 
 // Takes samples in which every engine is `percent` full.
 struct LoadedSource {
-  LoadedSource(top::Sysman sysman, top::Extras extras)
-      : source{with_load(std::move(sysman)), {.extras = extras}} {
+  LoadedSource(const top::Sysman& sysman, top::Extras extras)
+      : source{with_load(sysman), {.extras = extras}} {
     EXPECT_TRUE(source.start());
   }
 

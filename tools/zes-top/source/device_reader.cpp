@@ -54,12 +54,16 @@ CardState DeviceReader::read(bool is_in_view) {
   }
   if (extras_.sensors) settings_.add_to(card.sensors, link_, extras_.all_settings);
   // Owners can take long to find, so they come after what is timed.
-  if (card.functions) FunctionReader::add_owners(link_, *card.functions);
-  if (card.functions && extras_.holders) functions_.add_holders(link_, *card.functions);
-  const auto calm_need = in_background ? ProfileNeed::none : ProfileNeed::shown;
-  const auto need = totals_.is_calm() ? calm_need : ProfileNeed::waits;
-  if (card.functions && extras_.profiles) functions_.add_profiles(link_, *card.functions, need);
+  if (card.functions) add_details(*card.functions, in_background);
   return card;
+}
+
+void DeviceReader::add_details(std::vector<FunctionState>& functions, bool in_background) {
+  FunctionReader::add_owners(link_, functions);
+  if (extras_.holders) functions_.add_holders(link_, functions);
+  if (!extras_.profiles) return;
+  const auto calm_need = in_background ? ProfileNeed::none : ProfileNeed::shown;
+  functions_.add_profiles(link_, functions, totals_.is_calm() ? calm_need : ProfileNeed::waits);
 }
 
 void DeviceReader::add_entitlements(CardState& card, const std::optional<Error>& shortage) {

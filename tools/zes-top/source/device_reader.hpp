@@ -51,6 +51,7 @@ class DeviceReader {
  private:
   void identify();
   CardState read_counters();
+  void add_details(std::vector<FunctionState>& functions, bool in_background);
   Result<std::vector<ProcessState>> read_processes();
   const std::string& source(zes_shim_topic_t topic);
   zes_shim_device_t shim_device() const;

@@ -171,6 +171,15 @@ int DrmClients::claim_of(const RawClient& usage) const {
   return 1 + (may_only_keep(usage) ? 0 : 2) + (had_it ? 1 : 0);
 }
 
+void DrmClients::add_claim(std::vector<const RawClient*>& by_id, const RawClient* usage) const {
+  const auto best = std::ranges::lower_bound(by_id, usage->id, {}, &RawClient::id);
+  if (best == by_id.end() || (*best)->id != usage->id) {
+    by_id.insert(best, usage);
+  } else if (claim_of(*usage) > claim_of(**best)) {
+    *best = usage;
+  }
+}
+
 // Null if the descriptor is no client, has gone, or is merely kept.
 Result<const RawClient*> DrmClients::usage_of(const OpenDevice& open, const FunctionNode& node,
                                               bool integrated, Time now) {
@@ -240,13 +249,7 @@ Result<std::vector<RawClient>> DrmClients::read(std::uint32_t vfs, bool integrat
     if (node == nullptr) continue;
     const auto usage = usage_of(open, *node, integrated, now);
     if (!usage) return fail(usage.error());
-    if (*usage == nullptr) continue;
-    const auto best = std::ranges::lower_bound(by_id, (*usage)->id, {}, &RawClient::id);
-    if (best == by_id.end() || (*best)->id != (*usage)->id) {
-      by_id.insert(best, *usage);
-    } else if (claim_of(**usage) > claim_of(**best)) {
-      *best = *usage;
-    }
+    if (*usage != nullptr) add_claim(by_id, *usage);
   }
 
   std::vector<RawClient> clients;

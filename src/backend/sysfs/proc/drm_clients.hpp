@@ -60,6 +60,7 @@ class DrmClients {
   Result<const RawClient*> usage_of(const OpenDevice& open, const FunctionNode& node,
                                     bool integrated, Time now);
   int claim_of(const RawClient& usage) const;
+  void add_claim(std::vector<const RawClient*>& by_id, const RawClient* usage) const;
 
   std::shared_ptr<ProcScan> scan_;
   PciFunction pf_;
