@@ -10,16 +10,25 @@
 namespace zes::test {
 namespace {
 
-TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
+// In the script, $0 is zes-top, $node is the card's render node, and `join CGROUP` moves a
+// subshell.
+auto run_on_a_card(const std::string& script) {
   const StandIn card;
   const TempDir dir;
-  const auto outcome = run({"bash", "-ec", R"(
+  const std::string set_up = R"(
     cd "$1"
     mkdir cgroups && mount -t cgroup2 none cgroups && trap 'umount cgroups' EXIT
     node=/dev/dri/$(cd "$2/drm" && echo renderD*)
+    join() { mkdir -p "cgroups/$1" && echo $BASHPID >"cgroups/$1/cgroup.procs"; }
+)";
+  return run({"bash", "-ec", set_up + script, ZES_TOP, dir.path(), card.sysfs()});
+}
+
+TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
+  const auto outcome = run_on_a_card(R"(
     # work CGROUP ENGINE PERMILLE SECONDS
     work() (
-      mkdir -p "cgroups/$1" && echo $BASHPID >"cgroups/$1/cgroup.procs"
+      join "$1"
       exec 3<>"$node" && echo "$2 $3" >&3 && exec sleep "$4"
     )
     pod=kubepods/pod26a1a59b-8013-459b-9a20-a611facb1888
@@ -35,15 +44,14 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
     # Too short to be counted, and one that stays for 100 s but works only from its third second on.
     for job in {1..20}; do work lxc/105/ns rcs0 500 0.2; sleep 0.3; done &
     (
-      mkdir -p cgroups/$pod/second && echo $BASHPID >cgroups/$pod/second/cgroup.procs
+      join $pod/second
       exec 3<>"$node" && read -rt 3 <> <(:) || echo ccs1 600 >&3
       exec sleep 97
     ) &
     wait $recorder
     echo 1 | tee cgroups/{system.slice,lxc,kubepods}/cgroup.kill >/dev/null
     wait
-    "$0" report --by client --json recording)",
-                            ZES_TOP, dir.path(), card.sysfs()});
+    "$0" report --by client --json recording)");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
 
   std::map<std::string, double> seconds;
@@ -66,13 +74,7 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
 }
 
 TEST(Tenants, AChildOfAKeeperIsListedAtOnceWithTheDescriptorThatItInherits) {
-  const StandIn card;
-  const TempDir dir;
-  const auto outcome = run({"bash", "-ec", R"(
-    cd "$1"
-    mkdir cgroups && mount -t cgroup2 none cgroups && trap 'umount cgroups' EXIT
-    node=/dev/dri/$(cd "$2/drm" && echo renderD*)
-    join() { mkdir -p "cgroups/$1" && echo $BASHPID >"cgroups/$1/cgroup.procs"; }
+  const auto outcome = run_on_a_card(R"(
     (
       join system.slice/seatd.service && exec 3<>"$node"
       sleep 9 3>&-    # past the time in which any new process is searched
@@ -80,8 +82,7 @@ TEST(Tenants, AChildOfAKeeperIsListedAtOnceWithTheDescriptorThatItInherits) {
       true
     ) &
     "$0" --json -n 11 | tail -n 1
-    wait)",
-                            ZES_TOP, dir.path(), card.sysfs()});
+    wait)");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const auto listed = nlohmann::json::parse(outcome.out).at("devices").at(0).at("processes");
   ASSERT_EQ(listed.size(), 1) << listed;
