@@ -10,8 +10,8 @@
 namespace zes::test {
 namespace {
 
-// In the script, $0 is zes-top, $node is the card's render node, and `join CGROUP` moves a
-// subshell.
+// In the script, $0 is zes-top and $node is the card's render node. `join CGROUP` moves a subshell,
+// and `nap SECONDS` sleeps. Both are built in, since starting a program takes any time in the rig.
 auto run_on_a_card(const std::string& script) {
   const StandIn card;
   const TempDir dir;
@@ -19,7 +19,9 @@ auto run_on_a_card(const std::string& script) {
     cd "$1"
     mkdir cgroups && mount -t cgroup2 none cgroups && trap 'umount cgroups' EXIT
     node=/dev/dri/$(cd "$2/drm" && echo renderD*)
-    join() { mkdir -p "cgroups/$1" && echo $BASHPID >"cgroups/$1/cgroup.procs"; }
+    join() { echo $BASHPID >"cgroups/$1/cgroup.procs"; }
+    mkfifo silence
+    nap() { read -rt "$1" <>silence || true; }
 )";
   return run({"bash", "-ec", set_up + script, ZES_TOP, dir.path(), card.sysfs()});
 }
@@ -29,24 +31,24 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
     # work CGROUP ENGINE PERMILLE SECONDS
     work() (
       join "$1"
-      exec 3<>"$node" && echo "$2 $3" >&3 && exec sleep "$4"
+      exec 3<>"$node" && echo "$2 $3" >&3 && nap "$4"
     )
     pod=kubepods/pod26a1a59b-8013-459b-9a20-a611facb1888
+    mkdir -p cgroups/{system.slice/jellyfin.service,lxc/105/ns,$pod/{first,second}}
     work system.slice/jellyfin.service vcs0 400 1000 &
     work system.slice/jellyfin.service vcs1 100 1000 &
     work lxc/105/ns vcs0 250 1000 &
     work $pod/first ccs0 300 1000 &
-    sleep 2
+    nap 2
     "$0" record -n 120 recording &
     recorder=$!
-    until [[ -s recording ]]; do sleep 0.5; done
-    sleep 10
+    until [[ -s recording ]]; do nap 0.5; done
+    nap 10
     # Too short to be counted, and one that stays for 100 s but works only from its third second on.
-    for job in {1..20}; do work lxc/105/ns rcs0 500 0.2; sleep 0.3; done &
+    for job in {1..20}; do work lxc/105/ns rcs0 500 0.2; nap 0.3; done &
     (
       join $pod/second
-      exec 3<>"$node" && read -rt 3 <> <(:) || echo ccs1 600 >&3
-      exec sleep 97
+      exec 3<>"$node" && nap 3 && echo ccs1 600 >&3 && nap 97
     ) &
     wait $recorder
     echo 1 | tee cgroups/{system.slice,lxc,kubepods}/cgroup.kill >/dev/null
@@ -66,23 +68,22 @@ TEST(Tenants, OnOneRenderNodeAreBilledForWhatTheirProcessesUsed) {
                                    {"pod compute", 0.3 * 120 + 0.6 * 97}}) {
     EXPECT_NEAR(seconds[bill], used, used / 100) << bill;
   }
-  // Starting and ending a process makes each short job last longer than its 0.2 s.
+  // Ending a process makes each short job last a little longer than its 0.2 s.
   const double short_jobs = seconds["container render"] + seconds["unowned render"];
   EXPECT_GE(short_jobs, 20 * 0.2 * 0.5);
-  EXPECT_LT(short_jobs, 20 * 0.4 * 0.5);
+  EXPECT_LT(short_jobs, 20 * 0.25 * 0.5);
   EXPECT_GT(seconds["unowned render"], 1.5);
 }
 
 TEST(Tenants, AChildOfAKeeperIsListedAtOnceWithTheDescriptorThatItInherits) {
   const auto outcome = run_on_a_card(R"(
-    (
+    mkdir -p cgroups/system.slice/{seatd,kiosk}.service
+    "$0" --json -n 11 | (
       join system.slice/seatd.service && exec 3<>"$node"
-      sleep 9 3>&-    # past the time in which any new process is searched
-      (join system.slice/kiosk.service && exec sleep 5)
+      for _ in {1..9}; do read -r; done    # past the time in which any new process is searched
+      (join system.slice/kiosk.service && read -r && read -r && echo "$REPLY")
       true
-    ) &
-    "$0" --json -n 11 | tail -n 1
-    wait)");
+    ))");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const auto listed = nlohmann::json::parse(outcome.out).at("devices").at(0).at("processes");
   ASSERT_EQ(listed.size(), 1) << listed;

@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <set>
 
 #include <gmock/gmock.h>
 
@@ -174,6 +175,40 @@ TEST_F(NodeHolders, AnHeirIsFoundAsANewProcessAndAReceiverWhenTheSenderLetsGo) {
   ASSERT_TRUE(send_descriptor(sender.get(), fd.get()) && old.step());
   fd = {};
   EXPECT_LE(seconds_until_found(old), 2);
+}
+
+TEST_F(NodeHolders, AReceiverIsAHolderWithinAMinuteIfOnlyOwnersAreAskedFor) {
+  const Puppet old{{receive}};
+  UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
+  sysfs::HolderCache cache{std::make_shared<sysfs::ProcScan>(sysfs::Dir::root("/"))};
+  const auto next_holders = [&] {
+    std::set<std::uint32_t> pids;
+    const auto holders = cache.at(now += std::chrono::seconds{1}).value();
+    for (const auto& open : holders->devices) pids.insert(open.pid);
+    return pids;
+  };
+  for (int second = 0; second < 8; ++second)
+    EXPECT_THAT(next_holders(), testing::ElementsAre(::getpid()));
+  ASSERT_TRUE(send_descriptor(sender.get(), fd.get()) && old.step());
+  fd = {};
+  for (int second = 1; second < 60; ++second) next_holders();
+  EXPECT_THAT(next_holders(), testing::ElementsAre(old.pid()));
+}
+
+// As a container that is given the host's /proc, whose pids name none of its clocks.
+TEST_F(NodeHolders, ANewProcessIsFoundFromAnotherPidNamespace) {
+  const auto next_count = [&] {
+    return scan.find(now += std::chrono::seconds{1}, &sysfs::DeviceLink::is_drm)->devices.size();
+  };
+  const auto search_for_newcomer = [&] {
+    for (int second = 0; second < 8; ++second) next_count();
+    const Puppet young{{open_node}};
+    return next_count() == 0 && young.step() && next_count() == 1;
+  };
+  const Puppet container{{[] { return ::unshare(CLONE_NEWPID) == 0; },
+                          [&] { return Puppet{{search_for_newcomer}}.step(); }}};
+  ASSERT_TRUE(container.step());
+  EXPECT_TRUE(container.step());
 }
 
 // As the list of clients does, in which a client stays with the parent.
