@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -178,6 +179,18 @@ TEST_F(NodeHolders, AnHeirIsFoundAsANewProcessAndAReceiverWhenTheSenderLetsGo) {
 }
 
 TEST_F(NodeHolders, AReceiverIsAHolderWithinAMinuteIfOnlyOwnersAreAskedFor) {
+  // They keep the round from coming by in that time.
+  const Puppet::Step start_crowd = [] {
+    for (int started = 0; started < 700; ++started) {
+      const pid_t child = ::fork();
+      if (child < 0) return false;
+      if (child == 0) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+      while (child == 0) ::pause();
+    }
+    return true;
+  };
+  const Puppet crowd{{start_crowd}};
+  ASSERT_TRUE(crowd.step());
   const Puppet old{{receive}};
   UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
   sysfs::HolderCache cache{std::make_shared<sysfs::ProcScan>(sysfs::Dir::root("/"))};
@@ -187,7 +200,7 @@ TEST_F(NodeHolders, AReceiverIsAHolderWithinAMinuteIfOnlyOwnersAreAskedFor) {
     for (const auto& open : holders->devices) pids.insert(open.pid);
     return pids;
   };
-  for (int second = 0; second < 8; ++second)
+  for (int second = 0; second < 12; ++second)
     EXPECT_THAT(next_holders(), testing::ElementsAre(::getpid()));
   ASSERT_TRUE(send_descriptor(sender.get(), fd.get()) && old.step());
   fd = {};
