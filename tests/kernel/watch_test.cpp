@@ -184,8 +184,9 @@ TEST_F(NodeHolders, AReceiverIsAHolderWithinAMinuteIfOnlyOwnersAreAskedFor) {
     for (int started = 0; started < 700; ++started) {
       const pid_t child = ::fork();
       if (child < 0) return false;
-      if (child == 0) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      while (child == 0) ::pause();
+      if (child > 0) continue;
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+      for (;;) ::pause();
     }
     return true;
   };
