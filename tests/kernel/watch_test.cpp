@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <deque>
 #include <fstream>
 #include <set>
 
@@ -179,19 +179,9 @@ TEST_F(NodeHolders, AnHeirIsFoundAsANewProcessAndAReceiverWhenTheSenderLetsGo) {
 }
 
 TEST_F(NodeHolders, AReceiverIsAHolderWithinAMinuteIfOnlyOwnersAreAskedFor) {
-  // They keep the round from coming by in that time.
-  const Puppet::Step start_crowd = [] {
-    for (int started = 0; started < 700; ++started) {
-      const pid_t child = ::fork();
-      if (child < 0) return false;
-      if (child > 0) continue;
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      for (;;) ::pause();
-    }
-    return true;
-  };
-  const Puppet crowd{{start_crowd}};
-  ASSERT_TRUE(crowd.step());
+  // The round passes the sender in the first 12 s, and these keep it from reaching the receiver.
+  std::deque<Puppet> crowd;
+  while (crowd.size() < 700) crowd.emplace_back(std::vector<Puppet::Step>{});
   const Puppet old{{receive}};
   UniqueFd fd{::open(node.c_str(), O_RDWR | O_CLOEXEC)};
   sysfs::HolderCache cache{std::make_shared<sysfs::ProcScan>(sysfs::Dir::root("/"))};
